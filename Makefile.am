@@ -1,0 +1,71 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -I$(srcdir)/include -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120
+AM_CFLAGS = -std=c11 -Wall -Wextra
+AM_CXXFLAGS = -std=c++17 -Wall -Wextra
+
+include_HEADERS = include/duosort.h
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = duosort.pc
+EXTRA_DIST = LICENSE README.md scripts
+CLEANFILES =
+
+# ---- The library. Tests link the core, whose internals the installed library hides. ----
+
+lib_LTLIBRARIES = libduosort.la
+libduosort_la_SOURCES =
+libduosort_la_LIBADD = libcore.la
+libduosort_la_LDFLAGS = -version-info 0:0:0 -no-undefined $(OPENMP_CFLAGS)
+
+library_cflags = $(AM_CFLAGS) -fvisibility=hidden
+noinst_LTLIBRARIES = libcore.la libportable.la
+libcore_la_CFLAGS = $(library_cflags) $(OPENMP_CFLAGS)
+libcore_la_LIBADD = libportable.la
+libcore_la_SOURCES = \
+	lib/backend.h lib/base.c lib/base.h lib/context.c lib/dispatch.c lib/format.c lib/front.h \
+	lib/job.c lib/oneline.c lib/plan.c lib/structs.c \
+	cpu/cgroup.c cpu/columns.c cpu/columns.h cpu/isa.c cpu/msd.c cpu/msd.h cpu/outputs.c \
+	cpu/outputs.h cpu/sort.c cpu/threads.c cpu/threads.h
+
+leaves = cpu/leaves32.c cpu/leaves64.c cpu/bucket.h cpu/leaves.h cpu/network.h cpu/ranks.h
+leaves_cflags = $(library_cflags) $(VECTOR_CFLAGS)
+libportable_la_SOURCES = $(leaves)
+libportable_la_CFLAGS = $(leaves_cflags) -DLEAVES_ISA=portable
+if X86_LEAVES
+noinst_LTLIBRARIES += libavx2.la libavx512.la
+libcore_la_LIBADD += libavx2.la libavx512.la
+libavx2_la_SOURCES = $(leaves)
+libavx2_la_CFLAGS = $(leaves_cflags) -DLEAVES_ISA=avx2 -mavx2
+libavx512_la_SOURCES = $(leaves)
+libavx512_la_CFLAGS = $(leaves_cflags) -DLEAVES_ISA=avx512 $(AVX512_CFLAGS)
+endif
+
+kernel_files = \
+	kernels/arrays.cl kernels/batch.cl kernels/chain.cl kernels/finish.cl kernels/group.cl \
+	kernels/lanes_local.cl kernels/lanes_ptx.cl kernels/lanes_subgroup.cl kernels/launch.h \
+	kernels/match.cl kernels/memory.cl kernels/merge.cl kernels/order.h kernels/outputs.cl \
+	kernels/passes.cl kernels/rules.h kernels/schedule.cl kernels/survey.cl kernels/tile.cl \
+	kernels/types.cl
+EXTRA_DIST += $(kernel_files)
+
+if OPENCL
+include_HEADERS += include/duosort_cl.h
+libcore_la_SOURCES += lib/cl_calls.c \
+	lib/opencl/device.c lib/opencl/device.h lib/opencl/discovery.c lib/opencl/executor.c \
+	lib/opencl/interop.h lib/opencl/loader.c lib/opencl/loader.h lib/opencl/plan.c \
+	lib/opencl/plan.h lib/opencl/programs.c lib/opencl/programs.h lib/opencl/route.c \
+	lib/opencl/route.h lib/opencl/shape.c lib/opencl/shape.h lib/opencl/source.c \
+	lib/opencl/steps.c lib/opencl/steps.h lib/opencl/target.c lib/opencl/target.h \
+	lib/opencl/transfer.c
+lib/opencl/libcore_la-source.lo: kernels/embedded.h
+else
+libcore_la_SOURCES += lib/opencl/absent.c
+endif
+
+CLEANFILES += kernels/embedded.h
+kernels/embedded.h: $(kernel_files) scripts/embed-kernels
+	$(AM_V_GEN)$(MKDIR_P) kernels && \
+	(cd $(srcdir) && $(SHELL) scripts/embed-kernels $(kernel_files)) >$@.tmp && mv $@.tmp $@
+
+include tools/local.mk
+include tests/local.mk

@@ -1,0 +1,30 @@
+AC_PREREQ([2.69])
+AC_INIT([duosort], [0.1.0])
+AC_CONFIG_SRCDIR([include/duosort.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+AM_PROG_AR
+AC_SYS_LARGEFILE
+LT_INIT
+
+AC_SEARCH_LIBS([pthread_create], [pthread], [], [AC_MSG_ERROR([POSIX threads are required])])
+DUOSORT_OPENMP
+DUOSORT_OPENCL
+DUOSORT_LEAVES
+DUOSORT_CHECK
+DUOSORT_PEERS
+
+AC_CONFIG_FILES([Makefile duosort.pc])
+AC_OUTPUT
+
+AC_MSG_NOTICE([duosort $PACKAGE_VERSION
+  OpenCL backend:   $have_opencl
+  OpenMP threads:   $have_openmp
+  x86 leaves:       $have_x86_leaves
+  Check, for tests: $have_check
+  peer benchmarks:  CUB $have_cub, vqsort $have_vqsort, Boost.Compute $have_boost_compute])

@@ -1,0 +1,8 @@
+/* The leaves for keys of up to 32 bits. */
+#include <stdint.h>
+
+typedef uint32_t word;
+
+#include "cpu/bucket.h"
+
+const duo_leaves LEAVES_NAME(32, LEAVES_ISA) = {survey, classify, bench_size, order_bucket};

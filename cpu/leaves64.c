@@ -1,0 +1,8 @@
+/* The leaves for keys of 64 bits. */
+#include <stdint.h>
+
+typedef uint64_t word;
+
+#include "cpu/bucket.h"
+
+const duo_leaves LEAVES_NAME(64, LEAVES_ISA) = {survey, classify, bench_size, order_bucket};

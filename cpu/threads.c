@@ -1,0 +1,77 @@
+#include "cpu/threads.h"
+
+#include "lib/backend.h"
+#include "lib/base.h"
+
+#include <pthread.h>
+
+typedef struct {
+    unsigned threads;
+    size_t count;
+    duo_task *task;
+    void *context;
+} task_list;
+
+static void run_alone(const task_list *list) {
+    for (size_t index = 0; index < list->count; index++) {
+        list->task(list->context, index, 0);
+    }
+}
+
+#ifdef _OPENMP
+
+#include <omp.h>
+
+static void *run_team(void *tasks) {
+    const task_list *list = tasks;
+#pragma omp parallel for schedule(dynamic) num_threads((int)list->threads)
+    for (size_t index = 0; index < list->count; index++) {
+        list->task(list->context, index, (unsigned)omp_get_thread_num());
+    }
+    return NULL;
+}
+
+/* After a fork, libgomp waits for ever on the pool that the forking thread had in the parent. A new
+ * thread has no pool yet. */
+static void run_together(task_list *list) {
+    pthread_t leader;
+    if (!duo_forked()) {
+        run_team(list);
+    } else if (pthread_create(&leader, NULL, run_team, list) == 0) {
+        pthread_join(leader, NULL);
+    } else {
+        run_alone(list);
+    }
+}
+
+unsigned duo_usable_threads(unsigned wanted) { return wanted; }
+
+static unsigned cpu_quota;
+
+static void read_quota(void) { cpu_quota = duo_cgroup_cpus("/proc/self/cgroup", "/sys/fs/cgroup"); }
+
+unsigned duo_cpu_default_threads(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_quota);
+    const unsigned threads = (unsigned)omp_get_max_threads();
+    return cpu_quota != 0 && cpu_quota < threads ? cpu_quota : threads;
+}
+
+#else
+
+static void run_together(task_list *list) { run_alone(list); }
+
+unsigned duo_usable_threads(unsigned wanted) { return wanted > 1 ? 1 : wanted; }
+
+unsigned duo_cpu_default_threads(void) { return 1; }
+
+#endif
+
+void duo_run_tasks(unsigned threads, size_t count, duo_task *task, void *context) {
+    task_list list = {threads, count, task, context};
+    if (threads > 1) {
+        run_together(&list);
+    } else {
+        run_alone(&list);
+    }
+}

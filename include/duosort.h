@@ -1,0 +1,225 @@
+/* duosort: stable sorting on GPUs and CPUs, with the same bytes from every backend.
+ *
+ * Start every struct from its _INIT macro. A struct begins with its own size and grows only at its
+ * end, and a zero field means "default", so a program keeps working with later libraries.
+ *
+ * SPDX-License-Identifier: MIT */
+#ifndef DUOSORT_H
+#define DUOSORT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __GNUC__
+#define DUOSORT_API __attribute__((visibility("default")))
+#else
+#define DUOSORT_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Errors. The library never aborts or exits, and prints only under DUOSORT_VERBOSE. ---- */
+
+typedef enum duosort_status {
+    DUOSORT_OK = 0,
+    DUOSORT_ERROR_INVALID = 1,     /* an argument or environment variable breaks a rule */
+    DUOSORT_ERROR_TOO_LARGE = 2,   /* a count is past the plan's, the index type's or size_t's limit */
+    DUOSORT_ERROR_NO_MEMORY = 3,   /* host or device memory ran out */
+    DUOSORT_ERROR_NO_DEVICE = 4,   /* OpenCL is needed, and no loader, platform or device fits */
+    DUOSORT_ERROR_OPENCL = 5,      /* an OpenCL call failed */
+    DUOSORT_ERROR_UNSUPPORTED = 6  /* this version of the library cannot do what was asked */
+} duosort_status;
+
+/* A fixed phrase for a status. Never NULL. */
+DUOSORT_API const char *duosort_strerror(duosort_status status);
+
+/* The cause of this thread's latest failure: the argument and its limit, or the OpenCL code and
+ * build log. Never NULL; valid until the thread's next call into the library. */
+DUOSORT_API const char *duosort_last_error(void);
+
+/* The version of the linked library, such as "0.1.0". */
+DUOSORT_API const char *duosort_version(void);
+
+/* ---- One-line calls: ascending, in place, safe from any thread. ---- */
+
+DUOSORT_API duosort_status duosort_u32(uint32_t *keys, size_t count);
+DUOSORT_API duosort_status duosort_i32(int32_t *keys, size_t count);
+DUOSORT_API duosort_status duosort_u64(uint64_t *keys, size_t count);
+DUOSORT_API duosort_status duosort_i64(int64_t *keys, size_t count);
+DUOSORT_API duosort_status duosort_f32(float *keys, size_t count);
+DUOSORT_API duosort_status duosort_f64(double *keys, size_t count);
+
+/* ---- Contexts: where sorts run. Threads may share one. ---- */
+
+typedef enum duosort_backend {
+    DUOSORT_BACKEND_AUTO = 0,  /* a GPU where it pays, else quietly the CPU */
+    DUOSORT_BACKEND_CPU = 1,
+    DUOSORT_BACKEND_OPENCL = 2 /* a GPU if there is one, else any device; never falls back */
+} duosort_backend;
+
+/* The environment variable named beside a field sets it when it is left at zero. */
+typedef struct duosort_config {
+    size_t struct_size;
+    duosort_backend backend; /* DUOSORT_BACKEND: auto, cpu or opencl */
+    unsigned threads;        /* DUOSORT_THREADS; by default the CPUs that the process may use */
+    const char *device;      /* DUOSORT_DEVICE: a device's index, or part of its name */
+    const char *target;      /* DUOSORT_TARGET: a row of kernel constants */
+} duosort_config;
+
+#define DUOSORT_CONFIG_INIT {sizeof(duosort_config), DUOSORT_BACKEND_AUTO, 0, NULL, NULL}
+
+typedef struct duosort_context duosort_context;
+
+/* `config` may be NULL. */
+DUOSORT_API duosort_status duosort_context_create(const duosort_config *config,
+                                                  duosort_context **context);
+
+/* Accepts NULL. The context's plans stay usable until they are destroyed themselves. */
+DUOSORT_API void duosort_context_destroy(duosort_context *context);
+
+/* ---- Plans: one kind of sort and its scratch memory. A plan serves one thread at a time. ---- */
+
+typedef enum duosort_key_type {
+    DUOSORT_U8 = 1,
+    DUOSORT_I8 = 2,
+    DUOSORT_U16 = 3,
+    DUOSORT_I16 = 4,
+    DUOSORT_U32 = 5,
+    DUOSORT_I32 = 6,
+    DUOSORT_U64 = 7,
+    DUOSORT_I64 = 8,
+    DUOSORT_F32 = 9,
+    DUOSORT_F64 = 10
+} duosort_key_type;
+
+/* Every sort is stable, descending ones too, and keys keep their bits. */
+typedef enum duosort_order { DUOSORT_ASCENDING = 0, DUOSORT_DESCENDING = 1 } duosort_order;
+
+typedef enum duosort_float_order {
+    DUOSORT_FLOAT_NUMERIC = 0, /* the zeros tie; NaNs tie, and come last in either direction */
+    DUOSORT_FLOAT_TOTAL = 1    /* IEEE 754 totalOrder, reversed when descending */
+} duosort_float_order;
+
+typedef enum duosort_layout {
+    DUOSORT_LAYOUT_LINEAR = 0,
+    DUOSORT_LAYOUT_SLAB = 1 /* rank k of every 256 lies at (k % 8) * 32 + k / 8; needs padding */
+} duosort_layout;
+
+/* Bits of duosort_desc.flags. */
+enum {
+    /* Only read the keys, for a sort that is after the indices or the values alone. */
+    DUOSORT_KEEP_KEYS = 1,
+    /* Count `permutation` and `inverse` from 1. */
+    DUOSORT_ONE_BASED = 2,
+    /* Prepare a device for calls that ask for these outputs. Without the flag, the first such call
+     * does it. Setting index_size implies DUOSORT_PREPARE_PERMUTATION. */
+    DUOSORT_PREPARE_PERMUTATION = 4,
+    DUOSORT_PREPARE_INVERSE = 8
+};
+
+typedef struct duosort_desc {
+    size_t struct_size;
+    size_t max_count;          /* 0: no limit, and scratch grows with the calls */
+    size_t value_size;         /* bytes in each opaque value; 0: no values */
+    size_t index_size;         /* 4 (the default) or 8 */
+    duosort_key_type key_type; /* DUOSORT_U32 by default */
+    duosort_order order;
+    duosort_float_order float_order;
+    duosort_layout layout;
+    /* Integer keys compare on bits [begin_bit, end_bit), after a signed key's sign bit is flipped.
+     * end_bit 0 means the key's width. An empty range keeps the input order. */
+    unsigned begin_bit;
+    unsigned end_bit;
+    uint64_t flags;
+} duosort_desc;
+
+#define DUOSORT_DESC_INIT                                                                          \
+    {sizeof(duosort_desc), 0, 0, 0, DUOSORT_U32, DUOSORT_ASCENDING, DUOSORT_FLOAT_NUMERIC,         \
+     DUOSORT_LAYOUT_LINEAR, 0, 0, 0}
+
+typedef struct duosort_plan duosort_plan;
+
+/* On a context that is bound to OpenCL, this also prepares the plan for every count up to
+ * max_count: it builds the kernels and allocates the scratch. */
+DUOSORT_API duosort_status duosort_plan_create(duosort_context *context, const duosort_desc *desc,
+                                               duosort_plan **plan);
+
+/* Accepts NULL. Sorts that are already enqueued still finish. */
+DUOSORT_API void duosort_plan_destroy(duosort_plan *plan);
+
+/* The lengths of padded arrays, in elements, on every backend: `count` for an input, and `count`
+ * rounded up to whole slabs of 256 for an output. Either pointer may be NULL. */
+DUOSORT_API duosort_status duosort_pad(const duosort_plan *plan, size_t count, size_t *padded_in,
+                                       size_t *padded_out);
+
+/* ---- Sorting host memory ---- */
+
+/* An output that is NULL or equal to its input sorts in place; no other arrays may overlap. */
+typedef struct duosort_arrays {
+    size_t struct_size;
+    size_t count;
+    /* 0: touch nothing past `count` elements. duosort_pad's padded_out: fill each output's tail,
+     * keys with the last key of the order and everything else with all-ones bytes. */
+    size_t padded_count;
+    void *keys;
+    void *keys_out;
+    void *values;
+    void *values_out;
+    void *permutation; /* optional: sorted[i] = input[permutation[i]] */
+    void *inverse;     /* optional: sorted[inverse[i]] = input[i] */
+    /* Segmented sorts are refused with DUOSORT_ERROR_UNSUPPORTED: leave both at zero. */
+    size_t segment_count;
+    const void *segment_offsets;
+} duosort_arrays;
+
+#define DUOSORT_ARRAYS_INIT                                                                        \
+    {sizeof(duosort_arrays), 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL}
+
+/* Blocks until done. A call that fails leaves the input as it was. */
+DUOSORT_API duosort_status duosort_sort(duosort_plan *plan, const duosort_arrays *arrays);
+
+/* ---- Queries ---- */
+
+/* The strings are never NULL, and stay valid until the thread's next sort. */
+typedef struct duosort_run {
+    size_t struct_size;
+    duosort_backend backend; /* CPU or OPENCL */
+    unsigned threads;        /* CPU threads used; 0 on a device */
+    const char *device;      /* the device's name; empty on the CPU */
+    const char *reason;      /* why this backend ran */
+    double sort_seconds;     /* without set-up and transfers; 0 for a sort that was only enqueued */
+} duosort_run;
+
+#define DUOSORT_RUN_INIT {sizeof(duosort_run), DUOSORT_BACKEND_AUTO, 0, NULL, NULL, 0}
+
+/* What ran this thread's latest successful sort, and why. Fails if there has been none. */
+DUOSORT_API duosort_status duosort_last_run(duosort_run *run);
+
+/* The strings stay valid until the thread's next query for a device. */
+typedef struct duosort_device_info {
+    size_t struct_size;
+    const char *name;
+    const char *platform;
+    const char *target; /* the row that the device gets by default, as DUOSORT_TARGET takes it */
+    uint64_t memory_size;
+    unsigned compute_units;
+    int is_gpu;
+} duosort_device_info;
+
+#define DUOSORT_DEVICE_INFO_INIT {sizeof(duosort_device_info), NULL, NULL, NULL, 0, 0, 0}
+
+/* Describes an OpenCL device, counting from 0 across all platforms. Past the last one it gives
+ * DUOSORT_ERROR_NO_DEVICE. */
+DUOSORT_API duosort_status duosort_describe_device(size_t index, duosort_device_info *info);
+
+/* Describes the context's OpenCL device; `target` is then the row in use. */
+DUOSORT_API duosort_status duosort_context_device(duosort_context *context,
+                                                  duosort_device_info *info);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,97 @@
+/* The arrays of a sort, and access to their keys and payload. */
+
+/* Every sorting kernel takes the same parameters, and begins with `const arrays all = ARRAYS`. */
+#define SORT_PARAMETERS                                                                            \
+    global uchar *keys_in, global uchar *keys_out, global uchar *payload_in,                       \
+        global uchar *payload_out, global uchar *payload_spare, global uchar *scratch,             \
+        const sort_args args
+#define ARRAYS                                                                                     \
+    {side_at(keys_in, payload_in, args, SIDE_INPUT),                                               \
+     side_at(keys_out, payload_out, args, SIDE_OUTPUT),                                            \
+     side_at(scratch, payload_spare, args, SIDE_SPARE), (global sort_control *)scratch,            \
+     scratch + args.table_at}
+
+typedef struct {
+    global key_bits *keys;
+    global value_word *payload;
+    bool numbered;
+    uint index_base;
+} side;
+
+typedef struct {
+    side input;
+    side output;
+    side spare;
+    global sort_control *control;
+    global void *table;
+} arrays;
+
+INLINE side side_at(global uchar *keys, global uchar *payload, sort_args args, uint which) {
+    const side place = {(global key_bits *)(keys + args.keys_at[which]),
+                        (global value_word *)(payload + args.payload_at[which]),
+                        which == SIDE_INPUT && args.numbered, args.index_base};
+    return place;
+}
+
+/* Field by field, because choosing between whole structs would take them out of registers. */
+INLINE side side_of(const arrays *all, uint which) {
+    const bool input = which == SIDE_INPUT;
+    const bool output = which == SIDE_OUTPUT;
+    const side place = {
+        input ? all->input.keys : (output ? all->output.keys : all->spare.keys),
+        input ? all->input.payload : (output ? all->output.payload : all->spare.payload),
+        input && all->input.numbered, all->input.index_base};
+    return place;
+}
+
+INLINE uint other_side(uint which) { return which == SIDE_SPARE ? SIDE_OUTPUT : SIDE_SPARE; }
+
+INLINE global digit_table *digit_tables(const arrays *all) {
+    return (global digit_table *)(all->control + 1);
+}
+
+INLINE word rank_of(word bits, key_order order) { return key_rank(bits, order, IS_FLOAT); }
+
+INLINE uint digit_of(word rank, uint digit) { return (uint)(rank >> digit * DIGIT_BITS) % RADIX; }
+
+INLINE size_t word_index(size_t element, uint part) { return element * VALUE_WORDS + part; }
+
+INLINE value_word payload_of(side from, size_t element, uint part) {
+    return from.numbered ? (value_word)(element + from.index_base)
+                         : from.payload[word_index(element, part)];
+}
+
+INLINE void prefetch_payload(side from, position first, uint size) {
+    if (VALUE_WORDS > 0 && !from.numbered) {
+        group_prefetch(from.payload + word_index(first, 0), size * VALUE_WORDS * sizeof(value_word));
+    }
+}
+
+/* One word of the payload of `size` elements, into the spots that spot_of gives this work-item. */
+INLINE void load_payload(value_word *held, uint rows, side from, position first, uint size,
+                         uint part) {
+    const size_t mine = (size_t)first + spot_of(0, rows);
+    if (from.numbered) {
+        UNROLLED for (uint row = 0; row < rows; row++) {
+            held[row] = payload_of(from, mine + row * LANES, part);
+        }
+    } else {
+        global const value_word *words = from.payload + word_index(mine, part);
+        UNROLLED for (uint row = 0; row < rows; row++) {
+            held[row] = spot_of(row, rows) < size ? words[word_index(row * LANES, 0)] : 0;
+        }
+    }
+}
+
+INLINE void move_element(side from, size_t source, side to, size_t target) {
+    to.keys[target] = from.keys[source];
+    for (uint part = 0; part != VALUE_WORDS; part++) {
+        to.payload[word_index(target, part)] = payload_of(from, source, part);
+    }
+}
+
+INLINE void group_copy(side from, side to, position begin, position end) {
+    for (position i = begin + item_id(); i < end; i += GROUP) {
+        move_element(from, i, to, i);
+    }
+}

@@ -1,0 +1,51 @@
+/* Work-group operations, built on the lane layer. */
+
+typedef struct {
+    lanes_memory lanes;
+    uint team_sums[TEAMS];
+} group_memory;
+
+INLINE uint lane_id(void) { return item_id() % LANES; }
+
+INLINE uint team_id(void) { return item_id() / LANES; }
+
+INLINE uint lanes_below(lane_mask lanes) {
+    return (uint)popcount(lanes & (((lane_mask)1 << lane_id()) - 1));
+}
+
+INLINE void group_sync(void) { barrier(CLK_LOCAL_MEM_FENCE); }
+
+INLINE void group_sync_all(void) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
+
+/* The element that this work-item holds in one of its `rows`. Each team has a stretch of its own
+ * and takes it a row at a time, so accesses coalesce and order is by team, then row, then lane. */
+INLINE uint spot_of(uint row, uint rows) { return team_id() * rows * LANES + lane_id() + row * LANES; }
+
+typedef struct {
+    uint before_item;
+    uint before_team;
+    uint total;
+} group_sums;
+
+/* Prefix sums of one value per work-item. A barrier must lie between two calls. */
+INLINE group_sums group_scan(local group_memory *memory, uint value) {
+    const uint through = lanes_sum_through(&memory->lanes, value);
+    if (lane_id() == LANES - 1) {
+        memory->team_sums[team_id()] = through;
+    }
+    group_sync();
+    group_sums sums = {0, 0, 0};
+    UNROLLED for (uint team = 0; team < TEAMS; team++) {
+        sums.before_team += team < team_id() ? memory->team_sums[team] : 0;
+        sums.total += memory->team_sums[team];
+    }
+    sums.before_item = sums.before_team + through - value;
+    return sums;
+}
+
+INLINE void group_prefetch(global const void *start, uint bytes) {
+    const uint line = 128;
+    ROLLED for (uint at = item_id() * line; at < bytes; at += GROUP * line) {
+        prefetch_line((global const uchar *)start + at);
+    }
+}

@@ -1,0 +1,96 @@
+/* The structs that pass between the host and the sorting kernels. Compiled both as C and as
+ * OpenCL C; wide fields come first, so that both lay them out alike. */
+#ifndef DUOSORT_LAUNCH_H
+#define DUOSORT_LAUNCH_H
+
+#ifndef __OPENCL_VERSION__
+#include "rules.h"
+#endif
+
+enum {
+    DIGIT_BITS = 8,
+    RADIX = 1 << DIGIT_BITS,
+    MAX_DIGITS = 8,
+    MERGE_WAYS = 16,     /* runs that one merge step joins */
+    BATCH_SPOT_BITS = 13 /* bits that number a key within a batch of the finish */
+};
+
+/* The three places that keys and their payload move between. */
+enum { SIDE_INPUT, SIDE_OUTPUT, SIDE_SPARE, SIDES };
+
+typedef struct {
+    key_order order;
+    uint64_t count;
+    uint64_t keys_at[SIDES]; /* byte offsets into the kernel's buffers */
+    uint64_t payload_at[SIDES];
+    uint64_t table_at;   /* byte offset in the scratch of a table that each stage uses its own way */
+    uint32_t numbered;   /* the input's payload is not stored: it is each key's position... */
+    uint32_t index_base; /* ...plus this */
+    uint32_t in_place;   /* the first step must not write the output */
+    uint32_t digits;     /* in a rank */
+    uint32_t spans;      /* parts of the array in reduce-then-scan and in the finish */
+    uint32_t seed;       /* picks the survey's sample */
+    uint32_t slot;       /* radix steps: which entry of the schedule to carry out */
+    uint32_t from;       /* merge steps: the sides to read and write... */
+    uint32_t to;
+    uint32_t run_length; /* ...and the length of the runs to make or to join */
+} sort_args;
+
+enum { SLOT_IDLE, SLOT_SCATTER, SLOT_COPY };
+
+/* The host enqueues a launch for every digit; the device decides what each one does. */
+typedef struct {
+    uint64_t sorted_bits; /* the bits of a rank that are in order after this pass */
+    uint32_t action;
+    uint32_t digit;
+    uint32_t from;
+    uint32_t to;
+    uint32_t bare; /* every rank equals its key's code, so tied keys are identical */
+    uint32_t unused;
+} pass_slot;
+
+/* What the survey gathers with atomics. The schedule reads it and leaves it zero again. */
+typedef struct {
+    uint32_t varying[2]; /* low and high word: the bits in which ranks differ */
+    uint32_t lossy;      /* some rank differs from its key's code */
+    uint32_t unused;
+} key_facts;
+
+/* How a sample of the ranks collides on one digit and all above it. */
+typedef struct {
+    uint32_t tied_pairs;
+    uint32_t largest_tie;
+} sample_ties;
+
+/* Running totals of the rare paths, by which tests know that they reached them. */
+typedef struct {
+    uint32_t repairs;  /* tiles ranked again */
+    uint32_t waits;    /* look-backs that found a tile unpublished */
+    uint32_t recounts; /* and those that gave up waiting */
+    uint32_t unused;
+} rare_paths;
+
+/* The start of the scratch. One digit_table for each byte of a key follows it. */
+typedef struct {
+    key_facts facts;
+    rare_paths rare;
+    sample_ties ties[MAX_DIGITS];
+    pass_slot slots[MAX_DIGITS];
+    uint64_t varying;
+    uint32_t finish_bits; /* low bits of a rank that are left to the finish; 0: no finish */
+    uint32_t finish_from;
+    uint32_t leftovers; /* ranges that the finish has passed on */
+    uint32_t unused;
+} sort_control;
+
+typedef struct {
+    uint64_t starts[RADIX];
+    uint32_t counts[RADIX][2]; /* low and high word, as 64-bit atomics are optional */
+} digit_table;
+
+typedef struct {
+    uint64_t begin;
+    uint64_t end;
+} key_range;
+
+#endif

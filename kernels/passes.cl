@@ -1,0 +1,123 @@
+/* The two ways to drive a radix pass over the whole array. */
+
+INLINE radix_pass pass_in_slot(const arrays *all, sort_args args) {
+    global const pass_slot *slot = &all->control->slots[args.slot];
+    const radix_pass pass = {
+        side_of(all, slot->from), side_of(all, slot->to), args.order,         slot->digit,
+        (word)slot->sorted_bits,  slot->bare != 0,        &all->control->rare};
+    return pass;
+}
+
+/* Counts a range's digits into `counts`, which the whole work-group may then read. */
+INLINE void count_range(local uint *counts, const radix_pass *pass, position begin, position end) {
+    for (uint i = 0; i < OWNED; i++) {
+        counts[owned_value(i)] = 0;
+    }
+    group_sync();
+    for (position base = begin + item_id(); base < end; base += 16 * GROUP) {
+        global const key_bits *mine = pass->from.keys + base;
+        const uint left = (uint)min(end - base, (position)(16 * GROUP));
+        word keys[16];
+        UNROLLED for (uint row = 0; row < 16; row++) {
+            keys[row] = row * GROUP < left ? mine[row * GROUP] : 0;
+        }
+        UNROLLED for (uint row = 0; row < 16; row++) {
+            if (row * GROUP < left) {
+                atomic_inc(&counts[digit_of(rank_of(keys[row], pass->order), pass->digit)]);
+            }
+        }
+    }
+    group_sync();
+}
+
+/* One work-group takes a range tile by tile. tile->starts holds where its first keys go. */
+INLINE void scatter_range(local tile_memory *memory, const radix_pass *pass, tile_state *tile,
+                          position begin, position end) {
+    for (tile->first = begin; tile->first < end; tile->first += TILE) {
+        tile->size = (uint)min(end - tile->first, (position)TILE);
+        scatter_tile(memory, pass, tile, 0);
+        for (uint i = 0; i < OWNED; i++) {
+            tile->starts[i] += tile->counts[i];
+        }
+    }
+}
+
+#if LOOKBACK
+
+/* Onesweep: a work-group for each tile, which learns its place from the tiles before it. */
+KERNEL void scatter(SORT_PARAMETERS) {
+    local tile_memory memory;
+    const arrays all = ARRAYS;
+    const uint action = all.control->slots[args.slot].action;
+    const radix_pass pass = pass_in_slot(&all, args);
+    if (action == SLOT_IDLE) {
+        return;
+    }
+
+    /* Under stress, neighbours swap tiles, so that some start before their predecessor. */
+    const uint group = (uint)get_group_id(0);
+    const tile_chain chain = {all.table, STRESS && (group ^ 1) < get_num_groups(0) ? group ^ 1 : group,
+                              args.slot % 2 == 0 ? LINK_PARITY : 0};
+    tile_state tile;
+    tile.first = chain.tile * TILE;
+    tile.size = min((uint)args.count - tile.first, (uint)TILE);
+    if (action == SLOT_COPY) {
+        group_copy(pass.from, pass.to, tile.first, tile.first + tile.size);
+        return;
+    }
+    for (uint i = 0; i < OWNED; i++) {
+        tile.starts[i] = (position)digit_tables(&all)[pass.digit].starts[owned_value(i)];
+    }
+    lanes_open(&memory.group.lanes);
+    scatter_tile(&memory, &pass, &tile, &chain);
+}
+
+#else
+
+/* Reduce-then-scan: the array is cut into one span of whole tiles for each work-group. One launch
+ * counts every span, and in the next each work-group adds up the spans before its own. */
+INLINE position span_start(sort_args args, uint span) {
+    const uint64_t tiles = (args.count + TILE - 1) / TILE;
+    return (position)min(tiles * span / args.spans * TILE, args.count);
+}
+
+KERNEL void count_spans(SORT_PARAMETERS) {
+    local uint counts[RADIX];
+    const arrays all = ARRAYS;
+    const uint span = (uint)get_group_id(0);
+    if (all.control->slots[args.slot].action != SLOT_SCATTER) {
+        return;
+    }
+    const radix_pass pass = pass_in_slot(&all, args);
+    count_range(counts, &pass, span_start(args, span), span_start(args, span + 1));
+    for (uint value = item_id(); value < RADIX; value += GROUP) {
+        ((global uint *)all.table)[span * RADIX + value] = counts[value];
+    }
+}
+
+KERNEL void scatter(SORT_PARAMETERS) {
+    local tile_memory memory;
+    const arrays all = ARRAYS;
+    const uint action = all.control->slots[args.slot].action;
+    const radix_pass pass = pass_in_slot(&all, args);
+    const uint span = (uint)get_group_id(0);
+    if (action == SLOT_COPY) {
+        group_copy(pass.from, pass.to, span_start(args, span), span_start(args, span + 1));
+    }
+    if (action != SLOT_SCATTER) {
+        return;
+    }
+
+    tile_state tile;
+    for (uint i = 0; i < OWNED; i++) {
+        global const uint *counts = (global const uint *)all.table + owned_value(i);
+        tile.starts[i] = (position)digit_tables(&all)[pass.digit].starts[owned_value(i)];
+        UNROLLED_BY_16 for (uint earlier = 0; earlier < span; earlier++) {
+            tile.starts[i] += counts[earlier * RADIX];
+        }
+    }
+    lanes_open(&memory.group.lanes);
+    scatter_range(&memory, &pass, &tile, span_start(args, span), span_start(args, span + 1));
+}
+
+#endif

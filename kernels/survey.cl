@@ -1,0 +1,167 @@
+/* The first launch of the radix route: one read of the keys that counts every digit and learns
+ * which bits vary. Beside it, one work-group for each digit samples how often ranks tie on that
+ * digit and all above it. */
+
+#define KEY_DIGITS ((uint)sizeof(key_bits))
+#define SURVEY_CELLS (RADIX * COPIES)
+#define SURVEY_ROWS (64 / (uint)sizeof(word))
+
+/* Enough to tell runs that fit a batch of the finish from runs that don't, and few enough to be
+ * done before the histogram is. */
+INLINE uint sample_size(uint64_t count) {
+    const uint64_t most = SURVEY_CELLS / 4 * 3;
+    return (uint)min(max(count / 2048, most / 3), most);
+}
+
+INLINE ulong scramble(ulong x) {
+    x = (x ^ x >> 32) * 0x9e3779b97f4a7c15UL;
+    x = (x ^ x >> 29) * 0x9e3779b97f4a7c15UL;
+    return x ^ x >> 32;
+}
+
+/* Adds a value to an open-addressed table, and returns how often it was there already. A cell
+ * holds a fingerprint of the value above a count. */
+INLINE uint tally(local uint *cells, word value) {
+    const uint count_mask = (1U << 13) - 1;
+    const ulong hash = scramble(value);
+    const uint fingerprint = (uint)(hash >> 32) & ~count_mask;
+    uint cell = (uint)hash % SURVEY_CELLS;
+    uint found = atomic_cmpxchg(&cells[cell], 0, fingerprint + 1);
+    while (found != 0 && (found & ~count_mask) != fingerprint) {
+        cell = (cell + 1) % SURVEY_CELLS;
+        found = atomic_cmpxchg(&cells[cell], 0, fingerprint + 1);
+    }
+    return found == 0 ? 0 : atomic_inc(&cells[cell]) & count_mask;
+}
+
+INLINE void sample_ranks(local uint *cells, local sample_ties *ties, global const key_bits *keys,
+                         sort_args args, uint digit) {
+    const uint size = sample_size(args.count);
+    sample_ties mine = {0, 0};
+    for (uint base = item_id(); base < size; base += 8 * GROUP) {
+        word sample[8];
+        UNROLLED for (uint row = 0; row < 8; row++) {
+            const ulong draw = scramble(upsample(args.seed + 1, base + row * GROUP));
+            sample[row] = keys[mul_hi(draw, args.count)];
+        }
+        UNROLLED for (uint row = 0; row < 8; row++) {
+            if (base + row * GROUP < size) {
+                const uint earlier =
+                    tally(cells, rank_of(sample[row], args.order) >> digit * DIGIT_BITS);
+                mine.tied_pairs += earlier;
+                mine.largest_tie = max(mine.largest_tie, earlier + 1);
+            }
+        }
+    }
+    atomic_add(&ties->tied_pairs, mine.tied_pairs);
+    atomic_max(&ties->largest_tie, mine.largest_tie);
+}
+
+/* Column c of the histogram counts digit c % KEY_DIGITS. At each step the lanes of a team take
+ * different columns, so they hit different memory banks whatever the keys are. */
+INLINE void count_every_digit(local uint *cells, word rank) {
+    UNROLLED for (uint step = 0; step < KEY_DIGITS; step++) {
+        const uint column = (item_id() ^ step) % COPIES;
+        atomic_inc(&cells[digit_of(rank, column % KEY_DIGITS) * COPIES + column]);
+    }
+}
+
+INLINE void survey_keys(local uint *cells, local key_facts *facts, global const key_bits *keys,
+                        sort_args args, uint part, uint parts) {
+    const position count = (position)args.count;
+    const position block = GROUP * SURVEY_ROWS;
+    const word some_rank = rank_of(keys[0], args.order);
+    word varying = 0;
+    word lost = 0;
+
+    position first = part * block;
+    for (; first + block <= count; first += parts * block) {
+        global const key_bits *mine = keys + first + item_id();
+        word bits[SURVEY_ROWS];
+        UNROLLED for (uint row = 0; row < SURVEY_ROWS; row++) { bits[row] = mine[row * GROUP]; }
+        UNROLLED for (uint row = 0; row < SURVEY_ROWS; row++) {
+            const word rank = rank_of(bits[row], args.order);
+            varying |= rank ^ some_rank;
+            lost |= rank ^ key_code(bits[row], args.order, IS_FLOAT);
+            count_every_digit(cells, rank);
+        }
+    }
+    for (position i = first + item_id(); i < count; i += GROUP) {
+        const word rank = rank_of(keys[i], args.order);
+        varying |= rank ^ some_rank;
+        lost |= rank ^ key_code(keys[i], args.order, IS_FLOAT);
+        count_every_digit(cells, rank);
+    }
+
+    atomic_or(&facts->varying[0], (uint)varying);
+    atomic_or(&facts->varying[1], (uint)((ulong)varying >> 32));
+    if (lost != 0) {
+        atomic_or(&facts->lossy, 1);
+    }
+}
+
+INLINE void publish_survey(local const uint *cells, local const key_facts *facts,
+                           const arrays *all) {
+    for (uint i = item_id(); i < RADIX * KEY_DIGITS; i += GROUP) {
+        const uint value = i / KEY_DIGITS;
+        uint count = 0;
+        for (uint copy = 0; copy < COPIES; copy += KEY_DIGITS) {
+            count += cells[value * COPIES + (i + copy) % COPIES];
+        }
+        global uint *total = digit_tables(all)[i % KEY_DIGITS].counts[value];
+        if (sizeof(position) == sizeof(uint)) {
+            atomic_add(&total[0], count);
+        } else if (atomic_add(&total[0], count) > UINT_MAX - count) {
+            atomic_inc(&total[1]);
+        }
+    }
+    if (item_id() == 0) {
+        atomic_or(&all->control->facts.varying[0], facts->varying[0]);
+        atomic_or(&all->control->facts.varying[1], facts->varying[1]);
+        atomic_or(&all->control->facts.lossy, facts->lossy);
+    }
+}
+
+/* The first args.digits work-groups sample; the others count. */
+KERNEL void survey(SORT_PARAMETERS) {
+    local uint cells[SURVEY_CELLS];
+    local key_facts facts;
+    local sample_ties ties;
+    const arrays all = ARRAYS;
+    const uint group = (uint)get_group_id(0);
+    const bool samples = group < args.digits;
+
+    for (uint cell = item_id(); cell < SURVEY_CELLS; cell += GROUP) {
+        cells[cell] = 0;
+    }
+    if (item_id() == 0) {
+        facts.varying[0] = facts.varying[1] = facts.lossy = 0;
+        ties.tied_pairs = ties.largest_tie = 0;
+    }
+    group_sync();
+
+    if (!samples) {
+        survey_keys(cells, &facts, all.input.keys, args, group - args.digits,
+                    (uint)get_num_groups(0) - args.digits);
+    } else if (BATCH_ROWS > 0) {
+        sample_ranks(cells, &ties, all.input.keys, args, group);
+    }
+    group_sync();
+
+    if (!samples) {
+        publish_survey(cells, &facts, &all);
+    } else if (item_id() == 0) {
+        all.control->ties[group] = ties;
+    }
+    if (LOOKBACK > 0) {
+        clear_chain(all.table, args.count);
+    }
+}
+
+/* Zeroes the control block before its first survey. */
+KERNEL void reset(SORT_PARAMETERS) {
+    const uint bytes = sizeof(sort_control) + KEY_DIGITS * sizeof(digit_table);
+    for (uint i = item_id(); i < bytes / sizeof(uint); i += GROUP) {
+        ((global uint *)scratch)[i] = 0;
+    }
+}

@@ -1,0 +1,39 @@
+/* The types of one program. The host defines, for the sort:
+ *
+ *   KEY_TYPE, WORD_TYPE, IS_FLOAT   a key in memory, and in a register
+ *   VALUE_TYPE, VALUE_WORDS         the payload that moves with each key; 0 words for none
+ *   POSITION_TYPE                   an index into the whole array
+ *
+ * and, from the target row:
+ *
+ *   GROUP, LANES    work-items in a work-group, and in each of its teams (warps, sub-groups)
+ *   TILE_ROWS       keys per work-item in a radix pass
+ *   BATCH_ROWS      keys per work-item in the finish; 0 for no finish
+ *   CHUNK           the longest run that the merge route starts from
+ *   COPIES          columns of the survey's histogram
+ *   ATOMIC_RANK     rank with atomics and check, rather than by matching lanes
+ *   LOOKBACK        tiles read at a time; 0 for reduce-then-scan
+ *   STRESS          provoke the rare paths */
+
+typedef KEY_TYPE key_bits;
+typedef WORD_TYPE word;
+typedef VALUE_TYPE value_word;
+typedef POSITION_TYPE position;
+
+#if LANES > 32
+typedef ulong lane_mask;
+#else
+typedef uint lane_mask;
+#endif
+
+#define TEAMS (GROUP / LANES)
+
+/* Only unrolled loops keep their arrays in a GPU's registers. CPU compilers do better without. */
+#if UNROLL
+#define UNROLLED _Pragma("unroll")
+#define UNROLLED_BY_16 _Pragma("unroll 16")
+#else
+#define UNROLLED
+#define UNROLLED_BY_16
+#endif
+#define ROLLED _Pragma("unroll 1")

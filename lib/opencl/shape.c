@@ -1,0 +1,76 @@
+#include "lib/opencl/shape.h"
+
+#include "kernels/launch.h"
+
+enum {
+    LEAST_LOCAL_SIZE = 16 * 1024,
+    LOCAL_ODDMENTS = 256 /* flags and alignment, and what a driver keeps for itself */
+};
+
+static unsigned power_of_two_within(size_t limit) { return 1U << duo_bit_width(limit / 2); }
+
+duo_limits duo_initial_limits(const duo_device *device) {
+    return (duo_limits){.group = duo_min(device->target.group, device->facts.max_group),
+                        .local_size = (size_t)device->facts.local_size,
+                        .layer = device->target.layer,
+                        .lanes = device->target.lanes};
+}
+
+static void fit_lanes(const duo_limits *limits, duo_shape *shape) {
+    const bool native = limits->lanes <= shape->group &&
+                        (limits->layer == DUO_LAYER_SUBGROUP || limits->lanes == 32);
+    shape->layer = native ? limits->layer : DUO_LAYER_LOCAL;
+    shape->lanes = shape->layer == DUO_LAYER_LOCAL
+                       ? (unsigned)duo_min(duo_min(limits->lanes, 32), shape->group)
+                       : limits->lanes;
+}
+
+/* The local memory of group_memory in kernels/group.cl. */
+static size_t group_overhead(const duo_shape *shape) {
+    const size_t teams = shape->group / shape->lanes;
+    const size_t emulation = shape->layer == DUO_LAYER_LOCAL ? teams * RADIX + shape->group : 0;
+    return (emulation + teams) * sizeof(cl_uint) + LOCAL_ODDMENTS;
+}
+
+/* That of tile_memory in kernels/tile.cl, but for its stage. */
+static size_t tile_overhead(const duo_shape *shape) {
+    const size_t teams = shape->group / shape->lanes;
+    return group_overhead(shape) + RADIX * (teams * sizeof(cl_uint) + sizeof(cl_ulong));
+}
+
+duosort_status duo_fit_shape(const duo_target *target, const duo_variant *variant,
+                             const duo_limits *limits, duo_shape *shape) {
+    const size_t local_size = limits->local_size;
+    if (local_size < LEAST_LOCAL_SIZE || limits->group == 0) {
+        return DUO_FAIL(DUOSORT_ERROR_NO_DEVICE,
+                        "the device leaves the kernels %zu bytes of local memory; they need %d",
+                        local_size, LEAST_LOCAL_SIZE);
+    }
+    /* Every team has counters of its own. Leave at least half the local memory to the keys. */
+    for (shape->group = power_of_two_within(limits->group);; shape->group /= 2) {
+        fit_lanes(limits, shape);
+        if (tile_overhead(shape) <= local_size / 2) {
+            break;
+        }
+    }
+
+    const size_t group = shape->group;
+    const size_t word_size = duo_max(variant->key_size, sizeof(cl_uint));
+    const size_t stage_width = duo_max(word_size, variant->word_size);
+    shape->tile_rows = (unsigned)duo_min(duo_divide_up(target->keys * sizeof(cl_uint), stage_width),
+                                         (local_size - tile_overhead(shape)) / (group * stage_width));
+    /* The finish can only save passes on keys of more than two digits. */
+    shape->batch_rows =
+        variant->key_size <= 2
+            ? 0
+            : (unsigned)duo_min(target->finish,
+                                (local_size - group_overhead(shape)) / (group * sizeof(cl_ulong)));
+    shape->chunk = power_of_two_within(duo_min(target->single, (local_size - 1024) / word_size));
+    shape->copies = power_of_two_within(duo_min(32, (local_size - 1024) / (RADIX * sizeof(cl_uint))));
+
+    /* A link holds 30 bits of count; and for lone bytes the links would be a ninth of the data. */
+    const bool chained = variant->kind == DUO_PROGRAM_RADIX && variant->key_size + variant->words > 1;
+    shape->lookback = chained ? target->lookback : 0;
+    shape->resident = variant->words > 0 ? target->pair_resident : target->resident;
+    return DUOSORT_OK;
+}

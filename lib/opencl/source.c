@@ -1,0 +1,92 @@
+/* Composes a program from the embedded kernel files, and the options that specialise it. */
+#include "lib/opencl/programs.h"
+
+#include "kernels/embedded.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const char *const unsigned_types[] = {[1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "ulong"};
+
+static void add_files(duo_source *source, const unsigned char *const *files) {
+    for (; *files; files++) {
+        source->files[source->file_count++] = (const char *)*files;
+    }
+}
+
+static void list_files(duo_program_kind kind, unsigned layer, duo_source *source) {
+    static const unsigned char *const outputs[] = {rules_h, outputs_cl, NULL};
+    static const unsigned char *const prelude[] = {rules_h, launch_h, types_cl, order_h, NULL};
+    static const unsigned char *const layers[][4] = {
+        [DUO_LAYER_LOCAL] = {lanes_local_cl, memory_cl},
+        [DUO_LAYER_SUBGROUP] = {lanes_subgroup_cl, match_cl, memory_cl},
+        [DUO_LAYER_PTX] = {lanes_ptx_cl, match_cl},
+    };
+    static const unsigned char *const merge[] = {group_cl, arrays_cl, merge_cl, NULL};
+    static const unsigned char *const radix[] = {group_cl,  arrays_cl, chain_cl,  tile_cl,
+                                                 passes_cl, batch_cl,  finish_cl, survey_cl,
+                                                 schedule_cl, NULL};
+    source->file_count = 0;
+    if (kind == DUO_PROGRAM_OUTPUTS) {
+        add_files(source, outputs);
+        return;
+    }
+    add_files(source, prelude);
+    add_files(source, layers[layer]);
+    add_files(source, kind == DUO_PROGRAM_MERGE ? merge : radix);
+}
+
+static void add_option(duo_source *source, const char *option, const char *value) {
+    const size_t used = strlen(source->options);
+    snprintf(source->options + used, sizeof source->options - used, " %s=%s", option, value);
+}
+
+static void add_number(duo_source *source, const char *option, size_t value) {
+    char digits[24];
+    snprintf(digits, sizeof digits, "%zu", value);
+    add_option(source, option, digits);
+}
+
+static void specialise(const duo_device *device, const duo_variant *variant, const duo_shape *shape,
+                       duo_source *source) {
+    add_option(source, "-DKEY_TYPE", unsigned_types[variant->key_size]);
+    add_option(source, "-DWORD_TYPE", unsigned_types[duo_max(variant->key_size, 4)]);
+    add_number(source, "-DIS_FLOAT", variant->is_float);
+    add_option(source, "-DVALUE_TYPE", unsigned_types[variant->word_size]);
+    add_number(source, "-DVALUE_WORDS", variant->words);
+    add_option(source, "-DPOSITION_TYPE", variant->kind == DUO_PROGRAM_WIDE ? "ulong" : "uint");
+    add_number(source, "-DGROUP", shape->group);
+    add_number(source, "-DLANES", shape->lanes);
+    add_number(source, "-DREQUIRE_LANES", device->facts.can_require_lanes);
+    add_number(source, "-DUNROLL", device->facts.is_gpu);
+    if (variant->kind == DUO_PROGRAM_MERGE) {
+        add_number(source, "-DCHUNK", shape->chunk);
+        return;
+    }
+    add_number(source, "-DTILE_ROWS", shape->tile_rows);
+    add_number(source, "-DBATCH_ROWS", shape->batch_rows);
+    add_number(source, "-DCOPIES", shape->copies);
+    add_number(source, "-DATOMIC_RANK", device->target.rank == DUO_RANK_ATOMIC);
+    add_number(source, "-DLOOKBACK", shape->lookback);
+    add_number(source, "-DSTRESS", device->target.stress);
+    if (shape->layer == DUO_LAYER_PTX) {
+        /* Left alone, the compiler spends so many registers that one work-group fills a unit. */
+        const size_t share = device->facts.registers / (shape->group * shape->resident) / 8 * 8;
+        add_number(source, "-cl-nv-maxrregcount", duo_min(duo_max(share, 32), 255));
+    }
+}
+
+void duo_compose_source(const duo_device *device, const duo_variant *variant, const duo_shape *shape,
+                        duo_source *source) {
+    list_files(variant->kind, shape->layer, source);
+    /* -w, because some drivers print their count of warnings to the program's stderr. */
+    snprintf(source->options, sizeof source->options, "-w%s",
+             duo_verbosity() > 0 && device->facts.has_ptx ? " -cl-nv-verbose" : "");
+    if (variant->kind == DUO_PROGRAM_OUTPUTS) {
+        return;
+    }
+    if (shape->layer == DUO_LAYER_SUBGROUP) {
+        add_option(source, "-cl-std", device->facts.opencl_major >= 3 ? "CL3.0" : "CL2.0");
+    }
+    specialise(device, variant, shape, source);
+}

@@ -1,0 +1,17 @@
+/* The sort that the tests believe: qsort on positions, with the manual's wording of the order. It
+ * shares nothing with the library. */
+#ifndef DUOSORT_REFERENCE_H
+#define DUOSORT_REFERENCE_H
+
+#include "duosort.h"
+
+/* The stable sorting permutation. The caller frees it. */
+size_t *reference_permutation(const duosort_desc *desc, const void *keys, size_t count);
+
+/* The key that pads an output. */
+uint64_t reference_padding_key(const duosort_desc *desc);
+
+uint64_t load_number(const void *array, size_t index, size_t size);
+void store_number(void *array, size_t index, size_t size, uint64_t number);
+
+#endif

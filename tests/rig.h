@@ -1,0 +1,34 @@
+/* An OpenCL context and queue of the tests' own, as a caller of duosort_cl.h has. */
+#ifndef DUOSORT_RIG_H
+#define DUOSORT_RIG_H
+
+#include "duosort_cl.h"
+#include "kernels/launch.h"
+#include "lib/opencl/shape.h"
+#include "tests/trial.h"
+
+#define ASSERT_CL(call) ck_assert_int_eq(call, CL_SUCCESS)
+
+typedef struct {
+    cl_device_id device; /* the one that the OpenCL backend would choose */
+    cl_context context;
+    cl_command_queue queue;
+} test_rig;
+
+extern test_rig rig;
+
+/* Points the bed at buffers on the rig, under a target that may be NULL. */
+void use_buffers(const char *target);
+
+/* `contents` may be NULL. */
+cl_mem make_buffer(cl_mem_flags flags, size_t size, const void *contents);
+
+void read_buffer(cl_mem buffer, size_t size, void *contents);
+
+/* What the plan's latest radix sort decided, and the rare paths that its sorts have taken. */
+sort_control control_of(const duosort_plan *plan);
+
+/* The shape of the program that the plan took up last, of those that sort. */
+duo_shape shape_of(const duosort_plan *plan);
+
+#endif

@@ -1,0 +1,127 @@
+#include "tools/workload.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+const char *const pattern_names[PATTERNS] = {
+    "uniform", "bits", "equal", "16-distinct", "sorted", "reversed", "zipf",
+    "and2",    "and3", "and4",  "and5",        "20-bit", "morton",   "few-highs"};
+
+size_t key_size_of(duosort_key_type type) {
+    static const size_t sizes[] = {
+        [DUOSORT_U8] = 1,  [DUOSORT_I8] = 1,  [DUOSORT_U16] = 2, [DUOSORT_I16] = 2, [DUOSORT_U32] = 4,
+        [DUOSORT_I32] = 4, [DUOSORT_U64] = 8, [DUOSORT_I64] = 8, [DUOSORT_F32] = 4, [DUOSORT_F64] = 8};
+    return sizes[type];
+}
+
+/* SplitMix64 (Steele, Lea and Flood). */
+static uint64_t next_random(uint64_t *state) {
+    *state += UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t x = (*state ^ *state >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    x = (x ^ x >> 27) * UINT64_C(0x94d049bb133111eb);
+    return x ^ x >> 31;
+}
+
+static uint64_t hashed(uint64_t value) { return next_random(&value); }
+
+static double next_fraction(uint64_t *state) { return (double)(next_random(state) >> 11) * 0x1p-53; }
+
+/* Each coordinate is a cluster's centre plus a bell-shaped offset of up to a 32nd of the box. */
+static uint64_t morton_code(unsigned width, uint64_t *state) {
+    const unsigned bits = width / 3;
+    const uint64_t cluster = next_random(state) % 64;
+    uint64_t code = 0;
+    for (unsigned axis = 0; axis < 3; axis++) {
+        const uint64_t noise = next_random(state);
+        const uint64_t offset = (noise & 0xfffff) + (noise >> 20 & 0xfffff) + (noise >> 40 & 0xfffff);
+        const uint64_t coordinate = (hashed(3 * cluster + axis) + offset / 3) % (1U << 24);
+        for (unsigned bit = 0; bit < bits; bit++) {
+            code |= (coordinate >> (24 - bits + bit) & 1) << (3 * bit + axis);
+        }
+    }
+    return code;
+}
+
+static uint64_t uniform_float(unsigned width, uint64_t *state) {
+    const double wide = 2 * next_fraction(state) - 1;
+    const float narrow = (float)wide;
+    uint64_t wide_bits;
+    uint32_t narrow_bits;
+    memcpy(&wide_bits, &wide, sizeof wide);
+    memcpy(&narrow_bits, &narrow, sizeof narrow);
+    return width == 64 ? wide_bits : narrow_bits;
+}
+
+/* Bits above `width` are dropped by the caller. */
+static uint64_t make_key(key_pattern pattern, unsigned width, size_t index, size_t count,
+                         uint64_t *state) {
+    uint64_t key = next_random(state);
+    const uint64_t step = UINT64_MAX / count;
+    switch (pattern) {
+    case PATTERN_EQUAL:
+        return hashed(0);
+    case PATTERN_SIXTEEN:
+        return hashed(key % 16);
+    case PATTERN_SORTED:
+        return (index * step + key % step) >> (64 - width);
+    case PATTERN_REVERSED:
+        return ((count - 1 - index) * step + key % step) >> (64 - width);
+    case PATTERN_ZIPF:
+        return (uint64_t)exp(next_fraction(state) * log((double)count));
+    case PATTERN_AND2:
+    case PATTERN_AND3:
+    case PATTERN_AND4:
+    case PATTERN_AND5:
+        for (key_pattern more = PATTERN_AND2; more <= pattern; more++) {
+            key &= next_random(state);
+        }
+        return key;
+    case PATTERN_20_BIT:
+        return key % (1U << 20);
+    case PATTERN_MORTON:
+        return morton_code(width, state);
+    case PATTERN_FEW_HIGHS:
+        return hashed(key % 16) << width / 2 | key >> (64 - width / 2);
+    default:
+        return key;
+    }
+}
+
+void make_keys(void *keys, duosort_key_type type, size_t count, key_pattern pattern, uint64_t seed) {
+    const size_t size = key_size_of(type);
+    const unsigned width = 8 * (unsigned)size;
+    const bool reals = pattern == PATTERN_UNIFORM && type >= DUOSORT_F32;
+    uint64_t state = hashed(seed);
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t key =
+            reals ? uniform_float(width, &state) : make_key(pattern, width, i, count, &state);
+        if (size == sizeof(uint64_t)) {
+            ((uint64_t *)keys)[i] = key;
+        } else if (size == sizeof(uint32_t)) {
+            ((uint32_t *)keys)[i] = (uint32_t)key;
+        } else if (size == sizeof(uint16_t)) {
+            ((uint16_t *)keys)[i] = (uint16_t)key;
+        } else {
+            ((uint8_t *)keys)[i] = (uint8_t)key;
+        }
+    }
+}
+
+double now_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static int compare_samples(const void *first, const void *second) {
+    const double a = *(const double *)first;
+    const double b = *(const double *)second;
+    return (a > b) - (a < b);
+}
+
+double median_of(double *samples, size_t count) {
+    qsort(samples, count, sizeof *samples, compare_samples);
+    return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
+}

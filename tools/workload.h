@@ -1,0 +1,46 @@
+/* Seeded inputs for the benchmarks, and the arithmetic on their timings. */
+#ifndef DUOSORT_WORKLOAD_H
+#define DUOSORT_WORKLOAD_H
+
+#include "duosort.h"
+
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum {
+    PATTERN_UNIFORM, /* integers over their whole range; floats from -1 to 1 */
+    PATTERN_BITS,    /* random bits, which for floats includes NaNs */
+    PATTERN_EQUAL,
+    PATTERN_SIXTEEN, /* distinct values */
+    PATTERN_SORTED,
+    PATTERN_REVERSED,
+    PATTERN_ZIPF, /* the value k with a frequency of about 1 / k */
+    PATTERN_AND2, /* the AND of so many random words */
+    PATTERN_AND3,
+    PATTERN_AND4,
+    PATTERN_AND5,
+    PATTERN_20_BIT,
+    PATTERN_MORTON,    /* codes of points in 64 clusters, in three dimensions */
+    PATTERN_FEW_HIGHS, /* 16 distinct high halves above random low halves */
+    PATTERNS
+} key_pattern;
+
+extern const char *const pattern_names[PATTERNS];
+
+size_t key_size_of(duosort_key_type type);
+
+void make_keys(void *keys, duosort_key_type type, size_t count, key_pattern pattern, uint64_t seed);
+
+double now_seconds(void);
+
+/* Reorders the samples. */
+double median_of(double *samples, size_t count);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
