@@ -57,7 +57,7 @@ libcore_la_SOURCES += lib/cl_calls.c \
 	lib/opencl/route.h lib/opencl/shape.c lib/opencl/shape.h lib/opencl/source.c \
 	lib/opencl/steps.c lib/opencl/steps.h lib/opencl/target.c lib/opencl/target.h \
 	lib/opencl/transfer.c
-lib/opencl/libcore_la-source.lo: kernels/embedded.h
+BUILT_SOURCES = kernels/embedded.h
 else
 libcore_la_SOURCES += lib/opencl/absent.c
 endif

@@ -67,8 +67,13 @@ INLINE void prefetch_payload(side from, position first, uint size) {
     }
 }
 
-/* One word of the payload of `size` elements, into the spots that spot_of gives this work-item. */
-INLINE void load_payload(value_word *held, uint rows, side from, position first, uint size,
+/* The load_ functions fill this work-item's rows up to `filled`, and the rest with zero. */
+INLINE void load_keys_within(key_bits *held, uint rows, global const key_bits *keys, uint filled) {
+    keys += spot_of(0, rows);
+    UNROLLED for (uint row = 0; row < rows; row++) { held[row] = row < filled ? keys[row * LANES] : 0; }
+}
+
+INLINE void load_payload(value_word *held, uint rows, side from, position first, uint filled,
                          uint part) {
     const size_t mine = (size_t)first + spot_of(0, rows);
     if (from.numbered) {
@@ -78,7 +83,7 @@ INLINE void load_payload(value_word *held, uint rows, side from, position first,
     } else {
         global const value_word *words = from.payload + word_index(mine, part);
         UNROLLED for (uint row = 0; row < rows; row++) {
-            held[row] = spot_of(row, rows) < size ? words[word_index(row * LANES, 0)] : 0;
+            held[row] = row < filled ? words[word_index(row * LANES, 0)] : 0;
         }
     }
 }

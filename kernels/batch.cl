@@ -1,26 +1,32 @@
 /* One batch of the finish. The keys are already in order on their high bits, and a *run* is a
  * stretch that ties on those. A batch is as many whole runs as fit local memory.
  *
- * A run of n keys gets n bins, and each key's low bits pick one. Few keys share a bin, and they
- * settle their order by comparing cards: further bits of the rank above the spot that the key came
- * from. The order in which atomics win has no effect on the result. */
+ * Take a key's low bits as a fraction, times the length of its run, and add its offset in the run as
+ * the last bits. The whole part of that picks one of the run's bins; the rest is the key's *card*.
+ * Few keys share a bin, and they settle their order by comparing cards. Cards never tie, so the
+ * order in which atomics win has no effect.
+ *
+ * Memory is read and written in the rows of spot_of. In between, each work-item holds BATCH_ROWS
+ * consecutive keys, which meet no bank conflicts if that number is odd. */
 
 #define BATCH (GROUP * BATCH_ROWS)
 
 #if BATCH_ROWS
 
 enum {
-    CARD_SPOT_MASK = (1 << BATCH_SPOT_BITS) - 1,
-    DEEPEST_BIN = 64 /* comparing all pairs costs more than radix passes beyond this */
+    USUAL_DEPTH = 5, /* fewer than one key in 200 is in a deeper bin */
+    DEEPEST_BIN = 64 /* beyond this, comparing all pairs costs more than radix passes */
 };
 
 typedef struct {
     union {
-        struct {
-            uint bins[BATCH];  /* a count, and then its start above it */
-            uint cards[BATCH]; /* the starts of the runs, and then the cards in bin order */
-        } sorting;
         key_bits keys[BATCH];
+        struct {
+            uint bins[BATCH]; /* a count, and then an extent */
+            uint run_starts[BATCH + 1];
+        } binning;
+        word cards[BATCH];
+        uint places[BATCH];
         value_word payload[BATCH];
     } stage;
     uint crowded;
@@ -34,71 +40,83 @@ typedef struct {
     uint low_bits;
 } finish_job;
 
-/* What a work-item knows about its keys. Each step replaces what the one before left. */
+/* What a work-item knows about its keys. */
 typedef struct {
-    uint cards[BATCH_ROWS];  /* the low bits as a fraction of the run; then the card */
-    uint places[BATCH_ROWS]; /* the run; then bin and seat; then the bin's extent; then the result */
+    word cards[BATCH_ROWS];  /* at first the fractions */
+    uint places[BATCH_ROWS]; /* a bin and a seat in it; then an extent; at last the sorted spot */
+    uint heads;              /* a bit for each key that starts a run */
+    uint runs_before;
 } batch_rows;
 
-INLINE uint halves(uint high, uint low) { return high << 16 | low; }
+/* An extent is a bin's start above its depth above a key's seat. */
+INLINE uint start_of(uint extent) { return extent >> 16; }
 
-INLINE uint high_half(uint packed) { return packed >> 16; }
+INLINE uint depth_of(uint extent) { return extent >> 8 & 0xff; }
 
-INLINE uint low_half(uint packed) { return packed & 0xffff; }
+INLINE uint seat_of(uint extent) { return extent & 0xff; }
 
-/* Numbers the runs among `available` keys, and returns how many keys are in runs that end there. */
+INLINE uint first_held(void) { return item_id() * BATCH_ROWS; }
+
+/* Finds the runs among `available` keys, and returns how many keys are in runs that end there. */
 INLINE uint find_runs(local batch_memory *memory, batch_rows *rows, const finish_job *job,
                       position first, uint available) {
-    global const key_bits *mine = job->from.keys + first + spot_of(0, BATCH_ROWS);
-    uint heads = 0;
+    key_bits keys[BATCH_ROWS];
+    load_keys_within(keys, BATCH_ROWS, job->from.keys + first, rows_within(available, BATCH_ROWS));
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-        const uint spot = spot_of(row, BATCH_ROWS);
-        const bool opens = row == 0 && spot == 0;
-        const word rank = rank_of(spot < available ? mine[row * LANES] : 0, job->order);
-        const word previous =
-            rank_of(spot < available && !opens ? (mine - 1)[row * LANES] : 0, job->order);
-        const bool differs = (rank ^ previous) >> job->low_bits != 0;
-        heads |= (uint)(opens | differs | (spot == available)) << row;
-        rows->cards[row] = (uint)(rank << (WORD_BITS - job->low_bits) >> (WORD_BITS - 32));
-        memory->stage.sorting.bins[spot] = 0;
+        memory->stage.keys[spot_of(row, BATCH_ROWS)] = keys[row];
+    }
+    group_sync();
+
+    /* Each spot past the keys is a run of its own. */
+    const uint real_rows = min(available - min(first_held(), available), (uint)BATCH_ROWS);
+    rows->heads = (uint)((1UL << BATCH_ROWS) - (1UL << real_rows)) | (item_id() == 0);
+    word previous = rank_of(memory->stage.keys[max(first_held(), 1U) - 1], job->order);
+    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
+        const word rank = rank_of(memory->stage.keys[first_held() + row], job->order);
+        rows->heads |= (rank ^ previous) >= (word)1 << job->low_bits ? 1U << row : 0;
+        rows->places[row] = 0;
+        rows->cards[row] = rank << (WORD_BITS - job->low_bits);
+        previous = rank;
     }
 
-    const group_sums runs = group_scan(&memory->group, popcount(heads));
+    const group_sums runs = group_scan(&memory->group, popcount(rows->heads));
+    local uint *run_starts = memory->stage.binning.run_starts;
+    rows->runs_before = runs.before_item;
+    for (uint heads = rows->heads, run = runs.before_item; heads != 0; heads &= heads - 1) {
+        run_starts[run++] = first_held() + popcount((heads - 1) & ~heads);
+    }
+    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
+        memory->stage.binning.bins[first_held() + row] = 0;
+    }
     if (item_id() == 0) {
+        run_starts[runs.total] = BATCH;
         memory->crowded = 0;
     }
-    uint run = runs.before_team;
-    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-        const bool head = heads >> row & 1;
-        const lane_mask peers = lanes_ballot(&memory->group.lanes, head);
-        rows->places[row] = run + lanes_below(peers) + head - 1;
-        if (head) {
-            memory->stage.sorting.cards[rows->places[row]] = spot_of(row, BATCH_ROWS);
-        }
-        run += (uint)popcount(peers);
-    }
     group_sync();
-    return memory->stage.sorting.cards[runs.total - 1];
+    return min(run_starts[runs.total - 1], available);
 }
 
-INLINE void choose_bins(local batch_memory *memory, batch_rows *rows, uint size) {
-    local const uint *run_starts = memory->stage.sorting.cards;
+INLINE void choose_bins(local batch_memory *memory, batch_rows *rows) {
+    local const uint *next_start = memory->stage.binning.run_starts + rows->runs_before;
+    uint start = rows->runs_before > 0 ? next_start[-1] : 0;
+    uint end = *next_start;
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-        const uint spot = spot_of(row, BATCH_ROWS);
-        if (spot < size) {
-            const uint start = run_starts[rows->places[row]];
-            const uint length = run_starts[rows->places[row] + 1] - start;
-            const uint bin = start + mul_hi(rows->cards[row], length);
-            rows->cards[row] = (rows->cards[row] * length & ~CARD_SPOT_MASK) | spot;
-            rows->places[row] = halves(bin, atomic_inc(&memory->stage.sorting.bins[bin]));
+        if (rows->heads >> row & 1) {
+            start = end;
+            end = *++next_start;
         }
+        const word length = end - start;
+        const word product = rows->cards[row] * length;
+        const word card = product + (first_held() - start + row);
+        const uint bin = start + (uint)mul_hi(rows->cards[row], length) + (card < product);
+        rows->cards[row] = card;
+        rows->places[row] = bin << 16 | atomic_inc(&memory->stage.binning.bins[bin]);
     }
-    group_sync();
 }
 
-/* Gives every bin its start, and returns whether all are shallow enough to go on. */
+/* Gives every bin its extent, and returns whether all are shallow enough to go on. */
 INLINE bool place_bins(local batch_memory *memory) {
-    local uint *bins = memory->stage.sorting.bins + item_id() * BATCH_ROWS;
+    local uint *bins = memory->stage.binning.bins + first_held();
     uint keys = 0;
     uint deepest = 0;
     UNROLLED for (uint i = 0; i < BATCH_ROWS; i++) {
@@ -111,99 +129,92 @@ INLINE bool place_bins(local batch_memory *memory) {
     uint start = group_scan(&memory->group, keys).before_item;
     UNROLLED for (uint i = 0; i < BATCH_ROWS; i++) {
         const uint depth = bins[i];
-        bins[i] = halves(start, depth);
+        bins[i] = (start << 16) + (depth << 8);
         start += depth;
     }
     group_sync();
     return !memory->crowded;
 }
 
-INLINE void deal_cards(local batch_memory *memory, batch_rows *rows, uint size) {
-    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-        if (spot_of(row, BATCH_ROWS) < size) {
-            const uint seat = low_half(rows->places[row]);
-            rows->places[row] = memory->stage.sorting.bins[high_half(rows->places[row])];
-            memory->stage.sorting.cards[high_half(rows->places[row]) + seat] = rows->cards[row];
+INLINE void deal_cards(local batch_memory *memory, batch_rows *rows, bool active) {
+    if (active) {
+        UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
+            rows->places[row] =
+                memory->stage.binning.bins[start_of(rows->places[row])] | seat_of(rows->places[row]);
+        }
+    }
+    group_sync();
+    if (active) {
+        UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
+            memory->stage.cards[start_of(rows->places[row]) + seat_of(rows->places[row])] =
+                rows->cards[row];
         }
     }
     group_sync();
 }
 
-/* For cards too short to tell two keys apart: how many of the bin's keys precede the one at `spot`. */
-INLINE uint preceding_keys(local const uint *cards, uint depth, uint spot,
-                           global const key_bits *keys, key_order order) {
-    const word mine = rank_of(keys[spot], order);
-    uint preceding = 0;
-    ROLLED for (uint i = 0; i < depth; i++) {
-        const uint other_spot = cards[i] & CARD_SPOT_MASK;
-        const word other = rank_of(keys[other_spot], order);
-        preceding += other < mine || (other == mine && other_spot < spot);
+INLINE void compare_cards(local const batch_memory *memory, batch_rows *rows) {
+    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
+        const uint depth = depth_of(rows->places[row]);
+        const word mine = rows->cards[row];
+        uint place = start_of(rows->places[row]);
+        local const word *bin = memory->stage.cards + place;
+        UNROLLED for (uint i = 0; i < USUAL_DEPTH; i++) { place += (i < depth ? bin[i] : mine) < mine; }
+        ROLLED for (uint i = USUAL_DEPTH; i < depth; i++) { place += bin[i] < mine; }
+        rows->places[row] = place;
     }
-    return preceding;
 }
 
-INLINE void compare_cards(local batch_memory *memory, batch_rows *rows, const finish_job *job,
-                          position first, uint size) {
-    const bool cards_are_exact = job->low_bits <= 32 - BATCH_SPOT_BITS;
+/* Hands the places over to the work-items that will load those keys, which are of the same team. */
+INLINE void transpose_places(local batch_memory *memory, batch_rows *rows) {
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-        const uint spot = spot_of(row, BATCH_ROWS);
-        const uint start = spot < size ? high_half(rows->places[row]) : 0;
-        const uint depth = spot < size ? low_half(rows->places[row]) : 0;
-        local const uint *cards = memory->stage.sorting.cards + start;
-        uint preceding = 0;
-        uint nearest = UINT_MAX; /* the key's own card wraps around, and so never counts */
-        UNROLLED for (uint i = 0; i < 4; i++) {
-            const uint card = i < depth ? cards[i] : rows->cards[row];
-            preceding += card < rows->cards[row];
-            nearest = min(nearest, (card ^ rows->cards[row]) - 1);
-        }
-        ROLLED for (uint i = 4; i < depth; i++) {
-            preceding += cards[i] < rows->cards[row];
-            nearest = min(nearest, (cards[i] ^ rows->cards[row]) - 1);
-        }
-        if (nearest < CARD_SPOT_MASK && !cards_are_exact) {
-            preceding = preceding_keys(cards, depth, spot, job->from.keys + first, job->order);
-        }
-        rows->places[row] = start + preceding;
+        memory->stage.places[first_held() + row] = rows->places[row];
     }
+    lanes_sync();
+    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
+        rows->places[row] = memory->stage.places[spot_of(row, BATCH_ROWS)];
+    }
+    group_sync();
 }
 
 /* Each column is read whole before any of it is written, so the two sides may be the same. */
-INLINE void move_batch(local batch_memory *memory, const batch_rows *rows, const finish_job *job,
-                       position first, uint size) {
-    const size_t mine = (size_t)first + spot_of(0, BATCH_ROWS);
+INLINE void move_keys(local batch_memory *memory, batch_rows *rows, const finish_job *job,
+                      position first, uint size) {
+    const uint filled = rows_within(size, BATCH_ROWS);
     key_bits keys[BATCH_ROWS];
-    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-        keys[row] = spot_of(row, BATCH_ROWS) < size ? job->from.keys[mine + row * LANES] : 0;
-    }
+    load_keys_within(keys, BATCH_ROWS, job->from.keys + first, filled);
     group_sync();
+    transpose_places(memory, rows);
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-        if (spot_of(row, BATCH_ROWS) < size) {
+        if (row < filled) {
             memory->stage.keys[rows->places[row]] = keys[row];
         }
     }
     group_sync_all();
+    global key_bits *to = job->to.keys + first + spot_of(0, BATCH_ROWS);
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-        if (spot_of(row, BATCH_ROWS) < size) {
-            job->to.keys[mine + row * LANES] = memory->stage.keys[spot_of(row, BATCH_ROWS)];
+        if (row < filled) {
+            to[row * LANES] = memory->stage.keys[spot_of(row, BATCH_ROWS)];
         }
     }
+}
 
-    ROLLED for (uint part = 0; part != VALUE_WORDS; part++) {
-        value_word words[BATCH_ROWS];
-        load_payload(words, BATCH_ROWS, job->from, first, size, part);
-        group_sync();
-        UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-            if (spot_of(row, BATCH_ROWS) < size) {
-                memory->stage.payload[rows->places[row]] = words[row];
-            }
+INLINE void move_payload(local batch_memory *memory, const batch_rows *rows, const finish_job *job,
+                         position first, uint size, uint part) {
+    const uint filled = rows_within(size, BATCH_ROWS);
+    value_word words[BATCH_ROWS];
+    load_payload(words, BATCH_ROWS, job->from, first, filled, part);
+    group_sync();
+    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
+        if (row < filled) {
+            memory->stage.payload[rows->places[row]] = words[row];
         }
-        group_sync_all();
-        UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-            if (spot_of(row, BATCH_ROWS) < size) {
-                job->to.payload[word_index(mine + row * LANES, part)] =
-                    memory->stage.payload[spot_of(row, BATCH_ROWS)];
-            }
+    }
+    group_sync_all();
+    global value_word *to = job->to.payload + word_index(first + spot_of(0, BATCH_ROWS), part);
+    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
+        if (row < filled) {
+            to[word_index(row * LANES, 0)] = memory->stage.payload[spot_of(row, BATCH_ROWS)];
         }
     }
 }
@@ -218,14 +229,23 @@ INLINE bool sort_batch(local batch_memory *memory, const finish_job *job, positi
     prefetch_payload(job->from, first, *size);
     group_prefetch(job->from.keys + next, (uint)min(end - next, (position)BATCH) * sizeof(key_bits));
 
-    choose_bins(memory, &rows, *size);
-    const bool sortable = place_bins(memory) && *size > 0;
-    const uint taken = sortable ? *size : 0;
-    deal_cards(memory, &rows, taken);
-    compare_cards(memory, &rows, job, first, taken);
-    move_batch(memory, &rows, job, first, taken);
+    /* A work-item on the edge handles some keys past the batch too, which does no harm. */
+    if (first_held() < *size) {
+        choose_bins(memory, &rows);
+    }
     group_sync();
-    return sortable;
+    const uint taken = place_bins(memory) ? *size : 0;
+    deal_cards(memory, &rows, first_held() < taken);
+    if (first_held() < taken) {
+        compare_cards(memory, &rows);
+    }
+
+    move_keys(memory, &rows, job, first, taken);
+    ROLLED for (uint part = 0; part != VALUE_WORDS; part++) {
+        move_payload(memory, &rows, job, first, taken, part);
+    }
+    group_sync();
+    return taken > 0;
 }
 
 #endif

@@ -78,7 +78,7 @@ KERNEL void sort_spans(SORT_PARAMETERS) {
 }
 
 /* Where each digit's keys of a range start. Returns whether they have more than one digit. */
-INLINE bool plan_range(local tile_memory *memory, const radix_pass *pass, tile_state *tile,
+INLINE bool plan_range(local tile_memory *memory, const radix_pass *pass, position *starts,
                        position begin, position end) {
     /* In pieces, because local counters have 32 bits. */
     const position piece = 1U << 30;
@@ -95,9 +95,9 @@ INLINE bool plan_range(local tile_memory *memory, const radix_pass *pass, tile_s
     group_sync();
 
     position start = begin;
-    UNROLLED_BY_16 for (uint value = 0; value < owned_value(0); value++) { start += totals[value]; }
+    UNROLLED_BY_8 for (uint value = 0; value < owned_value(0); value++) { start += totals[value]; }
     for (uint i = 0; i < OWNED; i++) {
-        tile->starts[i] = start;
+        starts[i] = start;
         start += totals[owned_value(i)];
     }
     const uint some_value = digit_of(rank_of(pass->from.keys[begin], pass->order), pass->digit);
@@ -128,9 +128,9 @@ KERNEL void sort_leftovers(SORT_PARAMETERS) {
             const radix_pass pass = {
                 side_of(&all, from), side_of(&all, other_side(from)), args.order, digit, 0, false,
                 &all.control->rare};
-            tile_state tile;
-            if (plan_range(&memory, &pass, &tile, begin, may_vary ? end : begin)) {
-                scatter_range(&memory, &pass, &tile, begin, end);
+            position starts[OWNED];
+            if (plan_range(&memory, &pass, starts, begin, may_vary ? end : begin)) {
+                scatter_matched(&memory, &pass, starts, begin, end);
                 from = other_side(from);
             }
         }

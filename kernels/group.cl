@@ -21,9 +21,13 @@ INLINE void group_sync_all(void) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_
  * and takes it a row at a time, so accesses coalesce and order is by team, then row, then lane. */
 INLINE uint spot_of(uint row, uint rows) { return team_id() * rows * LANES + lane_id() + row * LANES; }
 
+/* How many of this work-item's rows lie within the first `size` elements. May exceed `rows`. */
+INLINE uint rows_within(uint size, uint rows) {
+    return (size - min(spot_of(0, rows), size) + LANES - 1) / LANES;
+}
+
 typedef struct {
     uint before_item;
-    uint before_team;
     uint total;
 } group_sums;
 
@@ -34,12 +38,11 @@ INLINE group_sums group_scan(local group_memory *memory, uint value) {
         memory->team_sums[team_id()] = through;
     }
     group_sync();
-    group_sums sums = {0, 0, 0};
+    group_sums sums = {through - value, 0};
     UNROLLED for (uint team = 0; team < TEAMS; team++) {
-        sums.before_team += team < team_id() ? memory->team_sums[team] : 0;
+        sums.before_item += team < team_id() ? memory->team_sums[team] : 0;
         sums.total += memory->team_sums[team];
     }
-    sums.before_item = sums.before_team + through - value;
     return sums;
 }
 

@@ -11,8 +11,8 @@ enum {
     DIGIT_BITS = 8,
     RADIX = 1 << DIGIT_BITS,
     MAX_DIGITS = 8,
-    MERGE_WAYS = 16,     /* runs that one merge step joins */
-    BATCH_SPOT_BITS = 13 /* bits that number a key within a batch of the finish */
+    MERGE_WAYS = 16, /* runs that one merge step joins */
+    MERGE_SHARE = 32 /* the most keys that a work-group of the merge route places */
 };
 
 /* The three places that keys and their payload move between. */
@@ -28,6 +28,8 @@ typedef struct {
     uint32_t index_base; /* ...plus this */
     uint32_t in_place;   /* the first step must not write the output */
     uint32_t digits;     /* in a rank */
+    uint32_t may_finish; /* the launches of the finish follow the passes */
+    uint32_t unused;
     uint32_t spans;      /* parts of the array in reduce-then-scan and in the finish */
     uint32_t seed;       /* picks the survey's sample */
     uint32_t slot;       /* radix steps: which entry of the schedule to carry out */

@@ -1,88 +1,111 @@
 /* The route for small counts, where launches and latency cost more than work. Every key finds its
  * own place by counting the keys that precede it, so no work-group waits for another. The first
  * launch sorts chunks, and is the only one if there is one chunk; each further launch joins
- * MERGE_WAYS runs. */
+ * MERGE_WAYS runs. Chunks and runs are a power of two long. */
 
-/* A work-group places SHARE keys. Its work-items split the comparisons for each SLICES ways. */
-#define SHARE (GROUP < 32 ? GROUP : 32)
+/* A work-group places SHARE keys, and splits the counting for each into SLICES. */
+#define SHARE (GROUP < MERGE_SHARE ? GROUP : MERGE_SHARE)
 #define SLICES (GROUP / SHARE)
 
-KERNEL void sort_chunks(SORT_PARAMETERS) {
-    local word ranks[CHUNK];
-    local uint places[SHARE];
-    const arrays all = ARRAYS;
+INLINE uint my_key(void) { return (uint)get_group_id(0) * SHARE + item_id() % SHARE; }
 
-    const uint first = (uint)get_group_id(0) * SHARE;
-    const uint chunk = first - first % args.run_length;
-    const uint size = min(args.run_length, (uint)args.count - chunk);
-    for (uint base = item_id(); base < size; base += 8 * GROUP) {
-        word keys[8];
-        UNROLLED for (uint row = 0; row < 8; row++) {
-            keys[row] = all.input.keys[chunk + min(base + row * GROUP, size - 1)];
-        }
-        UNROLLED for (uint row = 0; row < 8; row++) {
-            if (base + row * GROUP < size) {
-                ranks[base + row * GROUP] = rank_of(keys[row], args.order);
-            }
-        }
-    }
-    if (item_id() < SHARE) {
-        places[item_id()] = chunk;
-    }
+INLINE uint my_slice(void) { return item_id() / SHARE; }
+
+/* Adds up the slices' counts, and moves each key that far past `first`. */
+INLINE void place_keys(local uint *counts, uint preceding, uint first, const arrays *all,
+                       sort_args args) {
+    counts[item_id()] = preceding;
     group_sync();
-
-    const uint me = first - chunk + item_id() % SHARE;
-    if (me < size) {
-        const uint slice = (size + SLICES - 1) / SLICES;
-        const uint begin = min(item_id() / SHARE * slice, size);
-        const uint end = min(begin + slice, size);
-        const uint split = clamp(me, begin, end);
-        const word mine = ranks[me];
-        uint preceding = 0;
-        UNROLLED_BY_16 for (uint other = begin; other < split; other++) {
-            preceding += ranks[other] <= mine;
+    if (my_slice() == 0 && my_key() < args.count) {
+        UNROLLED for (uint slice = 0; slice < SLICES; slice++) {
+            first += counts[slice * SHARE + item_id()];
         }
-        UNROLLED_BY_16 for (uint other = split; other < end; other++) {
-            preceding += ranks[other] < mine;
-        }
-        atomic_add(&places[item_id() % SHARE], preceding);
-    }
-    group_sync();
-
-    if (item_id() < SHARE && me < size) {
-        move_element(all.input, chunk + me, side_of(&all, args.to), places[item_id()]);
+        move_element(side_of(all, args.from), my_key(), side_of(all, args.to), first);
     }
 }
 
-/* run_length is a power of two. The binary searches advance together, to overlap their loads. */
-KERNEL void merge_runs(SORT_PARAMETERS) {
-    const arrays all = ARRAYS;
-    const side from = side_of(&all, args.from);
-    const uint count = (uint)args.count;
-    const uint me = (uint)get_group_id(0) * GROUP + item_id();
-    if (me >= count) {
-        return;
-    }
-    const uint length = args.run_length;
-    const uint first = me & ~(length * MERGE_WAYS - 1);
-    const word mine = rank_of(from.keys[me], args.order);
+/* The ranks are followed by the highest one, up to a whole number of blocks. */
+enum { BLOCK = 4, LOAD_ROWS = 16 };
 
-    /* Each cursor ends on the first key of its run that does not precede this one. */
-    uint cursors[MERGE_WAYS];
-    UNROLLED for (uint run = 0; run < MERGE_WAYS; run++) { cursors[run] = first + run * length; }
-    for (uint range = length; range > 0; range /= 2) {
-        const uint stride = max(range / 2, 1U);
-        UNROLLED for (uint run = 0; run < MERGE_WAYS; run++) {
-            const uint probe = cursors[run] + stride - 1;
-            const word other = rank_of(from.keys[min(probe, count - 1)], args.order);
-            const bool precedes = (other < mine) | ((other == mine) & (probe < me));
-            cursors[run] += precedes & (probe < count) ? stride : 0;
+INLINE void load_ranks(local word *ranks, global const key_bits *keys, uint size, key_order order) {
+    const uint padded = (size + BLOCK - 1) / BLOCK * BLOCK;
+    for (uint base = item_id(); base < padded; base += LOAD_ROWS * GROUP) {
+        word held[LOAD_ROWS];
+        UNROLLED for (uint row = 0; row < LOAD_ROWS; row++) {
+            held[row] = base + row * GROUP < size ? (keys + base)[row * GROUP] : 0;
+        }
+        UNROLLED for (uint row = 0; row < LOAD_ROWS; row++) {
+            const uint i = base + row * GROUP;
+            if (i < CHUNK) {
+                (ranks + base)[row * GROUP] = i < size ? rank_of(held[row], order) : ~(word)0;
+            }
         }
     }
+    group_sync();
+}
 
-    uint place = first;
-    UNROLLED for (uint run = 0; run < MERGE_WAYS; run++) {
-        place += cursors[run] - (first + run * length);
+/* This slice's count of the ranks below `limit`, in blocks `begin` to `end`. */
+INLINE uint count_below(local const word *ranks, uint begin, uint end, word limit, bool or_equal) {
+    uint counts[BLOCK] = {0, 0, 0, 0};
+    local const word *block = ranks + (begin + my_slice()) * BLOCK;
+    const int blocks = (int)(end - begin - my_slice() + SLICES - 1) / SLICES;
+    UNROLLED_BY_8 for (int done = 0; done < blocks; done++, block += SLICES * BLOCK) {
+        UNROLLED for (uint i = 0; i < BLOCK; i++) {
+            counts[i] += or_equal ? block[i] <= limit : block[i] < limit;
+        }
     }
-    move_element(from, me, side_of(&all, args.to), place);
+    return counts[0] + counts[1] + counts[2] + counts[3];
+}
+
+KERNEL void sort_chunks(SORT_PARAMETERS) {
+    local word ranks[CHUNK] __attribute__((aligned(16)));
+    local uint counts[GROUP];
+    const arrays all = ARRAYS;
+    const uint share = (uint)get_group_id(0) * SHARE;
+    const uint first = share & ~(args.run_length - 1);
+    const uint size = min(args.run_length, (uint)args.count - first);
+    prefetch_payload(all.input, share, min((uint)args.count - share, (uint)SHARE));
+    load_ranks(ranks, all.input.keys + first, size, args.order);
+
+    /* Ties precede if they lie in earlier blocks, or in the few spots from there up to this key. */
+    const uint me = min(my_key() - first, size - 1);
+    const uint earlier = (share - first) / BLOCK;
+    uint preceding = count_below(ranks, 0, earlier, ranks[me], true) +
+                     count_below(ranks, earlier, (size + BLOCK - 1) / BLOCK, ranks[me], false);
+    ROLLED for (uint other = earlier * BLOCK + my_slice(); other < me; other += SLICES) {
+        preceding += ranks[other] == ranks[me];
+    }
+    place_keys(counts, preceding, first, &all, args);
+}
+
+#define SEARCHES (MERGE_WAYS / SLICES)
+
+KERNEL void merge_runs(SORT_PARAMETERS) {
+    local uint counts[GROUP];
+    const arrays all = ARRAYS;
+    global const key_bits *keys = side_of(&all, args.from).keys;
+    const uint last = (uint)args.count - 1;
+    const uint me = min(my_key(), last);
+    const uint first = me & ~(args.run_length * MERGE_WAYS - 1);
+    const word mine = rank_of(keys[me], args.order);
+
+    /* Binary searches that advance together, to overlap their loads. Each cursor ends on the first
+     * key of its run that does not precede this one. */
+    uint cursors[SEARCHES];
+    UNROLLED for (uint i = 0; i < SEARCHES; i++) {
+        cursors[i] = first + (i * SLICES + my_slice()) * args.run_length;
+    }
+    uint preceding = 0;
+    for (uint range = args.run_length; range > 0; range /= 2) {
+        const uint stride = max(range / 2, 1U);
+        UNROLLED for (uint i = 0; i < SEARCHES; i++) {
+            const uint probe = cursors[i] + stride - 1;
+            const word other = rank_of(keys[min(probe, last)], args.order);
+            const bool precedes = (other < mine) | ((other == mine) & (probe < me));
+            const uint advance = precedes & (probe <= last) ? stride : 0;
+            cursors[i] += advance;
+            preceding += advance;
+        }
+    }
+    place_keys(counts, preceding, first, &all, args);
 }

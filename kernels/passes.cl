@@ -30,18 +30,6 @@ INLINE void count_range(local uint *counts, const radix_pass *pass, position beg
     group_sync();
 }
 
-/* One work-group takes a range tile by tile. tile->starts holds where its first keys go. */
-INLINE void scatter_range(local tile_memory *memory, const radix_pass *pass, tile_state *tile,
-                          position begin, position end) {
-    for (tile->first = begin; tile->first < end; tile->first += TILE) {
-        tile->size = (uint)min(end - tile->first, (position)TILE);
-        scatter_tile(memory, pass, tile, 0);
-        for (uint i = 0; i < OWNED; i++) {
-            tile->starts[i] += tile->counts[i];
-        }
-    }
-}
-
 #if LOOKBACK
 
 /* Onesweep: a work-group for each tile, which learns its place from the tiles before it. */
@@ -58,7 +46,7 @@ KERNEL void scatter(SORT_PARAMETERS) {
     const uint group = (uint)get_group_id(0);
     const tile_chain chain = {all.table, STRESS && (group ^ 1) < get_num_groups(0) ? group ^ 1 : group,
                               args.slot % 2 == 0 ? LINK_PARITY : 0};
-    tile_state tile;
+    tile_state tile = {TILE_ROWS};
     tile.first = chain.tile * TILE;
     tile.size = min((uint)args.count - tile.first, (uint)TILE);
     if (action == SLOT_COPY) {
@@ -108,16 +96,23 @@ KERNEL void scatter(SORT_PARAMETERS) {
         return;
     }
 
-    tile_state tile;
+    tile_state tile = {TILE_ROWS};
     for (uint i = 0; i < OWNED; i++) {
         global const uint *counts = (global const uint *)all.table + owned_value(i);
         tile.starts[i] = (position)digit_tables(&all)[pass.digit].starts[owned_value(i)];
-        UNROLLED_BY_16 for (uint earlier = 0; earlier < span; earlier++) {
+        UNROLLED_BY_8 for (uint earlier = 0; earlier < span; earlier++) {
             tile.starts[i] += counts[earlier * RADIX];
         }
     }
     lanes_open(&memory.group.lanes);
-    scatter_range(&memory, &pass, &tile, span_start(args, span), span_start(args, span + 1));
+    const position end = span_start(args, span + 1);
+    for (tile.first = span_start(args, span); tile.first < end; tile.first += TILE) {
+        tile.size = (uint)min(end - tile.first, (position)TILE);
+        scatter_tile(&memory, &pass, &tile, 0);
+        for (uint i = 0; i < OWNED; i++) {
+            tile.starts[i] += tile.counts[i];
+        }
+    }
 }
 
 #endif

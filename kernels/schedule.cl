@@ -6,14 +6,13 @@
 
 /* The expected number of keys that tie with a given key on `digit` and all above it. */
 INLINE float tie_length(global const sort_control *control, uint64_t count, uint digit) {
-    const float size = sample_size(count);
-    return 2 * (float)control->ties[digit].tied_pairs * (float)count / (size * size);
+    return 2 * (float)control->ties[digit].tied_pairs * (float)count / (SAMPLE_SIZE * SAMPLE_SIZE);
 }
 
 INLINE bool finish_can_follow(global const sort_control *control, uint64_t count, uint digit) {
     const sample_ties ties = control->ties[digit];
-    const uint usual_tie = 2 * ties.tied_pairs / sample_size(count);
-    const bool runs_fit = tie_length(control, count, digit) <= 0.8F * BATCH;
+    const uint usual_tie = 2 * ties.tied_pairs / SAMPLE_SIZE;
+    const bool runs_fit = tie_length(control, count, digit) <= 0.85F * BATCH;
     /* One giant run would keep a single work-group busy long after the others are done. */
     const bool no_giant = ties.largest_tie <= 7 + 3 * usual_tie;
     /* The finish spreads a run by its next dozen bits, and compares the keys that still collide. */
@@ -28,7 +27,7 @@ INLINE uint first_digit(global const sort_control *control, sort_args args, word
     uint saved = 0;
     for (uint digit = 1; digit < args.digits; digit++) {
         saved += digit_of(varying, digit - 1) != 0;
-        if (BATCH_ROWS > 0 && saved >= 2 && varying >> digit * DIGIT_BITS != 0 &&
+        if (args.may_finish && saved >= 2 && varying >> digit * DIGIT_BITS != 0 &&
             finish_can_follow(control, args.count, digit)) {
             first = digit;
         }
@@ -85,7 +84,7 @@ KERNEL void schedule(SORT_PARAMETERS) {
     group_sync();
     for (uint value = item_id(); value < values; value += GROUP) {
         position start = 0;
-        UNROLLED_BY_16 for (uint lower = 0; lower < value; lower++) { start += counts[lower]; }
+        UNROLLED_BY_8 for (uint lower = 0; lower < value; lower++) { start += counts[lower]; }
         table->starts[value] = start;
     }
 

@@ -6,12 +6,8 @@
 #define SURVEY_CELLS (RADIX * COPIES)
 #define SURVEY_ROWS (64 / (uint)sizeof(word))
 
-/* Enough to tell runs that fit a batch of the finish from runs that don't, and few enough to be
- * done before the histogram is. */
-INLINE uint sample_size(uint64_t count) {
-    const uint64_t most = SURVEY_CELLS / 4 * 3;
-    return (uint)min(max(count / 2048, most / 3), most);
-}
+/* Enough to tell runs that fit a batch of the finish from runs that don't. */
+#define SAMPLE_SIZE (SURVEY_CELLS / 2)
 
 INLINE ulong scramble(ulong x) {
     x = (x ^ x >> 32) * 0x9e3779b97f4a7c15UL;
@@ -19,38 +15,38 @@ INLINE ulong scramble(ulong x) {
     return x ^ x >> 32;
 }
 
-/* Adds a value to an open-addressed table, and returns how often it was there already. A cell
- * holds a fingerprint of the value above a count. */
+/* Adds a value to a hash table, and returns how often it was there already. A cell holds a
+ * fingerprint of the value above a count. The few values that find no cell go uncounted. */
 INLINE uint tally(local uint *cells, word value) {
     const uint count_mask = (1U << 13) - 1;
     const ulong hash = scramble(value);
     const uint fingerprint = (uint)(hash >> 32) & ~count_mask;
-    uint cell = (uint)hash % SURVEY_CELLS;
-    uint found = atomic_cmpxchg(&cells[cell], 0, fingerprint + 1);
-    while (found != 0 && (found & ~count_mask) != fingerprint) {
-        cell = (cell + 1) % SURVEY_CELLS;
-        found = atomic_cmpxchg(&cells[cell], 0, fingerprint + 1);
+    ROLLED for (uint attempt = 0; attempt < 3; attempt++) {
+        local uint *cell = &cells[(uint)(hash >> 13 * attempt) % SURVEY_CELLS];
+        const uint found = atomic_cmpxchg(cell, 0, fingerprint + 1);
+        if (found == 0) {
+            return 0;
+        }
+        if ((found & ~count_mask) == fingerprint) {
+            return atomic_inc(cell) & count_mask;
+        }
     }
-    return found == 0 ? 0 : atomic_inc(&cells[cell]) & count_mask;
+    return 0;
 }
 
 INLINE void sample_ranks(local uint *cells, local sample_ties *ties, global const key_bits *keys,
                          sort_args args, uint digit) {
-    const uint size = sample_size(args.count);
     sample_ties mine = {0, 0};
-    for (uint base = item_id(); base < size; base += 8 * GROUP) {
+    for (uint base = item_id(); base < SAMPLE_SIZE; base += 8 * GROUP) {
         word sample[8];
         UNROLLED for (uint row = 0; row < 8; row++) {
             const ulong draw = scramble(upsample(args.seed + 1, base + row * GROUP));
             sample[row] = keys[mul_hi(draw, args.count)];
         }
         UNROLLED for (uint row = 0; row < 8; row++) {
-            if (base + row * GROUP < size) {
-                const uint earlier =
-                    tally(cells, rank_of(sample[row], args.order) >> digit * DIGIT_BITS);
-                mine.tied_pairs += earlier;
-                mine.largest_tie = max(mine.largest_tie, earlier + 1);
-            }
+            const uint earlier = tally(cells, rank_of(sample[row], args.order) >> digit * DIGIT_BITS);
+            mine.tied_pairs += earlier;
+            mine.largest_tie = max(mine.largest_tie, earlier + 1);
         }
     }
     atomic_add(&ties->tied_pairs, mine.tied_pairs);
@@ -62,7 +58,11 @@ INLINE void sample_ranks(local uint *cells, local sample_ties *ties, global cons
 INLINE void count_every_digit(local uint *cells, word rank) {
     UNROLLED for (uint step = 0; step < KEY_DIGITS; step++) {
         const uint column = (item_id() ^ step) % COPIES;
-        atomic_inc(&cells[digit_of(rank, column % KEY_DIGITS) * COPIES + column]);
+        /* One rotation takes the digit straight to the byte offset of its row. */
+        const uint row_bytes = COPIES * sizeof(uint);
+        const word turn = popcount(row_bytes - 1) - column % KEY_DIGITS * DIGIT_BITS;
+        const uint row = (uint)rotate(rank, turn) & (RADIX - 1) * row_bytes;
+        atomic_inc((local uint *)((local uchar *)cells + (row | column * (uint)sizeof(uint))));
     }
 }
 
@@ -143,7 +143,7 @@ KERNEL void survey(SORT_PARAMETERS) {
     if (!samples) {
         survey_keys(cells, &facts, all.input.keys, args, group - args.digits,
                     (uint)get_num_groups(0) - args.digits);
-    } else if (BATCH_ROWS > 0) {
+    } else if (BATCH_ROWS > 0 && args.may_finish) {
         sample_ranks(cells, &ties, all.input.keys, args, group);
     }
     group_sync();

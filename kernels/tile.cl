@@ -8,6 +8,9 @@
 /* Work-item i looks after the digit values from i * OWNED on. */
 #define OWNED (RADIX / GROUP)
 
+/* The rare paths have short tiles, because unrolled rows are what makes a program slow to build. */
+#define MATCHED_ROWS (TILE_ROWS < 8 ? TILE_ROWS : 8)
+
 typedef enum {
     /* Atomics deal the keys themselves, and the check is that all digits so far are in order.
      * Enough when there is no payload and tied keys are identical. */
@@ -22,19 +25,19 @@ enum { TAG_SPOT_BITS = 16, TAG_SPOT_MASK = (1 << TAG_SPOT_BITS) - 1 };
 
 typedef struct {
     union {
-        word codes[TILE];
-        uint tags[TILE];
-        key_bits keys[TILE];
+        word keys[TILE]; /* or their codes or tags */
         value_word payload[TILE];
     } stage;
     position targets[RADIX];  /* a digit's place in the array, less its place on the stage */
     uint seats[TEAMS][RADIX]; /* each team's counts, and then its next free spots on the stage */
     uint popular;             /* count and value of a digit that many keys share, or 0 */
     uint misordered;
+    uint zero; /* see held_digit */
     group_memory group;
 } tile_memory;
 
 typedef struct {
+    uint rows; /* a constant, so that loops over rows unroll */
     position first;
     uint size;
     position starts[OWNED]; /* where the tile's keys with each digit go */
@@ -43,40 +46,44 @@ typedef struct {
 
 INLINE uint owned_value(uint i) { return item_id() * OWNED + i; }
 
-INLINE uint held_digit(word held, const radix_pass *pass, deal_method method) {
-    return digit_of(method == DEAL_CODES ? held : rank_of(held, pass->order), pass->digit);
+INLINE bool is_full(const tile_state *tile) { return tile->size == GROUP * tile->rows; }
+
+/* Digits are needed twice, and a compiler would rather spill them than work them out again. A zero
+ * that it cannot see through prevents that. */
+INLINE uint held_digit(word held, const radix_pass *pass, deal_method method, uint zero) {
+    return digit_of(method == DEAL_CODES ? held : rank_of(held ^ zero, pass->order), pass->digit + zero);
 }
 
 /* A short tile is filled up with keys that sort last, and are never written. */
 INLINE void load_keys(word *held, const radix_pass *pass, const tile_state *tile,
                       deal_method method) {
-    global const key_bits *keys = pass->from.keys + tile->first + spot_of(0, TILE_ROWS);
-    if (tile->size == TILE) {
-        UNROLLED for (uint row = 0; row < TILE_ROWS; row++) { held[row] = keys[row * LANES]; }
+    global const key_bits *keys = pass->from.keys + tile->first + spot_of(0, tile->rows);
+    if (is_full(tile)) {
+        UNROLLED for (uint row = 0; row < tile->rows; row++) { held[row] = keys[row * LANES]; }
     } else {
         const word filler = method == DEAL_CODES ? key_from_code(~(word)0, pass->order, IS_FLOAT)
                                                  : (word)pass->order.last_key;
-        UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-            held[row] = spot_of(row, TILE_ROWS) < tile->size ? keys[row * LANES] : filler;
+        UNROLLED for (uint row = 0; row < tile->rows; row++) {
+            held[row] = row < rows_within(tile->size, tile->rows) ? keys[row * LANES] : filler;
         }
     }
     if (method == DEAL_CODES) {
-        UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
+        UNROLLED for (uint row = 0; row < tile->rows; row++) {
             held[row] = key_code(held[row], pass->order, IS_FLOAT);
         }
     }
 }
 
 INLINE void count_digits(local tile_memory *memory, const word *held, const radix_pass *pass,
-                         deal_method method) {
+                         const tile_state *tile, deal_method method) {
     local uint *seats = memory->seats[team_id()];
     UNROLLED for (uint i = 0; i < RADIX / LANES; i++) { seats[i * LANES + lane_id()] = 0; }
     if (item_id() == 0) {
-        memory->popular = 0;
+        memory->popular = memory->zero = 0;
     }
     lanes_sync();
-    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-        atomic_inc(&seats[held_digit(held[row], pass, method)]);
+    UNROLLED for (uint row = 0; row < tile->rows; row++) {
+        atomic_inc(&seats[held_digit(held[row], pass, method, 0)]);
     }
     group_sync();
 }
@@ -93,7 +100,7 @@ INLINE void assign_seats(local tile_memory *memory, tile_state *tile, const tile
         if (chain) {
             publish_count(chain, owned_value(i), count, 0);
         }
-        if (count > TILE / 8) {
+        if (count > GROUP * tile->rows / 8) {
             atomic_max(&memory->popular, count * RADIX + owned_value(i));
         }
         tile->counts[i] = count;
@@ -128,14 +135,15 @@ INLINE uint claim_by_matching(local tile_memory *memory, uint digit) {
 
 /* Atomics on one counter take turns, so with `skewed` the popular digit is counted by ballot. */
 INLINE void deal_rows(local tile_memory *memory, const word *held, const radix_pass *pass,
-                      deal_method method, bool skewed) {
+                      const tile_state *tile, deal_method method, bool skewed) {
     local uint *seats = memory->seats[team_id()];
     const uint popular = memory->popular % RADIX;
+    const uint zero = memory->zero;
     uint popular_seat = skewed ? seats[popular] : 0;
 
-    UNROLLED for (uint turn = 0; turn < TILE_ROWS; turn++) {
-        const uint row = STRESS && method != DEAL_MATCHED ? TILE_ROWS - 1 - turn : turn;
-        const uint digit = held_digit(held[row], pass, method);
+    UNROLLED for (uint turn = 0; turn < tile->rows; turn++) {
+        const uint row = STRESS && method != DEAL_MATCHED ? tile->rows - 1 - turn : turn;
+        const uint digit = held_digit(held[row], pass, method, zero);
         uint spot;
         if (method == DEAL_MATCHED) {
             spot = claim_by_matching(memory, digit);
@@ -147,9 +155,9 @@ INLINE void deal_rows(local tile_memory *memory, const word *held, const radix_p
             spot = atomic_inc(&seats[digit]);
         }
         if (method == DEAL_CODES) {
-            memory->stage.codes[spot] = held[row];
+            memory->stage.keys[spot] = held[row];
         } else {
-            memory->stage.tags[spot] = digit << TAG_SPOT_BITS | spot_of(row, TILE_ROWS);
+            memory->stage.keys[spot] = (digit << TAG_SPOT_BITS) + (spot_of(0, tile->rows) + zero) + row * LANES;
         }
         lanes_sync();
     }
@@ -170,7 +178,7 @@ INLINE void find_targets(local tile_memory *memory, const radix_pass *pass, tile
             tile->starts[i] += look_back(chain, pass, owned_value(i), tile->counts[i]);
         }
         memory->targets[owned_value(i)] = tile->starts[i] - staged[i];
-        if (chain && VALUE_WORDS == 1 && tile->size == TILE && tile->counts[i] > 0) {
+        if (chain && VALUE_WORDS == 1 && is_full(tile) && tile->counts[i] > 0) {
             const position last = tile->starts[i] + tile->counts[i] - 1;
             fetch_sector(pass->to.keys + last, sizeof(key_bits));
             fetch_sector(pass->to.payload + last, sizeof(value_word));
@@ -179,16 +187,20 @@ INLINE void find_targets(local tile_memory *memory, const radix_pass *pass, tile
     group_sync_all();
 }
 
-/* The write_ functions return whether this work-item's share of the stage was in order. `full`
- * is a constant, which frees whole tiles from bounds checks. */
-INLINE bool write_codes(local tile_memory *memory, const radix_pass *pass, uint size, bool full) {
+INLINE word staged_before(local const tile_memory *memory, uint row, uint spot) {
+    return memory->stage.keys[row == 0 && spot == 0 ? 0 : spot - 1];
+}
+
+/* The write_ functions return whether this work-item's share of the stage was in order. They write
+ * its first `filled` rows: for a whole tile that is a constant, and the bounds checks fold away. */
+INLINE bool write_codes(local tile_memory *memory, const radix_pass *pass, const tile_state *tile, uint filled) {
     bool ordered = true;
-    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-        const uint spot = spot_of(row, TILE_ROWS);
-        const word code = memory->stage.codes[spot];
-        const word previous = memory->stage.codes[row == 0 && spot == 0 ? 0 : spot - 1];
+    UNROLLED for (uint row = 0; row < tile->rows; row++) {
+        const uint spot = spot_of(row, tile->rows);
+        const word code = memory->stage.keys[spot];
+        const word previous = staged_before(memory, row, spot);
         ordered &= (previous & pass->sorted_bits) <= (code & pass->sorted_bits);
-        if (full || spot < size) {
+        if (row < filled) {
             pass->to.keys[memory->targets[digit_of(code, pass->digit)] + spot] =
                 (key_bits)key_from_code(code, pass->order, IS_FLOAT);
         } else {
@@ -198,52 +210,68 @@ INLINE bool write_codes(local tile_memory *memory, const radix_pass *pass, uint 
     return ordered;
 }
 
+/* Where the key at a spot of the stage goes. */
+INLINE position target_of(local const tile_memory *memory, uint tag, uint spot) {
+    return memory->targets[tag >> TAG_SPOT_BITS] + spot;
+}
+
 INLINE void write_payload(local tile_memory *memory, const uint *tags, const radix_pass *pass,
-                          const tile_state *tile, uint part) {
-    value_word held[TILE_ROWS];
-    load_payload(held, TILE_ROWS, pass->from, tile->first, tile->size, part);
-    group_sync();
-    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-        memory->stage.payload[spot_of(row, TILE_ROWS)] = held[row];
-    }
-    group_sync();
-    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-        const uint spot = spot_of(row, TILE_ROWS);
-        if (spot < tile->size) {
-            const position target = memory->targets[tags[row] >> TAG_SPOT_BITS] + spot;
-            pass->to.payload[word_index(target, part)] =
-                memory->stage.payload[tags[row] & TAG_SPOT_MASK];
+                          const tile_state *tile, uint part, uint filled) {
+    const uint zero = memory->zero;
+    UNROLLED for (uint row = 0; row < tile->rows; row++) {
+        if (row < filled) {
+            const uint tag = tags[row] ^ zero;
+            pass->to.payload[word_index(target_of(memory, tag, spot_of(row, tile->rows)), part)] =
+                memory->stage.payload[tag & TAG_SPOT_MASK];
         }
     }
 }
 
-/* The tags move to registers. Then the keys, and each word of the payload, cross the stage in
- * input order, and the tags pick them up. */
+/* The tags trade places with the keys, which then lie on the stage in input order for the tags to pick
+ * up. Each word of the payload follows in the same way. */
 INLINE bool write_tagged(local tile_memory *memory, const word *held, const radix_pass *pass,
-                         const tile_state *tile) {
+                         const tile_state *tile, uint filled) {
     bool ordered = true;
+    UNROLLED for (uint row = 0; row < tile->rows; row++) {
+        const uint spot = spot_of(row, tile->rows);
+        ordered &= (uint)staged_before(memory, row, spot) <= (uint)memory->stage.keys[spot];
+    }
+    group_sync();
     uint tags[TILE_ROWS];
-    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-        const uint spot = spot_of(row, TILE_ROWS);
-        tags[row] = memory->stage.tags[spot];
-        ordered &= memory->stage.tags[row == 0 && spot == 0 ? 0 : spot - 1] <= tags[row];
+    UNROLLED for (uint row = 0; row < tile->rows; row++) {
+        tags[row] = (uint)memory->stage.keys[spot_of(row, tile->rows)];
+        memory->stage.keys[spot_of(row, tile->rows)] = held[row];
+    }
+    value_word words[TILE_ROWS];
+    if (VALUE_WORDS > 0) {
+        load_payload(words, tile->rows, pass->from, tile->first, filled, 0);
     }
     group_sync();
-    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-        memory->stage.keys[spot_of(row, TILE_ROWS)] = (key_bits)held[row];
-    }
-    group_sync();
-    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-        const uint spot = spot_of(row, TILE_ROWS);
-        if (spot < tile->size) {
-            pass->to.keys[memory->targets[tags[row] >> TAG_SPOT_BITS] + spot] =
-                memory->stage.keys[tags[row] & TAG_SPOT_MASK];
+    UNROLLED for (uint row = 0; row < tile->rows; row++) {
+        if (row < filled) {
+            pass->to.keys[target_of(memory, tags[row], spot_of(row, tile->rows))] =
+                (key_bits)memory->stage.keys[tags[row] & TAG_SPOT_MASK];
         }
     }
+
     ROLLED for (uint part = 0; part != VALUE_WORDS; part++) {
-        write_payload(memory, tags, pass, tile, part);
+        group_sync();
+        UNROLLED for (uint row = 0; row < tile->rows; row++) {
+            memory->stage.payload[spot_of(row, tile->rows)] = words[row];
+        }
+        if (part + 1 != VALUE_WORDS) {
+            load_payload(words, tile->rows, pass->from, tile->first, filled, part + 1);
+        }
+        group_sync();
+        write_payload(memory, tags, pass, tile, part, filled);
     }
     return ordered;
+}
+
+INLINE bool write_tile(local tile_memory *memory, const word *held, const radix_pass *pass,
+                       const tile_state *tile, deal_method method, uint filled) {
+    return method == DEAL_CODES ? write_codes(memory, pass, tile, filled)
+                                : write_tagged(memory, held, pass, tile, filled);
 }
 
 /* Returns whether the result is stable. With a chain, adds the earlier tiles to tile->starts. */
@@ -252,29 +280,39 @@ INLINE bool scatter_by(deal_method method, local tile_memory *memory, const radi
     word held[TILE_ROWS];
     uint staged[OWNED];
     load_keys(held, pass, tile, method);
-    prefetch_payload(pass->from, tile->first, tile->size);
-    count_digits(memory, held, pass, method);
+    count_digits(memory, held, pass, tile, method);
     assign_seats(memory, tile, chain, staged);
+    prefetch_payload(pass->from, tile->first, tile->size);
     if (method != DEAL_MATCHED && memory->popular != 0) {
-        deal_rows(memory, held, pass, method, true);
+        deal_rows(memory, held, pass, tile, method, true);
     } else {
-        deal_rows(memory, held, pass, method, false);
+        deal_rows(memory, held, pass, tile, method, false);
     }
     find_targets(memory, pass, tile, chain, staged);
 
-    bool ordered;
-    if (method != DEAL_CODES) {
-        ordered = write_tagged(memory, held, pass, tile);
-    } else if (tile->size == TILE) {
-        ordered = write_codes(memory, pass, TILE, true);
-    } else {
-        ordered = write_codes(memory, pass, tile->size, false);
-    }
+    const bool ordered = UNROLL && is_full(tile) ? write_tile(memory, held, pass, tile, method, tile->rows)
+ : write_tile(memory, held, pass, tile, method, rows_within(tile->size, tile->rows));
     if (method != DEAL_MATCHED && !ordered) {
         atomic_or(&memory->misordered, 1);
     }
     group_sync_all();
     return !memory->misordered;
+}
+
+/* One work-group takes a range tile by tile, by matching. `starts` holds where its first keys go. */
+INLINE void scatter_matched(local tile_memory *memory, const radix_pass *pass, const position *starts,
+                            position begin, position end) {
+    tile_state tile = {MATCHED_ROWS};
+    for (uint i = 0; i < OWNED; i++) {
+        tile.starts[i] = starts[i];
+    }
+    for (tile.first = begin; tile.first < end; tile.first += GROUP * MATCHED_ROWS) {
+        tile.size = (uint)min(end - tile.first, (position)(GROUP * MATCHED_ROWS));
+        scatter_by(DEAL_MATCHED, memory, pass, &tile, 0);
+        for (uint i = 0; i < OWNED; i++) {
+            tile.starts[i] += tile.counts[i];
+        }
+    }
 }
 
 /* A failed attempt has written only the tile's own places, and a pass never changes its input. */
@@ -291,6 +329,6 @@ INLINE void scatter_tile(local tile_memory *memory, const radix_pass *pass, tile
         if (item_id() == 0) {
             atomic_inc(&pass->rare->repairs);
         }
-        scatter_by(DEAL_MATCHED, memory, pass, tile, 0);
+        scatter_matched(memory, pass, tile->starts, tile->first, tile->first + tile->size);
     }
 }

@@ -31,9 +31,9 @@ typedef uint lane_mask;
 /* Only unrolled loops keep their arrays in a GPU's registers. CPU compilers do better without. */
 #if UNROLL
 #define UNROLLED _Pragma("unroll")
-#define UNROLLED_BY_16 _Pragma("unroll 16")
+#define UNROLLED_BY_8 _Pragma("unroll 8")
 #else
 #define UNROLLED
-#define UNROLLED_BY_16
+#define UNROLLED_BY_8
 #endif
 #define ROLLED _Pragma("unroll 1")

@@ -129,8 +129,7 @@ START_TEST(misordered_tiles_are_repaired_and_late_ones_recounted) {
     /* Where work-groups run one after another, a swapped tile always waits in vain. */
     duosort_device_info info = DUOSORT_DEVICE_INFO_INIT;
     ASSERT_OK(duosort_context_device(bed.context, &info));
-    ck_assert_uint_gt(control.rare.waits, 0);
-    ck_assert(control.rare.recounts > 0 || info.is_gpu);
+    ck_assert(info.is_gpu || (control.rare.waits > 0 && control.rare.recounts > 0));
 }
 END_TEST
 

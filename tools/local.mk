@@ -36,4 +36,5 @@ peer_programs += bench-cub
 endif
 
 .PHONY: peers
-peers: $(peer_programs)
+peers: $(BUILT_SOURCES)
+	$(MAKE) $(AM_MAKEFLAGS) $(peer_programs)

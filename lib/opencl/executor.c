@@ -51,8 +51,13 @@ void duo_release_tail(duo_tail *tail) {
 }
 
 static void move_tail(duo_tail *tail, cl_command_queue queue, cl_event event) {
-    duo_cl.RetainCommandQueue(queue);
-    duo_release_tail(tail);
+    /* Releasing a queue flushes it, which takes as long as a small sort's kernel. */
+    if (tail->queue == queue) {
+        duo_cl.ReleaseEvent(tail->event);
+    } else {
+        duo_cl.RetainCommandQueue(queue);
+        duo_release_tail(tail);
+    }
     *tail = (duo_tail){event, queue};
 }
 
@@ -101,10 +106,12 @@ static duosort_status order_start(duo_submission *first, bool in_order, duo_tail
 
 static duosort_status launch_all(const duo_sequence *sequence, duo_submission next, bool in_order,
                                  duo_tail *tail) {
+    /* Events are slow, so on an in-order queue only the last step has one, and only if the caller or
+     * the next user of the scratch needs it. */
+    const bool ends_with_event = next.event || sequence->uses_scratch;
     for (size_t i = 0; i < sequence->length; i++) {
-        /* An event costs a microsecond, so an in-order queue gets one for the last step only. */
         cl_event event = NULL;
-        next.event = !in_order || i + 1 == sequence->length ? &event : NULL;
+        next.event = !in_order || (i + 1 == sequence->length && ends_with_event) ? &event : NULL;
         const double start = duo_verbosity() > 0 ? duo_seconds() : 0;
         const duosort_status status = launch(sequence, &sequence->steps[i], &next);
         if (status != DUOSORT_OK) {

@@ -3,7 +3,6 @@
 #include <string.h>
 
 enum {
-    CHUNK_SHARE = 32,       /* SHARE in kernels/merge.cl */
     SURVEY_RESIDENT = 4,    /* work-groups to a compute unit */
     SURVEY_ITEM_BYTES = 64, /* what a work-item of the survey loads at a time */
     OUTPUT_RESIDENT = 32
@@ -30,9 +29,12 @@ static sort_args bind_arrays(const duo_setup *setup, duo_sequence *sequence) {
     const duo_array keys[SIDES] = {job->arrays[DUO_KEYS],
                                    given_or_scratch(setup, DUO_KEYS_OUT, layout->sorted_keys),
                                    in_scratch(setup, layout->spare_keys)};
-    const duo_array payload[SIDES] = {indexed ? (duo_array){0} : job->arrays[DUO_VALUES],
-                                      indexed ? sorted_indices(setup) : job->arrays[DUO_VALUES_OUT],
-                                      given_or_scratch(setup, DUO_INVERSE, layout->spare_payload)};
+    duo_array payload[SIDES] = {{0}};
+    if (setup->route.payload_size > 0) {
+        payload[SIDE_INPUT] = indexed ? (duo_array){0} : job->arrays[DUO_VALUES];
+        payload[SIDE_OUTPUT] = indexed ? sorted_indices(setup) : job->arrays[DUO_VALUES_OUT];
+        payload[SIDE_SPARE] = given_or_scratch(setup, DUO_INVERSE, layout->spare_payload);
+    }
     const cl_mem buffers[DUO_SORT_BUFFERS] = {
         keys[SIDE_INPUT].memory,     keys[SIDE_OUTPUT].memory,   payload[SIDE_INPUT].memory,
         payload[SIDE_OUTPUT].memory, payload[SIDE_SPARE].memory, setup->scratch};
@@ -63,13 +65,13 @@ static void add_sort_step(const duo_setup *setup, duo_sequence *sequence, duo_ke
         (duo_step){.set = setup->sorter, .kernel = kernel, .groups = groups, .args = *args};
 }
 
-/* The shortest chunks, but at least CHUNK_SHARE, that so many merges join into one run. */
+/* The shortest chunks, but at least MERGE_SHARE, that so many merges join into one run. */
 static size_t chunk_for(size_t count, unsigned merges) {
     size_t chunk = (size_t)1 << duo_bit_width(count - 1);
     for (unsigned i = 0; i < merges; i++) {
         chunk /= MERGE_WAYS;
     }
-    return duo_max(chunk, CHUNK_SHARE);
+    return duo_max(chunk, MERGE_SHARE);
 }
 
 static void plan_merge_route(const duo_setup *setup, sort_args args, duo_sequence *sequence) {
@@ -80,19 +82,20 @@ static void plan_merge_route(const duo_setup *setup, sort_args args, duo_sequenc
      * In place, the first launch must write the spare side, so the number of launches is even. */
     const uint64_t affordable = (uint64_t)shape->chunk * shape->chunk;
     unsigned merges = 0;
-    while (chunk_for(count, merges) > CHUNK_SHARE && (uint64_t)count * chunk_for(count, merges) > affordable) {
+    while (chunk_for(count, merges) > MERGE_SHARE && (uint64_t)count * chunk_for(count, merges) > affordable) {
         merges++;
     }
     merges |= args.in_place;
 
+    const size_t groups = duo_divide_up(count, duo_min(shape->group, MERGE_SHARE));
+    args.from = SIDE_INPUT;
     args.run_length = (uint32_t)chunk_for(count, merges);
     args.to = merges % 2 == 0 ? SIDE_OUTPUT : SIDE_SPARE;
-    add_sort_step(setup, sequence, DUO_SORT_CHUNKS,
-                  duo_divide_up(count, duo_min(shape->group, CHUNK_SHARE)), &args);
+    add_sort_step(setup, sequence, DUO_SORT_CHUNKS, groups, &args);
     for (unsigned i = 0; i < merges; i++) {
         args.from = args.to;
         args.to = args.from == SIDE_SPARE ? SIDE_OUTPUT : SIDE_SPARE;
-        add_sort_step(setup, sequence, DUO_MERGE_RUNS, duo_divide_up(count, shape->group), &args);
+        add_sort_step(setup, sequence, DUO_MERGE_RUNS, groups, &args);
         args.run_length *= MERGE_WAYS;
     }
 }
@@ -100,6 +103,10 @@ static void plan_merge_route(const duo_setup *setup, sort_args args, duo_sequenc
 static void plan_radix_route(const duo_setup *setup, sort_args args, duo_sequence *sequence) {
     const duo_shape *shape = &setup->sorter->program->shape;
     const size_t count = setup->job->count;
+    /* On keys of four digits the finish saves two passes at best, which at modest counts is less than
+     * its three launches cost. */
+    const bool is_large = count / 128 >= setup->device->target.small;
+    args.may_finish = shape->batch_rows > 0 && args.digits > (is_large ? 2 : 4);
     if (!setup->control_is_clean) {
         add_sort_step(setup, sequence, DUO_RESET, 1, &args);
     }
@@ -121,7 +128,7 @@ static void plan_radix_route(const duo_setup *setup, sort_args args, duo_sequenc
         add_sort_step(setup, sequence, DUO_SCATTER, shape->lookback > 0 ? tiles : args.spans, &args);
     }
 
-    if (shape->batch_rows > 0 && args.digits > 2) {
+    if (args.may_finish) {
         args.spans = setup->layout.finish_spans;
         add_sort_step(setup, sequence, DUO_CUT_SPANS, args.spans, &args);
         add_sort_step(setup, sequence, DUO_SORT_SPANS, args.spans, &args);
@@ -221,5 +228,11 @@ void duo_plan_steps(const duo_setup *setup, duo_sequence *sequence) {
         if (duo_is_output(role) && job->arrays[role].memory) {
             plan_padding(setup, role, sequence);
         }
+    }
+
+    /* Each buffer argument adds to the time of a launch, and a lone launch has no spare side. */
+    sequence->uses_scratch = sequence->length > 1 || format->keep_keys;
+    for (size_t i = 0; i < DUO_SORT_BUFFERS && !sequence->uses_scratch; i++) {
+        sequence->buffers[i] = sequence->buffers[i] == setup->scratch ? NULL : sequence->buffers[i];
     }
 }

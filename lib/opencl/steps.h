@@ -39,6 +39,7 @@ typedef struct {
     cl_mem buffers[DUO_SORT_BUFFERS];
     duo_step steps[DUO_MAX_STEPS];
     size_t length;
+    bool uses_scratch;
 } duo_sequence;
 
 /* Everything that a job's steps are planned from. */

@@ -16,7 +16,7 @@ static const char *const row_names[] = {"portable", "nvidia", "amd", "intel", NU
 static const duo_target rows[DUO_ROWS] = {
     /*                 layer               lanes group keys finish rank          lookback resident single small    wide */
     {DUO_ROW_PORTABLE, DUO_LAYER_LOCAL,    32,   256,  16,  15,    DUO_RANK_MATCH,  0,    4, 4,    1024,  16 * K,  G, 0},
-    {DUO_ROW_NVIDIA,   DUO_LAYER_PTX,      32,   256,  36,  23,    DUO_RANK_ATOMIC, 4,    3, 2,    4096,  128 * K, G, 0},
+    {DUO_ROW_NVIDIA,   DUO_LAYER_PTX,      32,   256,  36,  23,    DUO_RANK_ATOMIC, 4,    3, 2,    4096,  64 * K,  G, 0},
     {DUO_ROW_AMD,      DUO_LAYER_SUBGROUP, 64,   256,  16,  15,    DUO_RANK_MATCH,  0,    4, 4,    2048,  32 * K,  G, 0},
     {DUO_ROW_INTEL,    DUO_LAYER_SUBGROUP, 16,   256,  16,  15,    DUO_RANK_MATCH,  0,    1, 1,    1024,  16 * K,  G, 0},
 };
@@ -45,7 +45,7 @@ static const constant constants[] = {
     {NAMED(rank), 0, 0, false, rank_names},
     {NAMED(lookback), 0, 16, false, NULL},
     {NAMED(resident), 1, 32, false, NULL},
-    {NAMED(pair_resident), 1, 32, false, NULL},
+    {NAMED(heavy_resident), 1, 32, false, NULL},
     {NAMED(single), 32, 8192, true, NULL},
     {NAMED(small), 0, 4 * K * K, false, NULL},
     {NAMED(wide), 1, G, false, NULL},

@@ -20,7 +20,7 @@ typedef struct {
     unsigned rank;
     unsigned lookback;
     unsigned resident;
-    unsigned pair_resident;
+    unsigned heavy_resident;
     unsigned single;
     unsigned small;
     unsigned wide;

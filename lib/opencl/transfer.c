@@ -55,9 +55,11 @@ static duosort_status download(duo_device_plan *plan, const duo_job *job) {
 }
 
 static duosort_status sort_and_wait(duo_device_plan *plan, const duo_sequence *sequence) {
-    const duo_submission submission = {.queue = plan->queue};
-    DUO_TRY(duo_submit(plan, sequence, &submission));
-    return DUO_CL_CALL(WaitForEvents, 1, &plan->tail.event);
+    cl_event done;
+    DUO_TRY(duo_submit(plan, sequence, &(duo_submission){.queue = plan->queue, .event = &done}));
+    const duosort_status status = DUO_CL_CALL(WaitForEvents, 1, &done);
+    duo_cl.ReleaseEvent(done);
+    return status;
 }
 
 duosort_status duo_device_sort(duo_device_plan *plan, const duo_job *job, duosort_run *run) {

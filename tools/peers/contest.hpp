@@ -81,6 +81,27 @@ inline std::vector<sort_case> choose_cases(int argc, char **argv, const std::vec
     return chosen.empty() ? usual : chosen;
 }
 
+inline duosort_plan *make_cpu_plan(duosort_key_type type, unsigned threads) {
+    duosort_config config = DUOSORT_CONFIG_INIT;
+    config.backend = DUOSORT_BACKEND_CPU;
+    config.threads = threads;
+    duosort_desc desc = DUOSORT_DESC_INIT;
+    desc.key_type = type;
+    duosort_context *context = nullptr;
+    duosort_plan *plan = nullptr;
+    require_ok(duosort_context_create(&config, &context));
+    require_ok(duosort_plan_create(context, &desc, &plan));
+    duosort_context_destroy(context);
+    return plan;
+}
+
+inline void sort_in_place(duosort_plan *plan, bytes &keys, size_t count) {
+    duosort_arrays arrays = DUOSORT_ARRAYS_INIT;
+    arrays.keys = keys.data();
+    arrays.count = count;
+    require_ok(duosort_sort(plan, &arrays));
+}
+
 struct contestant {
     std::function<void()> before; // not timed
     std::function<void()> sort;

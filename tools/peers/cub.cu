@@ -41,6 +41,14 @@ struct cuda_array {
 // follows an untimed one of its own.
 contestant warmed(const std::function<void()> &sort) { return {sort, sort}; }
 
+bytes sorted_on_cpu(const sort_case &which) {
+    bytes keys = which.keys();
+    duosort_plan *plan = make_cpu_plan(which.kind.type, 0);
+    sort_in_place(plan, keys, which.count());
+    duosort_plan_destroy(plan);
+    return keys;
+}
+
 template <typename Key> void compare(const gpu &device, const sort_case &which) {
     const int count = static_cast<int>(which.count());
     const bool pairs = which.kind.carries != payload::none;
@@ -72,7 +80,9 @@ template <typename Key> void compare(const gpu &device, const sort_case &which) 
     const std::vector<double> seconds =
         race({warmed([&] { ours.run(); }), warmed([&] { cub_sort(scratch.memory); }), warmed(copy)},
              which.log_count <= 22 ? 41 : 15);
-    require_same(ours.sorted_keys(), keys_out.download(), which);
+    // CUB puts negative NaNs first, so keys with NaNs are held against the CPU backend.
+    const bool has_nans = which.kind.type >= DUOSORT_F32 && which.pattern != PATTERN_UNIFORM;
+    require_same(ours.sorted_keys(), has_nans ? sorted_on_cpu(which) : keys_out.download(), which);
     if (pairs) {
         require_same(ours.sorted_payload(), values_out.download(), which);
     }

@@ -6,24 +6,10 @@
 
 namespace {
 
-duosort_plan *make_plan(duosort_key_type type, unsigned threads) {
-    duosort_config config = DUOSORT_CONFIG_INIT;
-    config.backend = DUOSORT_BACKEND_CPU;
-    config.threads = threads;
-    duosort_desc desc = DUOSORT_DESC_INIT;
-    desc.key_type = type;
-    duosort_context *context = nullptr;
-    duosort_plan *plan = nullptr;
-    require_ok(duosort_context_create(&config, &context));
-    require_ok(duosort_plan_create(context, &desc, &plan));
-    duosort_context_destroy(context);
-    return plan;
-}
-
 template <typename Key> void compare(const sort_case &which) {
     const bytes keys = which.keys();
     std::vector<bytes> outputs(3, keys);
-    duosort_plan *plans[] = {make_plan(which.kind.type, 1), make_plan(which.kind.type, 2)};
+    duosort_plan *plans[] = {make_cpu_plan(which.kind.type, 1), make_cpu_plan(which.kind.type, 2)};
     const hwy::Sorter vqsort;
 
     std::vector<contestant> field;
@@ -31,12 +17,9 @@ template <typename Key> void compare(const sort_case &which) {
         const auto sort = [&, i] {
             if (i == 2) {
                 vqsort(reinterpret_cast<Key *>(outputs[i].data()), which.count(), hwy::SortAscending());
-                return;
+            } else {
+                sort_in_place(plans[i], outputs[i], which.count());
             }
-            duosort_arrays arrays = DUOSORT_ARRAYS_INIT;
-            arrays.keys = outputs[i].data();
-            arrays.count = which.count();
-            require_ok(duosort_sort(plans[i], &arrays));
         };
         field.push_back({[&, i] { outputs[i] = keys; }, sort});
     }
