@@ -197,6 +197,7 @@ INLINE void move_keys(local batch_memory *memory, batch_rows *rows, const finish
             to[row * LANES] = memory->stage.keys[spot_of(row, BATCH_ROWS)];
         }
     }
+    group_sync();
 }
 
 INLINE void move_payload(local batch_memory *memory, const batch_rows *rows, const finish_job *job,
@@ -204,7 +205,6 @@ INLINE void move_payload(local batch_memory *memory, const batch_rows *rows, con
     const uint filled = rows_within(size, BATCH_ROWS);
     value_word words[BATCH_ROWS];
     load_payload(words, BATCH_ROWS, job->from, first, filled, part);
-    group_sync();
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
         if (row < filled) {
             memory->stage.payload[rows->places[row]] = words[row];
@@ -217,6 +217,7 @@ INLINE void move_payload(local batch_memory *memory, const batch_rows *rows, con
             to[word_index(row * LANES, 0)] = memory->stage.payload[spot_of(row, BATCH_ROWS)];
         }
     }
+    group_sync();
 }
 
 /* Takes the runs from `first` on that fit, and sets `size` to their keys: 0 if the first run is too
@@ -244,7 +245,6 @@ INLINE bool sort_batch(local batch_memory *memory, const finish_job *job, positi
     ROLLED for (uint part = 0; part != VALUE_WORDS; part++) {
         move_payload(memory, &rows, job, first, taken, part);
     }
-    group_sync();
     return taken > 0;
 }
 

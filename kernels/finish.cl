@@ -74,6 +74,7 @@ KERNEL void sort_spans(SORT_PARAMETERS) {
             leftover_ranges(&all, args)[atomic_inc(&all.control->leftovers)] = range;
         }
         first = next;
+        group_sync();
     }
 }
 
@@ -134,9 +135,8 @@ KERNEL void sort_leftovers(SORT_PARAMETERS) {
                 from = other_side(from);
             }
         }
-        if (from != SIDE_OUTPUT) {
-            group_copy(all.spare, all.output, begin, end);
-        }
+        group_copy(all.spare, all.output, begin, from == SIDE_OUTPUT ? begin : end);
+        group_sync();
     }
 }
 

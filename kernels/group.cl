@@ -1,4 +1,8 @@
-/* Work-group operations, built on the lane layer. */
+/* Work-group operations, built on the lane layer.
+ *
+ * A loop with barriers in it also ends with one, and a branch around barriers follows one, even where
+ * no memory needs it: pocl miscompiles kernels in which such a decision comes straight after a branch
+ * that work-items take differently. */
 
 typedef struct {
     lanes_memory lanes;
@@ -12,10 +16,6 @@ INLINE uint team_id(void) { return item_id() / LANES; }
 INLINE uint lanes_below(lane_mask lanes) {
     return (uint)popcount(lanes & (((lane_mask)1 << lane_id()) - 1));
 }
-
-INLINE void group_sync(void) { barrier(CLK_LOCAL_MEM_FENCE); }
-
-INLINE void group_sync_all(void) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
 
 /* The element that this work-item holds in one of its `rows`. Each team has a stretch of its own
  * and takes it a row at a time, so accesses coalesce and order is by team, then row, then lane. */

@@ -10,7 +10,7 @@ typedef struct {
 
 INLINE uint item_id(void) { return (uint)get_local_id(0); }
 
-INLINE void lanes_sync(void) { barrier(CLK_LOCAL_MEM_FENCE); }
+INLINE void lanes_sync(void) { group_sync(); }
 
 INLINE void lanes_open(local lanes_memory *memory) {
     for (uint digit = item_id() % LANES; digit < RADIX; digit += LANES) {

@@ -89,10 +89,10 @@ KERNEL void scatter(SORT_PARAMETERS) {
     const uint action = all.control->slots[args.slot].action;
     const radix_pass pass = pass_in_slot(&all, args);
     const uint span = (uint)get_group_id(0);
-    if (action == SLOT_COPY) {
-        group_copy(pass.from, pass.to, span_start(args, span), span_start(args, span + 1));
-    }
+    const position begin = span_start(args, span);
+    const position end = span_start(args, span + 1);
     if (action != SLOT_SCATTER) {
+        group_copy(pass.from, pass.to, begin, action == SLOT_COPY ? end : begin);
         return;
     }
 
@@ -105,8 +105,7 @@ KERNEL void scatter(SORT_PARAMETERS) {
         }
     }
     lanes_open(&memory.group.lanes);
-    const position end = span_start(args, span + 1);
-    for (tile.first = span_start(args, span); tile.first < end; tile.first += TILE) {
+    for (tile.first = begin; tile.first < end; tile.first += TILE) {
         tile.size = (uint)min(end - tile.first, (position)TILE);
         scatter_tile(&memory, &pass, &tile, 0);
         for (uint i = 0; i < OWNED; i++) {

@@ -147,9 +147,10 @@ INLINE void deal_rows(local tile_memory *memory, const word *held, const radix_p
         uint spot;
         if (method == DEAL_MATCHED) {
             spot = claim_by_matching(memory, digit);
-        } else if (skewed) {
-            const lane_mask peers = lanes_ballot(&memory->group.lanes, digit == popular);
-            spot = digit == popular ? popular_seat + lanes_below(peers) : atomic_inc(&seats[digit]);
+        } else if (skewed || !ON_GPU) {
+            const bool is_popular = skewed && digit == popular;
+            const lane_mask peers = lanes_ballot(&memory->group.lanes, is_popular);
+            spot = is_popular ? popular_seat + lanes_below(peers) : atomic_inc(&seats[digit]);
             popular_seat += (uint)popcount(peers);
         } else {
             spot = atomic_inc(&seats[digit]);
@@ -253,9 +254,9 @@ INLINE bool write_tagged(local tile_memory *memory, const word *held, const radi
                 (key_bits)memory->stage.keys[tags[row] & TAG_SPOT_MASK];
         }
     }
+    group_sync();
 
     ROLLED for (uint part = 0; part != VALUE_WORDS; part++) {
-        group_sync();
         UNROLLED for (uint row = 0; row < tile->rows; row++) {
             memory->stage.payload[spot_of(row, tile->rows)] = words[row];
         }
@@ -264,6 +265,7 @@ INLINE bool write_tagged(local tile_memory *memory, const word *held, const radi
         }
         group_sync();
         write_payload(memory, tags, pass, tile, part, filled);
+        group_sync();
     }
     return ordered;
 }
@@ -283,17 +285,18 @@ INLINE bool scatter_by(deal_method method, local tile_memory *memory, const radi
     count_digits(memory, held, pass, tile, method);
     assign_seats(memory, tile, chain, staged);
     prefetch_payload(pass->from, tile->first, tile->size);
-    if (method != DEAL_MATCHED && memory->popular != 0) {
+    const bool skewed = method != DEAL_MATCHED && memory->popular != 0;
+    if (ON_GPU && skewed) {
         deal_rows(memory, held, pass, tile, method, true);
     } else {
-        deal_rows(memory, held, pass, tile, method, false);
+        deal_rows(memory, held, pass, tile, method, skewed);
     }
     find_targets(memory, pass, tile, chain, staged);
 
-    const bool ordered = UNROLL && is_full(tile) ? write_tile(memory, held, pass, tile, method, tile->rows)
+    const bool ordered = ON_GPU && is_full(tile) ? write_tile(memory, held, pass, tile, method, tile->rows)
  : write_tile(memory, held, pass, tile, method, rows_within(tile->size, tile->rows));
-    if (method != DEAL_MATCHED && !ordered) {
-        atomic_or(&memory->misordered, 1);
+    if (method != DEAL_MATCHED && !ordered && atomic_or(&memory->misordered, 1) == 0) {
+        atomic_inc(&pass->rare->repairs);
     }
     group_sync_all();
     return !memory->misordered;
@@ -325,10 +328,5 @@ INLINE void scatter_tile(local tile_memory *memory, const radix_pass *pass, tile
     const bool stable = VALUE_WORDS == 0 && pass->bare
                             ? scatter_by(DEAL_CODES, memory, pass, tile, chain)
                             : scatter_by(DEAL_TAGS, memory, pass, tile, chain);
-    if (!stable) {
-        if (item_id() == 0) {
-            atomic_inc(&pass->rare->repairs);
-        }
-        scatter_matched(memory, pass, tile->starts, tile->first, tile->first + tile->size);
-    }
+    scatter_matched(memory, pass, tile->starts, tile->first, tile->first + (stable ? 0 : tile->size));
 }

@@ -29,7 +29,7 @@ typedef uint lane_mask;
 #define TEAMS (GROUP / LANES)
 
 /* Only unrolled loops keep their arrays in a GPU's registers. CPU compilers do better without. */
-#if UNROLL
+#if ON_GPU
 #define UNROLLED _Pragma("unroll")
 #define UNROLLED_BY_8 _Pragma("unroll 8")
 #else
@@ -37,3 +37,16 @@ typedef uint lane_mask;
 #define UNROLLED_BY_8
 #endif
 #define ROLLED _Pragma("unroll 1")
+
+/* pocl takes a branch that comes straight after a barrier to go the same way for all work-items. A
+ * store that the compiler cannot drop keeps the two apart. */
+INLINE void fenced_barrier(cl_mem_fence_flags fences) {
+    barrier(fences);
+    if (!ON_GPU) {
+        volatile uint spacer = 0;
+    }
+}
+
+INLINE void group_sync(void) { fenced_barrier(CLK_LOCAL_MEM_FENCE); }
+
+INLINE void group_sync_all(void) { fenced_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }

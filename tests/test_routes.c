@@ -179,7 +179,7 @@ int main(void) {
     tcase_add_loop_test(tests, the_sample_decides_on_a_finish, 0, LENGTH(rows));
     tcase_add_loop_test(tests, the_finish_is_stable_when_cards_tie, 0, LENGTH(rows));
     tcase_add_loop_test(tests, atomic_ranks_pass_their_check, 0, LENGTH(atomic_deals));
-    tcase_add_loop_test(tests, misordered_tiles_are_repaired_and_late_ones_recounted, 0, LENGTH(atomic_deals));
+    tcase_add_loop_test(add_case(suite, "stress"), misordered_tiles_are_repaired_and_late_ones_recounted, 0, LENGTH(atomic_deals));
     tcase_add_test(tests, filler_never_displaces_a_key);
     tcase_add_loop_test(tests, counts_around_a_tile_and_a_batch, 0, LENGTH(rows));
     tcase_add_loop_test(tests, payloads_of_several_words, 0, LENGTH(rows));

@@ -58,7 +58,7 @@ static void specialise(const duo_device *device, const duo_variant *variant, con
     add_number(source, "-DGROUP", shape->group);
     add_number(source, "-DLANES", shape->lanes);
     add_number(source, "-DREQUIRE_LANES", device->facts.can_require_lanes);
-    add_number(source, "-DUNROLL", device->facts.is_gpu);
+    add_number(source, "-DON_GPU", device->facts.is_gpu);
     if (variant->kind == DUO_PROGRAM_MERGE) {
         add_number(source, "-DCHUNK", shape->chunk);
         return;
