@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -I$(srcdir)/include -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120
-AM_CFLAGS = -std=c11 -Wall -Wextra
+AM_CFLAGS = -std=c11 -Wall -Wextra $(OPENMP_CFLAGS)
 AM_CXXFLAGS = -std=c++17 -Wall -Wextra
 
 include_HEADERS = include/duosort.h
@@ -19,7 +19,7 @@ libduosort_la_LDFLAGS = -version-info 0:0:0 -no-undefined $(OPENMP_CFLAGS)
 
 library_cflags = $(AM_CFLAGS) -fvisibility=hidden
 noinst_LTLIBRARIES = libcore.la libportable.la
-libcore_la_CFLAGS = $(library_cflags) $(OPENMP_CFLAGS)
+libcore_la_CFLAGS = $(library_cflags)
 libcore_la_LIBADD = libportable.la
 libcore_la_SOURCES = \
 	lib/backend.h lib/base.c lib/base.h lib/context.c lib/dispatch.c lib/format.c lib/front.h \

@@ -92,7 +92,7 @@ static size_t arrange(const duo_job *job, unsigned threads, arena scratch, duo_m
 
 duosort_status duo_cpu_sort(duo_cpu_scratch *scratch, const duo_job *job, unsigned threads,
                             duosort_run *run) {
-    run->threads = duo_threads_for(job->count, duo_usable_threads(threads));
+    run->threads = duo_threads_for(job->count, threads);
     if (job->count == 0) {
         return DUOSORT_OK;
     }

@@ -44,14 +44,15 @@ static void run_together(task_list *list) {
     }
 }
 
-unsigned duo_usable_threads(unsigned wanted) { return wanted; }
-
 static unsigned cpu_quota;
 
 static void read_quota(void) { cpu_quota = duo_cgroup_cpus("/proc/self/cgroup", "/sys/fs/cgroup"); }
 
-unsigned duo_cpu_default_threads(void) {
+unsigned duo_cpu_threads(unsigned wanted) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (wanted != 0) {
+        return wanted;
+    }
     pthread_once(&once, read_quota);
     const unsigned threads = (unsigned)omp_get_max_threads();
     return cpu_quota != 0 && cpu_quota < threads ? cpu_quota : threads;
@@ -61,9 +62,10 @@ unsigned duo_cpu_default_threads(void) {
 
 static void run_together(task_list *list) { run_alone(list); }
 
-unsigned duo_usable_threads(unsigned wanted) { return wanted > 1 ? 1 : wanted; }
-
-unsigned duo_cpu_default_threads(void) { return 1; }
+unsigned duo_cpu_threads(unsigned wanted) {
+    (void)wanted;
+    return 1;
+}
 
 #endif
 

@@ -11,9 +11,6 @@ typedef void duo_task(void *context, size_t index, unsigned worker);
  * for, as inside the caller's own parallel region. One thread needs no OpenMP, and is worker 0. */
 void duo_run_tasks(unsigned threads, size_t count, duo_task *task, void *context);
 
-/* The threads that this build can give, of those wanted. */
-unsigned duo_usable_threads(unsigned wanted);
-
 /* The whole CPUs that a process's cgroups allow it, or 0 for no limit. The arguments are
  * /proc/self/cgroup and /sys/fs/cgroup, except in tests. */
 unsigned duo_cgroup_cpus(const char *membership, const char *root);

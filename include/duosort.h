@@ -214,6 +214,9 @@ typedef struct duosort_device_info {
  * DUOSORT_ERROR_NO_DEVICE. */
 DUOSORT_API duosort_status duosort_describe_device(size_t index, duosort_device_info *info);
 
+/* The most CPU threads that the context's sorts use; 0 for NULL. */
+DUOSORT_API unsigned duosort_context_threads(const duosort_context *context);
+
 /* Describes the context's OpenCL device; `target` is then the row in use. */
 DUOSORT_API duosort_status duosort_context_device(duosort_context *context,
                                                   duosort_device_info *info);

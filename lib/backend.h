@@ -71,7 +71,8 @@ typedef struct {
     size_t size;
 } duo_cpu_scratch;
 
-unsigned duo_cpu_default_threads(void);
+/* The threads that this build gives when asked for so many; for 0, what the process may use. */
+unsigned duo_cpu_threads(unsigned wanted);
 
 /* Uses at most `threads`, and reports the time and the threads in `run`. */
 duosort_status duo_cpu_sort(duo_cpu_scratch *scratch, const duo_job *job, unsigned threads,

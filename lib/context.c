@@ -45,9 +45,7 @@ static duosort_status resolve_threads(unsigned *threads) {
         }
         *threads = (unsigned)number;
     }
-    if (*threads == 0) {
-        *threads = duo_cpu_default_threads();
-    }
+    *threads = duo_cpu_threads(*threads);
     return DUOSORT_OK;
 }
 
@@ -130,6 +128,8 @@ duosort_status duosort_describe_device(size_t index, duosort_device_info *info) 
     DUO_TRY(duo_device_describe_nth(index, &found));
     return duo_write_struct("info", info, &found, sizeof found);
 }
+
+unsigned duosort_context_threads(const duosort_context *context) { return context ? context->threads : 0; }
 
 duosort_status duosort_context_device(duosort_context *context, duosort_device_info *info) {
     if (!context) {

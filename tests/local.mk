@@ -1,16 +1,55 @@
-# ---- Tests ----
+# ---- Tests, and the manual's examples ----
+
+AM_CPPFLAGS += $(CHECK_CFLAGS)
+LDADD = tests/libtrial.la libworkload.la libcore.la $(CHECK_LIBS)
+rig_libraries = tests/librig.la $(LDADD) -lOpenCL
+
+# pocl finds no device if it cannot write its cache, as with a read-only home.
+AM_TESTS_ENVIRONMENT = \
+	unset DUOSORT_BACKEND DUOSORT_THREADS DUOSORT_VERBOSE; \
+	export POCL_CACHE_DIR="$${POCL_CACHE_DIR:-$(abs_builddir)/pocl-cache}" \
+	CC='$(CC)' CXX='$(CXX)' CPPFLAGS='$(CPPFLAGS)' PUBLIC_HEADERS='$(include_HEADERS)';
 
 check_LTLIBRARIES =
-check_PROGRAMS =
-test_cflags = $(AM_CFLAGS) $(CHECK_CFLAGS) $(OPENMP_CFLAGS)
-LDADD = tests/libtrial.la libworkload.la libcore.la $(CHECK_LIBS)
-AM_LDFLAGS = $(OPENMP_CFLAGS)
+check_PROGRAMS = docs/examples/host
+test_scripts = tests/command.sh tests/interface.sh
+TESTS = $(check_PROGRAMS) $(test_scripts)
+EXTRA_DIST += $(test_scripts)
+
+docs_examples_host_LDADD = libduosort.la
+docs_examples_device_LDADD = libduosort.la -lOpenCL
+if LIBOPENCL
+check_PROGRAMS += docs/examples/device
+endif
+
+tests_libtrial_la_SOURCES = \
+	tests/contract.c tests/reference.c tests/reference.h tests/trial.c tests/trial.h
+tests_librig_la_SOURCES = tests/rig.c tests/rig.h
+tests_test_buffers_LDADD = $(rig_libraries)
+tests_test_driver_LDADD = $(rig_libraries)
+tests_test_routes_LDADD = $(rig_libraries)
+tests_test_rows_LDADD = $(rig_libraries)
 
 if HAVE_CHECK
 check_LTLIBRARIES += tests/libtrial.la
-tests_libtrial_la_SOURCES = tests/contract.c tests/reference.c tests/reference.h tests/trial.c tests/trial.h
-check_PROGRAMS += tests/test_cpu tests/test_opencl tests/test_routes
-check_LTLIBRARIES += tests/librig.la
-tests_librig_la_SOURCES = tests/rig.c tests/rig.h
-tests_test_routes_LDADD = tests/librig.la $(LDADD) -lOpenCL
+check_PROGRAMS += tests/test_api tests/test_cpu tests/test_process
+if OPENCL
+check_PROGRAMS += tests/test_opencl
 endif
+if LIBOPENCL
+check_LTLIBRARIES += tests/librig.la
+check_PROGRAMS += tests/test_rows tests/test_routes tests/test_driver tests/test_buffers
+endif
+else
+check-local:
+	@echo "Check is not installed, so only the examples and the command were tested."
+endif
+
+# Needs 36 GB of memory. DUOSORT_BACKEND=opencl runs it on the device.
+EXTRA_PROGRAMS += tests/test_long
+.PHONY: check-long
+check-long: all tests/test_long$(EXEEXT)
+	tests/test_long$(EXEEXT)
+
+clean-local:
+	rm -rf pocl-cache

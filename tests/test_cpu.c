@@ -16,9 +16,7 @@ START_TEST(every_thread_count) {
     static const unsigned threads[] = {1, 2, 7, 64};
     use_config(DUOSORT_BACKEND_CPU, threads[_i], NULL);
     run_trial((trial){.count = 1100003, .desc = {.key_type = DUOSORT_F32}, .permutation = true});
-    duosort_run run = DUOSORT_RUN_INIT;
-    ASSERT_OK(duosort_last_run(&run));
-    ck_assert_uint_eq(run.threads, duo_usable_threads(threads[_i]));
+    ck_assert_uint_eq(last_run().threads, duo_cpu_threads(threads[_i]));
     run_trial((trial){.count = 500000, .desc = {.value_size = 2}, .pattern = PATTERN_ZIPF});
 }
 END_TEST

@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { GUARD_BYTE = 0xa5, EXIT_SKIPPED = 77 };
 
@@ -195,6 +197,27 @@ void run_trial(trial which) {
     duosort_plan *plan = plan_trial(bed.context, which);
     run_trial_on(plan, which);
     duosort_plan_destroy(plan);
+}
+
+bool passes_in_child(duosort_plan *plan, trial which) {
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(120);
+        const bool passed = trial_passes(plan, which);
+        duosort_plan_destroy(plan);
+        clear_bed();
+        _exit(passed ? EXIT_SUCCESS : EXIT_FAILURE);
+    }
+    int status;
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    ck_assert_msg(WIFEXITED(status), "the child died of signal %d", WTERMSIG(status));
+    return WEXITSTATUS(status) == EXIT_SUCCESS;
+}
+
+duosort_run last_run(void) {
+    duosort_run run = DUOSORT_RUN_INIT;
+    ASSERT_OK(duosort_last_run(&run));
+    return run;
 }
 
 void *awkward_keys(duosort_key_type type, size_t count) {

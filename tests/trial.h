@@ -70,6 +70,11 @@ void run_trial_on(duosort_plan *plan, trial which);
 /* Returns whether the trial passed, and asserts nothing: Check's assertions are for one thread. */
 bool trial_passes(duosort_plan *plan, trial which);
 
+/* The same in a forked child, which must end by itself. */
+bool passes_in_child(duosort_plan *plan, trial which);
+
+duosort_run last_run(void);
+
 /* Seeded keys with zeros, NaNs, infinities and each type's extremes among them. The caller frees them. */
 void *awkward_keys(duosort_key_type type, size_t count);
 

@@ -1,0 +1,199 @@
+/* duosort_cl_sort: the contract on the caller's buffers, and its queues, events and refusals. */
+#include "tests/reference.h"
+#include "tests/rig.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { COUNT = 70001, BYTES = COUNT * sizeof(uint32_t) };
+
+static void use_usual_row(void) { use_buffers(NULL); }
+
+static duosort_plan *prepared_plan(void) {
+    return plan_trial(bed.context, (trial){.desc = {.max_count = COUNT}});
+}
+
+static cl_command_queue make_queue(bool out_of_order) {
+    cl_command_queue_properties offered;
+    ASSERT_CL(clGetDeviceInfo(rig.device, CL_DEVICE_QUEUE_PROPERTIES, sizeof offered, &offered, NULL));
+    cl_int code;
+    cl_command_queue queue = clCreateCommandQueue(
+        rig.context, rig.device, out_of_order ? offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0, &code);
+    ASSERT_CL(code);
+    return queue;
+}
+
+static void assert_holds_sorted(cl_mem buffer, const uint32_t *keys, size_t count) {
+    uint32_t *got = allocate(BYTES);
+    read_buffer(buffer, BYTES, got);
+    size_t *order = reference_permutation(&(duosort_desc)DUOSORT_DESC_INIT, keys, count);
+    size_t right = 0;
+    while (right < count && got[right] == keys[order[right]]) {
+        right++;
+    }
+    ck_assert_uint_eq(right, count);
+    free(order);
+    free(got);
+}
+
+static cl_int state_of(cl_event event) {
+    cl_int state;
+    ASSERT_CL(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL));
+    return state;
+}
+
+/* The keys arrive only after the call has returned, so a sort that starts early gets zeros. */
+START_TEST(the_wait_list_holds_the_sort_back) {
+    static const size_t counts[] = {0, 100, COUNT};
+    const size_t count = counts[_i / 2];
+    uint32_t *keys = allocate(BYTES);
+    cl_mem buffer = make_buffer(CL_MEM_READ_WRITE, BYTES, keys);
+    cl_mem source = make_buffer(CL_MEM_READ_ONLY, BYTES, keys);
+    duosort_plan *plan = prepared_plan();
+    cl_command_queue queue = make_queue(_i % 2);
+    cl_event gate = clCreateUserEvent(rig.context, NULL);
+    make_keys(keys, DUOSORT_U32, COUNT, PATTERN_BITS, 1);
+    ASSERT_CL(clEnqueueWriteBuffer(rig.queue, source, CL_TRUE, 0, BYTES, keys, 0, NULL, NULL));
+
+    cl_event arrived;
+    cl_event sorted;
+    ASSERT_CL(clEnqueueCopyBuffer(rig.queue, source, buffer, 0, 0, BYTES, 1, &gate, &arrived));
+    ASSERT_CL(clFlush(rig.queue));
+    const duosort_cl_buffers buffers = {.struct_size = sizeof buffers, .count = count, .keys = buffer};
+    ASSERT_OK(duosort_cl_sort(plan, queue, &buffers, 1, &arrived, &sorted));
+    ASSERT_CL(clFlush(queue));
+    ck_assert_int_gt(state_of(sorted), CL_COMPLETE);
+    ASSERT_CL(clSetUserEventStatus(gate, CL_COMPLETE));
+    ASSERT_CL(clWaitForEvents(1, &sorted));
+    assert_holds_sorted(buffer, keys, count);
+
+    clReleaseEvent(gate);
+    clReleaseEvent(arrived);
+    clReleaseEvent(sorted);
+    clReleaseCommandQueue(queue);
+    clReleaseMemObject(buffer);
+    clReleaseMemObject(source);
+    duosort_plan_destroy(plan);
+    free(keys);
+}
+END_TEST
+
+/* On one in-order queue, one out-of-order queue, and two queues. The plan goes before they finish. */
+START_TEST(calls_share_the_scratch_without_waiting) {
+    enum { CALLS = 6 };
+    static uint32_t keys[CALLS][COUNT];
+    cl_command_queue queues[] = {make_queue(_i == 1), make_queue(false)};
+    duosort_plan *plan = prepared_plan();
+    cl_mem memory[CALLS];
+    cl_event sorted[CALLS];
+    for (size_t i = 0; i < CALLS; i++) {
+        make_keys(keys[i], DUOSORT_U32, COUNT, PATTERN_BITS, i);
+        memory[i] = make_buffer(CL_MEM_READ_WRITE, BYTES, keys[i]);
+    }
+    cl_event gate = clCreateUserEvent(rig.context, NULL);
+    for (size_t i = 0; i < CALLS; i++) {
+        const duosort_cl_buffers buffers = {
+            .struct_size = sizeof buffers, .count = i == 3 ? 5000 : COUNT, .keys = memory[i]};
+        ASSERT_OK(duosort_cl_sort(plan, queues[_i == 2 && i % 2], &buffers, i % 3 == 0, &gate, &sorted[i]));
+    }
+    ck_assert_int_gt(state_of(sorted[CALLS - 1]), CL_COMPLETE);
+    ASSERT_CL(clSetUserEventStatus(gate, CL_COMPLETE));
+    duosort_plan_destroy(plan);
+
+    for (size_t i = 0; i < CALLS; i++) {
+        ASSERT_CL(clWaitForEvents(1, &sorted[i]));
+        assert_holds_sorted(memory[i], keys[i], i == 3 ? 5000 : COUNT);
+        clReleaseEvent(sorted[i]);
+        clReleaseMemObject(memory[i]);
+    }
+    clReleaseEvent(gate);
+    clReleaseCommandQueue(queues[0]);
+    clReleaseCommandQueue(queues[1]);
+}
+END_TEST
+
+static cl_mem sub_buffer(cl_mem parent, size_t origin, size_t size) {
+    cl_int code;
+    cl_mem part = clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                    &(cl_buffer_region){origin, size}, &code);
+    ASSERT_CL(code);
+    return part;
+}
+
+START_TEST(bad_buffers_are_refused) {
+    cl_context elsewhere = clCreateContext(NULL, 1, &rig.device, NULL, NULL, NULL);
+    cl_mem whole = make_buffer(CL_MEM_READ_WRITE, 8192, NULL);
+    cl_mem half = sub_buffer(whole, 4096, 4096);
+    cl_mem read_only = make_buffer(CL_MEM_READ_ONLY, 8192, NULL);
+    cl_mem write_only = make_buffer(CL_MEM_WRITE_ONLY, 8192, NULL);
+    cl_mem foreign = clCreateBuffer(elsewhere, CL_MEM_READ_WRITE, 8192, NULL, NULL);
+    const struct {
+        duosort_cl_buffers buffers;
+        const char *words;
+    } cases[] = {
+        {{.count = 2049, .keys = whole}, "keys has room for 8192 bytes, but needs 8196"},
+        {{.count = 2048, .keys = whole, .keys_offset = 1}, "keys has room for 8188 bytes"},
+        {{.count = 1, .keys = whole, .keys_offset = SIZE_MAX / 2}, "keys_offset is"},
+        {{.count = 1, .padded_count = 256, .keys = whole, .keys_offset = 1800}, "needs 1024"},
+        {{.count = 1025, .keys = read_only, .keys_out = half}, "keys_out has room for 4096"},
+        {{.count = 10, .keys = whole, .keys_offset = 1020, .keys_out = half}, "keys_out overlaps keys"},
+        {{.count = 10, .keys = read_only}, "keys is both read and written"},
+        {{.count = 10, .keys = whole, .permutation = write_only}, "permutation is both read and written"},
+        {{.count = 10, .keys = write_only, .keys_out = whole}, "keys is an input"},
+        {{.count = 10, .keys = foreign}, "keys is not a buffer of the plan's cl_context"},
+    };
+    duosort_plan *plan = prepared_plan();
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        duosort_cl_buffers buffers = cases[i].buffers;
+        buffers.struct_size = sizeof buffers;
+        ASSERT_FAILS(duosort_cl_sort(plan, rig.queue, &buffers, 0, NULL, NULL), DUOSORT_ERROR_INVALID,
+                     cases[i].words);
+    }
+
+    const duosort_cl_buffers none = DUOSORT_CL_BUFFERS_INIT;
+    cl_command_queue queue = clCreateCommandQueue(elsewhere, rig.device, 0, NULL);
+    ASSERT_FAILS(duosort_cl_sort(plan, queue, &none, 0, NULL, NULL), DUOSORT_ERROR_INVALID, "another cl_context");
+    ASSERT_FAILS(duosort_cl_sort(plan, NULL, &none, 0, NULL, NULL), DUOSORT_ERROR_INVALID, "queue is NULL");
+    ASSERT_FAILS(duosort_cl_sort(plan, rig.queue, &none, 1, NULL, NULL), DUOSORT_ERROR_INVALID, "wait_list is NULL");
+    duosort_plan_destroy(plan);
+
+    cl_mem all[] = {half, whole, read_only, write_only, foreign};
+    for (size_t i = 0; i < LENGTH(all); i++) {
+        clReleaseMemObject(all[i]);
+    }
+    clReleaseCommandQueue(queue);
+    clReleaseContext(elsewhere);
+}
+END_TEST
+
+START_TEST(halves_of_one_buffer) {
+    enum { HALF = 1 << 19 };
+    uint32_t *keys = allocate(2 * (size_t)HALF);
+    make_keys(keys, DUOSORT_U32, COUNT, PATTERN_BITS, 1);
+    cl_mem whole = make_buffer(CL_MEM_READ_WRITE, 2 * (size_t)HALF, keys);
+    const duosort_cl_buffers buffers = {.struct_size = sizeof buffers,
+                                        .count = COUNT,
+                                        .keys = sub_buffer(whole, 0, HALF),
+                                        .keys_out = sub_buffer(whole, HALF, HALF)};
+    duosort_plan *plan = prepared_plan();
+    ASSERT_OK(duosort_cl_sort(plan, rig.queue, &buffers, 0, NULL, NULL));
+    assert_holds_sorted(buffers.keys_out, keys, COUNT);
+    duosort_plan_destroy(plan);
+    clReleaseMemObject(buffers.keys);
+    clReleaseMemObject(buffers.keys_out);
+    clReleaseMemObject(whole);
+    free(keys);
+}
+END_TEST
+
+int main(void) {
+    Suite *suite = suite_create("buffers");
+    add_contract_tests(suite, use_usual_row);
+    TCase *tests = add_case(suite, "queues");
+    tcase_add_unchecked_fixture(tests, use_usual_row, clear_bed);
+    tcase_add_loop_test(tests, the_wait_list_holds_the_sort_back, 0, 6);
+    tcase_add_loop_test(tests, calls_share_the_scratch_without_waiting, 0, 3);
+    tcase_add_test(tests, bad_buffers_are_refused);
+    tcase_add_test(tests, halves_of_one_buffer);
+    return run_opencl_suite(suite);
+}

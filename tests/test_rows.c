@@ -1,0 +1,127 @@
+/* The target rows at full size, the lane layers, and devices with tight limits. */
+#include "lib/front.h"
+#include "tests/rig.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static duo_shape run_for_shape(trial which) {
+    duosort_plan *plan = plan_trial(bed.context, which);
+    run_trial_on(plan, which);
+    const duo_shape shape = shape_of(plan);
+    duosort_plan_destroy(plan);
+    return shape;
+}
+
+static const char *const rows[] = {"nvidia", "amd", "intel", "portable"};
+
+START_TEST(every_row_at_full_size) {
+    use_buffers(rows[_i]);
+    run_trial((trial){.count = 130560, .desc = {.key_type = DUOSORT_F32}});
+    run_trial((trial){.count = 200003, .desc = {.key_type = DUOSORT_U64}, .permutation = true});
+    run_trial((trial){.count = 4096, .desc = {.key_type = DUOSORT_U64}, .permutation = true, .keys_apart = true});
+}
+END_TEST
+
+/* Where DUOSORT_TEST_REQUIRE is "subgroups", falling back to emulated lanes is a failure. */
+START_TEST(every_sub_group_width) {
+    const unsigned lanes = 8U << _i / 2;
+    char target[128];
+    snprintf(target, sizeof target, "amd,group=128,keys=8,finish=5,small=0,lanes=%u%s", lanes,
+             _i % 2 ? ",rank=atomic,lookback=2,stress=1" : "");
+    use_buffers(target);
+    const duo_shape shape = run_for_shape((trial){.count = 3073, .desc = {.value_size = 4}});
+    run_trial((trial){.count = 20011, .desc = {.value_size = 4}, .pattern = PATTERN_AND3});
+    const char *required = getenv("DUOSORT_TEST_REQUIRE");
+    if (required && strcmp(required, "subgroups") == 0) {
+        ck_assert_uint_eq(shape.layer, DUO_LAYER_SUBGROUP);
+        ck_assert_uint_eq(shape.lanes, lanes);
+    }
+}
+END_TEST
+
+START_TEST(a_width_that_the_driver_chooses) {
+    use_buffers("intel,group=32,keys=8,small=0");
+    bed.context->device->facts.can_require_lanes = false;
+    run_trial((trial){.count = 3073, .desc = {.value_size = 4}});
+}
+END_TEST
+
+static duo_cl_functions real_cl;
+static size_t kernel_limit;
+
+static cl_int CL_API_CALL limited_kernel_info(cl_kernel kernel, cl_device_id device,
+                                              cl_kernel_work_group_info what, size_t size, void *value,
+                                              size_t *written) {
+    const cl_int code = real_cl.GetKernelWorkGroupInfo(kernel, device, what, size, value, written);
+    if (what == CL_KERNEL_WORK_GROUP_SIZE && *(size_t *)value > kernel_limit) {
+        *(size_t *)value = kernel_limit;
+    }
+    return code;
+}
+
+/* The limit is first the device's, and then one that only the built kernels report. */
+START_TEST(work_groups_adapt_to_limits) {
+    static const size_t limits[][2] = {{1, 1}, {12, 8}, {64, 64}, {896, 256}};
+    const size_t limit = limits[_i / 2][0];
+    use_buffers("nvidia,small=3000");
+    duo_device_facts *facts = &bed.context->device->facts;
+    real_cl = duo_cl;
+    if (_i % 2 == 0) {
+        facts->max_group = duo_min(facts->max_group, limit);
+    } else {
+        kernel_limit = limit;
+        duo_cl.GetKernelWorkGroupInfo = limited_kernel_info;
+    }
+    trial which = {.count = 1500, .desc = {.value_size = 4, .layout = DUOSORT_LAYOUT_SLAB}};
+    const duo_shape small = run_for_shape(which);
+    which.count = 20011;
+    const duo_shape large = run_for_shape(which);
+    duo_cl = real_cl;
+    ck_assert_uint_le(small.group, limits[_i / 2][1]);
+    ck_assert_uint_le(large.group, limits[_i / 2][1]);
+    ck_assert(large.group == limits[_i / 2][1] || facts->is_gpu);
+}
+END_TEST
+
+START_TEST(tiles_adapt_to_local_memory) {
+    use_buffers("nvidia,small=0");
+    bed.context->device->facts.local_size = 16384;
+    const duo_shape shape =
+        run_for_shape((trial){.count = 20011, .desc = {.key_type = DUOSORT_U64}, .permutation = true});
+    ck_assert_uint_lt(sizeof(uint64_t) * shape.group * shape.tile_rows, 16384);
+
+    use_buffers(NULL);
+    bed.context->device->facts.local_size = 1024;
+    duosort_plan *plan;
+    const duosort_desc desc = {.struct_size = sizeof desc, .max_count = 100};
+    ASSERT_FAILS(duosort_plan_create(bed.context, &desc, &plan), DUOSORT_ERROR_NO_DEVICE, "local memory");
+}
+END_TEST
+
+START_TEST(a_printed_row_reads_back) {
+    char printed[DUO_TARGET_TEXT_SIZE];
+    duo_target first;
+    duo_target second;
+    ASSERT_OK(duo_target_parse("keys=7,rank=atomic", (duo_row)_i, &first));
+    ck_assert(first.row == (duo_row)_i && first.keys == 7 && first.rank == DUO_RANK_ATOMIC);
+    duo_target_print(&first, printed);
+    ASSERT_OK(duo_target_parse(printed, DUO_ROW_PORTABLE, &second));
+    ck_assert_mem_eq(&first, &second, sizeof first);
+}
+END_TEST
+
+int main(void) {
+    Suite *suite = suite_create("rows");
+    TCase *tests = add_case(suite, "rows");
+    tcase_add_loop_test(tests, every_row_at_full_size, 0, LENGTH(rows));
+    tcase_add_loop_test(tests, a_printed_row_reads_back, 0, DUO_ROWS);
+    tests = add_case(suite, "subgroups");
+    tcase_add_loop_test(tests, every_sub_group_width, 0, 8);
+    tcase_add_test(tests, a_width_that_the_driver_chooses);
+    tests = add_case(suite, "limits");
+    tcase_add_loop_test(tests, work_groups_adapt_to_limits, 0, 8);
+    tcase_add_test(tests, tiles_adapt_to_local_memory);
+    return run_opencl_suite(suite);
+}

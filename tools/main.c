@@ -1,0 +1,69 @@
+/* The duosort command. */
+#include "tools/command.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char help[] =
+    "Usage: duosort COMMAND [OPTION]...\n"
+    "\n"
+    "duosort sort --type T [OPTION]... IN OUT\n"
+    "  Sorts a raw native-endian array. IN or OUT may be -, and IN may equal OUT.\n"
+    "  --type T            u8, i8, u16, i16, u32, i32, u64, i64, f32 or f64\n"
+    "  --backend B         auto, cpu or opencl\n"
+    "  --descending        largest key first\n"
+    "  --total-order       order floats by IEEE 754 totalOrder, not numerically\n"
+    "  --permutation FILE  also write each sorted key's position in IN\n"
+    "  --index-size N      bytes in each of those positions: 4 (the default) or 8\n"
+    "  --verbose           say what ran and why\n"
+    "\n"
+    "duosort devices\n"
+    "  Lists the CPU backend and the OpenCL devices.\n"
+    "\n"
+    "duosort bench [--type T] [--count N] [--rounds N]\n"
+    "  Times both backends beside qsort, and verifies them. N may be written 2^24.\n"
+    "\n"
+    "duosort tune [--type T] [--count N] [--rounds N] [--value-size N]\n"
+    "  Sweeps the OpenCL device's constants, and prints the best row for DUOSORT_TARGET.\n"
+    "\n"
+    "duosort --help | --version\n"
+    "\n"
+    "Environment: DUOSORT_BACKEND, DUOSORT_DEVICE, DUOSORT_THREADS, DUOSORT_TARGET, DUOSORT_VERBOSE\n";
+
+static int flushed(int status) {
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        fail("standard output: %s", strerror(errno));
+    }
+    return status;
+}
+
+void show_help(void) {
+    fputs(help, stdout);
+    exit(flushed(EXIT_SUCCESS));
+}
+
+int main(int argc, char **argv) {
+    static const struct {
+        const char *name;
+        int (*run)(int argc, char **argv);
+    } commands[] = {{"sort", run_sort}, {"devices", run_devices}, {"bench", run_bench}, {"tune", run_tune}};
+
+    if (argc < 2) {
+        fail_usage("a command is needed: sort, devices, bench or tune");
+    }
+    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
+        show_help();
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        printf("duosort %s\n", duosort_version());
+        return flushed(EXIT_SUCCESS);
+    }
+    for (size_t i = 0; i < LENGTH(commands); i++) {
+        if (strcmp(argv[1], commands[i].name) == 0) {
+            return flushed(commands[i].run(argc - 1, argv + 1));
+        }
+    }
+    fail_usage("there is no command \"%s\"", argv[1]);
+}
