@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -I$(srcdir)/include -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120
-AM_CFLAGS = -std=c11 -Wall -Wextra $(OPENMP_CFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra $(OPENMP_CFLAGS) $(CHECK_CFLAGS)
 AM_CXXFLAGS = -std=c++17 -Wall -Wextra
 
 include_HEADERS = include/duosort.h
@@ -27,7 +27,7 @@ libcore_la_SOURCES = \
 	cpu/cgroup.c cpu/columns.c cpu/columns.h cpu/isa.c cpu/msd.c cpu/msd.h cpu/outputs.c \
 	cpu/outputs.h cpu/sort.c cpu/threads.c cpu/threads.h
 
-leaves = cpu/leaves32.c cpu/leaves64.c cpu/bucket.h cpu/leaves.h cpu/network.h cpu/ranks.h
+leaves = cpu/leaves32.c cpu/leaves64.c cpu/bare.h cpu/bucket.h cpu/leaves.h cpu/network.h cpu/ranks.h
 leaves_cflags = $(library_cflags) $(VECTOR_CFLAGS)
 libportable_la_SOURCES = $(leaves)
 libportable_la_CFLAGS = $(leaves_cflags) -DLEAVES_ISA=portable

@@ -25,11 +25,13 @@ typedef struct {
     word *inner_ranks; /* of the overflowed slot that is being ordered */
     uint16_t *order;
     uint16_t *inner_order;
-    shelf *shelves;
+    void *tags; /* a row for each depth, with a column for each slot */
+    size_t stride;
     uint32_t *counts;  /* of each slot */
     uint32_t *spilled; /* slot above spot, for each key that found its slot full */
     stretch *pending;  /* parts of `order` that are still to be sorted */
     size_t pending_count;
+    duo_upcoming upcoming;
 } workbench;
 
 /* For an average load between 4.5 and 9, at which a slot overflows less than once in ninety. */
@@ -37,23 +39,24 @@ static size_t most_slots(size_t count) { return count * 2 / 9; }
 
 /* Without memory, this only measures. */
 static size_t arrange_bench(size_t capacity, char *memory, workbench *bench) {
-    const size_t shelves = most_slots(capacity) / SHELF_SLOTS + 1;
+    /* An odd number of cache lines to a row, so that the rows fall into different sets. */
+    const size_t stride = ((most_slots(capacity) / SHELF_SLOTS + 1) | 1) * SHELF_SLOTS;
     const size_t order_size = (capacity + SLOT_DEPTH) * sizeof(uint16_t);
     size_t end = 0;
     const size_t ranks = duo_reserve(&end, capacity * sizeof(word));
     const size_t order = duo_reserve(&end, order_size);
-    const size_t tags = duo_reserve(&end, shelves * sizeof(shelf));
-    const size_t counts = duo_reserve(&end, shelves * SHELF_SLOTS * sizeof(uint32_t));
+    const size_t tags = duo_reserve(&end, SLOT_DEPTH * stride * sizeof(uint32_t));
+    const size_t counts = duo_reserve(&end, stride * sizeof(uint32_t));
     const size_t pending = duo_reserve(&end, (capacity / SLOT_DEPTH + 1) * sizeof(stretch));
     const size_t spilled = duo_reserve(&end, capacity * sizeof(uint32_t));
-    const size_t inner_ranks = duo_reserve(&end, capacity * sizeof(word));
+    const size_t inner_ranks = duo_reserve(&end, (capacity + SLOT_DEPTH) * sizeof(word));
     const size_t inner_order = duo_reserve(&end, order_size);
     if (memory) {
         *bench = (workbench){.ranks = (void *)(memory + ranks),
                              .inner_ranks = (void *)(memory + inner_ranks),
                              .order = (void *)(memory + order),
                              .inner_order = (void *)(memory + inner_order),
-                             .shelves = (void *)(memory + tags),
+                             .tags = (void *)(memory + tags), .stride = stride,
                              .counts = (void *)(memory + counts),
                              .spilled = (void *)(memory + spilled),
                              .pending = (void *)(memory + pending)};
@@ -89,7 +92,8 @@ static void keep_order(uint16_t *order, size_t count) {
 static size_t fill_slots(const workbench *bench, const word *ranks, size_t count, word lowest,
                          unsigned shift) {
     uint32_t *restrict const counts = bench->counts;
-    shelf *restrict const shelves = bench->shelves;
+    uint32_t *restrict const cells = bench->tags;
+    const size_t stride = bench->stride;
     size_t spills = 0;
     for (size_t first = 0; first < count; first += DUO_BLOCK) {
         _Alignas(64) uint32_t slots[DUO_BLOCK];
@@ -102,17 +106,30 @@ static size_t fill_slots(const workbench *bench, const word *ranks, size_t count
             tags[i] = (uint32_t)(below_slot >> (WORD_BITS - TAG_RANK_BITS)) << DUO_SPOT_BITS |
                       ((uint32_t)first + i);
         }
-        for (uint32_t i = 0; i < size; i++) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < size; i++) {
             const uint32_t slot = slots[i];
             const uint32_t depth = counts[slot]++;
             if (__builtin_expect(depth < SLOT_DEPTH, 1)) {
-                shelves[slot / SHELF_SLOTS].tags[depth][slot % SHELF_SLOTS] = tags[i];
+                cells[depth * stride + slot] = tags[i];
             } else {
-                bench->spilled[spills++] = slot << DUO_SPOT_BITS | ((uint32_t)first + i);
+                bench->spilled[spills++] = slot << DUO_SPOT_BITS | tags[i] % DUO_BUCKET_CAPACITY;
             }
         }
     }
     return spills;
+}
+
+/* The networks leave the memory system idle, so a shelf's worth of what comes next is fetched beside
+ * each. */
+INLINE void prefetch_some(workbench *bench) {
+    duo_upcoming *next = &bench->upcoming;
+    const size_t size = duo_min(next->size, 9 * SHELF_SLOTS * sizeof(word));
+    for (size_t at = 0; at < size; at += 64) {
+        __builtin_prefetch(next->read + at, 0, 2);
+        __builtin_prefetch(next->written + at, 1, 2);
+    }
+    *next = (duo_upcoming){next->read + size, next->written + size, next->size - size};
 }
 
 /* Sorts the slots and packs their spots into `order`. An overflowed slot gets its spilled keys behind
@@ -120,9 +137,11 @@ static size_t fill_slots(const workbench *bench, const word *ranks, size_t count
 static void empty_slots(workbench *bench, size_t shelves, size_t spills, uint16_t *order) {
     uint32_t packed = 0;
     for (size_t s = 0; s < shelves; s++) {
-        _Alignas(64) uint16_t spots[SHELF_SLOTS * SLOT_DEPTH];
+        _Alignas(64) uint16_t spots[SHELF_TAGS];
         uint32_t *counts = bench->counts + s * SHELF_SLOTS;
-        sort_shelf(&bench->shelves[s], counts, spots);
+        sort_shelf((uint32_t *)bench->tags + s * SHELF_SLOTS, sizeof(uint32_t), bench->stride, counts, spots);
+        prefetch_some(bench);
+#pragma GCC unroll 16
         for (size_t slot = 0; slot < SHELF_SLOTS; slot++) {
             const uint32_t count = counts[slot];
             memcpy(order + packed, spots + slot * SLOT_DEPTH, SLOT_DEPTH * sizeof *spots);
@@ -189,9 +208,10 @@ static void order_stretch(workbench *bench, stretch part) {
 }
 
 static const uint16_t *order_bucket(const duo_format *format, const char *keys, size_t count,
-                                    char *memory) {
+                                    char *memory, duo_upcoming upcoming) {
     workbench bench = {0};
     arrange_bench(count, memory, &bench);
+    bench.upcoming = upcoming;
     rank_keys(format, keys, count, bench.ranks);
     if (count <= INSERTION_LIMIT) {
         keep_order(bench.order, count);

@@ -9,6 +9,28 @@
 #include <emmintrin.h>
 #endif
 
+enum { STEP = 8 }; /* elements to a prefetch */
+
+/* The processor's own prefetcher stops while a block is being worked on. The address may lie past
+ * the array, so it is not worked out as a pointer. */
+INLINE void prefetch_ahead(const char *array, size_t offset) {
+    __builtin_prefetch((const void *)((uintptr_t)array + offset + 8192), 0, 2); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+void duo_count(size_t *counts, const uint16_t *buckets, size_t count, const char *keys, size_t width) {
+    size_t i = 0;
+    for (; i + STEP <= count; i += STEP) {
+        prefetch_ahead(keys, i * width);
+#pragma GCC unroll 8
+        for (size_t j = 0; j < STEP; j++) {
+            counts[buckets[i + j]]++;
+        }
+    }
+    for (; i < count; i++) {
+        counts[buckets[i]]++;
+    }
+}
+
 /* Lines follow the alignment of the destination, as far as whole elements allow. */
 static size_t lead_of(const duo_dealer *dealer) {
     return (uintptr_t)dealer->to % DUO_LINE_SIZE & (0 - dealer->width);
@@ -46,18 +68,30 @@ void duo_open_dealer(const duo_dealer *dealer) {
     }
 }
 
+INLINE void deal_one(const duo_dealer *dealer, size_t *cursors, char *lines, size_t bucket,
+                     const char *element, size_t width) {
+    const size_t cursor = cursors[bucket];
+    cursors[bucket] = cursor + width;
+    memcpy(lines + bucket * DUO_LINE_SIZE + cursor % DUO_LINE_SIZE, element, width);
+    if (__builtin_expect((cursor + width) % DUO_LINE_SIZE == 0, 0)) {
+        write_line(dealer, bucket, cursor + width - DUO_LINE_SIZE);
+    }
+}
+
 INLINE void deal_as(const duo_dealer *dealer, const char *from, const uint16_t *buckets,
                     size_t count, size_t width) {
     size_t *const cursors = dealer->cursors;
     char *const lines = dealer->lines;
-    for (size_t i = 0; i < count; i++) {
-        const size_t bucket = buckets[i];
-        const size_t cursor = cursors[bucket];
-        cursors[bucket] = cursor + width;
-        memcpy(lines + bucket * DUO_LINE_SIZE + cursor % DUO_LINE_SIZE, from + i * width, width);
-        if (__builtin_expect((cursor + width) % DUO_LINE_SIZE == 0, 0)) {
-            write_line(dealer, bucket, cursor + width - DUO_LINE_SIZE);
+    size_t i = 0;
+    for (; i + STEP <= count; i += STEP) {
+        prefetch_ahead(from, i * width);
+#pragma GCC unroll 8
+        for (size_t j = 0; j < STEP; j++) {
+            deal_one(dealer, cursors, lines, buckets[i + j], from + (i + j) * width, width);
         }
+    }
+    for (; i < count; i++) {
+        deal_one(dealer, cursors, lines, buckets[i], from + i * width, width);
     }
 }
 

@@ -24,8 +24,15 @@ static inline duo_rank_range duo_join_ranges(duo_rank_range first, duo_rank_rang
                             first.ascending && second.ascending && first.highest <= second.lowest};
 }
 
+/* Memory that the caller is about to read and to write, for a leaf to prefetch. */
 typedef struct {
-    /* Takes at least one key. */
+    const char *read;
+    const char *written;
+    size_t size;
+} duo_upcoming;
+
+typedef struct {
+    /* Takes at least one key. The range may be a little wider than the keys are. */
     duo_rank_range (*survey)(const duo_format *format, const char *keys, size_t count);
 
     /* Sets buckets[i] to (rank - lowest) >> shift, for at most DUO_BLOCK keys. */
@@ -36,7 +43,12 @@ typedef struct {
 
     /* The stable sorting permutation of at most DUO_BUCKET_CAPACITY keys. It lies in `bench`, a
      * work area of bench_size(count) bytes or more. */
-    const uint16_t *(*order)(const duo_format *format, const char *keys, size_t count, char *bench);
+    const uint16_t *(*order)(const duo_format *format, const char *keys, size_t count, char *bench, duo_upcoming upcoming);
+
+    /* Sorts such keys into `to`, which may be `keys`, if that is quicker than gathering them in order.
+     * If not, it returns false and has written nothing. */
+    bool (*sort_bare)(const duo_format *format, const char *keys, size_t count, char *to, char *bench,
+                      duo_upcoming upcoming);
 } duo_leaves;
 
 extern const duo_leaves duo_leaves_32_portable, duo_leaves_64_portable;

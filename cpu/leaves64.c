@@ -3,6 +3,6 @@
 
 typedef uint64_t word;
 
-#include "cpu/bucket.h"
+#include "cpu/bare.h"
 
-const duo_leaves LEAVES_NAME(64, LEAVES_ISA) = {survey, classify, bench_size, order_bucket};
+const duo_leaves LEAVES_NAME(64, LEAVES_ISA) = {survey, classify, bench_size, order_bucket, sort_bare};

@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    BUCKET_GOAL = 8192,
+    BUCKET_GOAL = 16384,
     LEAST_BUCKETS = 256, /* so that each split settles 7 bits or more... */
     MAX_DEPTH = 10,      /* ...and this many settle all 64 */
     MOST_BUCKETS = 4096,
@@ -119,10 +119,7 @@ static void count_share(void *context, size_t thread, unsigned worker) {
     for (size_t first = 0; first < share.count; first += DUO_BLOCK) {
         uint16_t buckets[DUO_BLOCK];
         const size_t size = classify_block(plan, &share, first, buckets);
-#pragma GCC unroll 4
-        for (size_t i = 0; i < size; i++) {
-            counts[buckets[i]]++;
-        }
+        duo_count(counts, buckets, size, element(&share, 0, share.side, first), share.sort->columns[0].width);
     }
 }
 
@@ -159,8 +156,14 @@ static void deal_share(void *context, size_t thread, unsigned worker) {
 static void sort_in_cache(const part *bucket) {
     const duo_msd *sort = bucket->sort;
     char *bench = (char *)workspace_of(bucket, 0) + lines_offset(sort, sort->column_count);
+    const size_t following = duo_min(bucket->count, sort->count - bucket->begin - bucket->count);
+    const duo_upcoming upcoming = {element(bucket, 0, bucket->side, bucket->count),
+                                   element(bucket, 0, DUO_OUTPUT, 0), following * sort->columns[0].width};
+    if (sort->column_count == 1 && sort->leaves->sort_bare(sort->format, element(bucket, 0, bucket->side, 0), bucket->count, element(bucket, 0, DUO_OUTPUT, 0), bench, upcoming)) {
+        return;
+    }
     const uint16_t *order =
-        sort->leaves->order(sort->format, element(bucket, 0, bucket->side, 0), bucket->count, bench);
+        sort->leaves->order(sort->format, element(bucket, 0, bucket->side, 0), bucket->count, bench, upcoming);
     for (size_t c = 0; c < sort->column_count; c++) {
         const size_t width = sort->columns[c].width;
         const char *from = element(bucket, c, bucket->side, 0);
@@ -212,11 +215,20 @@ static part bucket_of(const split *plan, size_t index) {
 
 static void sort_part(part stretch);
 
-static void sort_small_bucket(void *context, size_t index, unsigned worker) {
-    part bucket = bucket_of(context, index);
-    bucket.first_worker += worker;
-    if (bucket.count > 0 && bucket.threads == 1) {
-        sort_part(bucket);
+/* Neighbours go to one thread, which prefetches each while it sorts the one before. */
+static size_t buckets_per_task(const split *plan) {
+    return duo_max(plan->buckets / (64 * (size_t)plan->whole.threads), 1);
+}
+
+static void sort_small_buckets(void *context, size_t task, unsigned worker) {
+    const split *plan = context;
+    const size_t end = duo_min((task + 1) * buckets_per_task(plan), plan->buckets);
+    for (size_t index = task * buckets_per_task(plan); index < end; index++) {
+        part bucket = bucket_of(plan, index);
+        bucket.first_worker += worker;
+        if (bucket.count > 0 && bucket.threads == 1) {
+            sort_part(bucket);
+        }
     }
 }
 
@@ -248,7 +260,7 @@ static void sort_part(part stretch) {
         duo_run_tasks(stretch.threads, stretch.threads, copy_share, &stretch);
         return;
     }
-    duo_run_tasks(stretch.threads, plan.buckets, sort_small_bucket, &plan);
+    duo_run_tasks(stretch.threads, duo_divide_up(plan.buckets, buckets_per_task(&plan)), sort_small_buckets, &plan);
     for (size_t index = 0; index < plan.buckets; index++) {
         const part bucket = bucket_of(&plan, index);
         if (bucket.threads > 1) {

@@ -5,11 +5,7 @@
 
 #include "cpu/leaves.h"
 
-enum { SLOT_DEPTH = 16, SHELF_SLOTS = 16 };
-
-typedef struct {
-    uint32_t tags[SLOT_DEPTH][SHELF_SLOTS];
-} shelf;
+enum { SLOT_DEPTH = 16, SHELF_SLOTS = 16, SHELF_TAGS = SLOT_DEPTH * SHELF_SLOTS };
 
 /* Batcher's odd-even merge sort, a layer to a line. */
 /* clang-format off */
@@ -27,14 +23,25 @@ static const uint8_t comparators[63][2] = {
 };
 /* clang-format on */
 
-/* Gives the spots of each slot's tags in order. A slot's entries past its count mean nothing. */
-INLINE void sort_shelf(const shelf *restrict from, const uint32_t *restrict counts,
+/* Four perfect shuffles transpose 16 by 16 elements, and compilers vectorize each. */
+INLINE void shuffle_halves(const uint16_t *restrict from, uint16_t *restrict to) {
+    for (size_t i = 0; i < SHELF_TAGS / 2; i++) {
+        to[2 * i] = from[i];
+        to[2 * i + 1] = from[SHELF_TAGS / 2 + i];
+    }
+}
+
+/* Gives the spots of each slot's tags in order. A slot's tags are `stride` apart, and its entries
+ * past its count mean nothing. */
+INLINE void sort_shelf(const void *restrict from, size_t tag_size, size_t stride, const uint32_t *restrict counts,
                        uint16_t *restrict spots) {
+    _Alignas(64) uint32_t sorted[SHELF_TAGS];
     for (size_t slot = 0; slot < SHELF_SLOTS; slot++) {
         uint32_t tags[SLOT_DEPTH];
 #pragma GCC unroll 16
         for (uint32_t i = 0; i < SLOT_DEPTH; i++) {
-            tags[i] = from->tags[i][slot] | (0U - (i >= counts[slot]));
+            const size_t cell = i * stride + slot;
+ tags[i] = (tag_size == sizeof(uint16_t) ? ((const uint16_t *)from)[cell] : ((const uint32_t *)from)[cell]) | (0U - (i >= counts[slot]));
         }
 #pragma GCC unroll 63
         for (size_t i = 0; i < sizeof comparators / sizeof comparators[0]; i++) {
@@ -45,9 +52,18 @@ INLINE void sort_shelf(const shelf *restrict from, const uint32_t *restrict coun
         }
 #pragma GCC unroll 16
         for (size_t i = 0; i < SLOT_DEPTH; i++) {
-            spots[slot * SLOT_DEPTH + i] = (uint16_t)(tags[i] % DUO_BUCKET_CAPACITY);
+            sorted[i * SHELF_SLOTS + slot] = tags[i];
         }
     }
+
+    _Alignas(64) uint16_t halfway[SHELF_TAGS];
+    for (size_t i = 0; i < SHELF_TAGS; i++) {
+        spots[i] = (uint16_t)(sorted[i] % DUO_BUCKET_CAPACITY);
+    }
+    shuffle_halves(spots, halfway);
+    shuffle_halves(halfway, spots);
+    shuffle_halves(spots, halfway);
+    shuffle_halves(halfway, spots);
 }
 
 #endif

@@ -61,12 +61,17 @@ static duo_rank_range range_of(const word *ranks, size_t count) {
 }
 
 static duo_rank_range survey(const duo_format *format, const char *keys, size_t count) {
+    const uint64_t top = format->rank_bits == 0 ? 0 : UINT64_MAX >> (64 - format->rank_bits);
     duo_rank_range all = {UINT64_MAX, 0, true};
     for (size_t first = 0; first < count; first += DUO_BLOCK) {
         _Alignas(64) word ranks[DUO_BLOCK];
         const size_t size = duo_min(count - first, DUO_BLOCK);
         rank_keys(format, keys + first * format->key_size, size, ranks);
         all = duo_join_ranges(all, range_of(ranks, size));
+        /* Reading on could narrow the range by less than a bit. */
+        if (!all.ascending && all.highest - all.lowest > top / 4 * 3) {
+            return (duo_rank_range){0, top, false};
+        }
     }
     return all;
 }

@@ -1,6 +1,5 @@
 # ---- Tests, and the manual's examples ----
 
-AM_CPPFLAGS += $(CHECK_CFLAGS)
 LDADD = tests/libtrial.la libworkload.la libcore.la $(CHECK_LIBS)
 rig_libraries = tests/librig.la $(LDADD) -lOpenCL
 

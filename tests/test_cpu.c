@@ -61,6 +61,24 @@ START_TEST(ranks_that_differ_only_below_their_tags) {
 }
 END_TEST
 
+/* Dense keys are rebuilt from their slots. Runs of equal ones overflow neighbouring slots. */
+START_TEST(bare_keys_with_a_few_full_slots) {
+    enum { COUNT = 30000 };
+    use_three_threads();
+    uint32_t *keys = allocate(COUNT * sizeof *keys);
+    make_keys(keys, DUOSORT_U32, COUNT, PATTERN_20_BIT, 1);
+    for (size_t i = 0; i < 120; i++) {
+        keys[i * 200] = 5000 + keys[i * 200] % 600;
+    }
+    for (int variant = 0; variant < 6; variant++) {
+        const duosort_key_type types[] = {DUOSORT_U32, DUOSORT_I32, DUOSORT_F32};
+        const duosort_desc desc = {.key_type = types[variant / 2], .order = (duosort_order)(variant % 2)};
+        run_trial((trial){.count = COUNT, .desc = desc, .keys = keys, .keys_apart = variant % 2});
+    }
+    free(keys);
+}
+END_TEST
+
 /* Eight-byte values that are aligned to one byte, like a struct of chars. */
 static duosort_status sort_with_values_askew(duosort_plan *plan, size_t count, size_t padded_count,
                                              guarded_array arrays[ROLES]) {
@@ -155,6 +173,7 @@ int main(void) {
     tcase_add_loop_test(tests, every_instruction_set, DUO_ISA_PORTABLE, DUO_ISA_AVX512 + 1);
     tcase_add_loop_test(tests, deepest_recursion, 0, 2);
     tcase_add_test(tests, ranks_that_differ_only_below_their_tags);
+    tcase_add_test(tests, bare_keys_with_a_few_full_slots);
     tcase_add_test(tests, values_need_no_alignment);
     tcase_add_test(tests, inside_the_callers_parallel_region);
     tcase_add_loop_test(tests, container_quota, 0, LENGTH(cgroups));
