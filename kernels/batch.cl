@@ -11,8 +11,6 @@
 
 #define BATCH (GROUP * BATCH_ROWS)
 
-#if BATCH_ROWS
-
 enum {
     USUAL_DEPTH = 5, /* fewer than one key in 200 is in a deeper bin */
     DEEPEST_BIN = 64 /* beyond this, comparing all pairs costs more than radix passes */
@@ -247,5 +245,3 @@ INLINE bool sort_batch(local batch_memory *memory, const finish_job *job, positi
     }
     return taken > 0;
 }
-
-#endif

@@ -3,8 +3,6 @@
  *
  * The table holds the bounds of the spans, and after them the ranges that batches pass on. */
 
-#if BATCH_ROWS
-
 INLINE global uint64_t *span_bounds(const arrays *all) { return all->table; }
 
 INLINE global key_range *leftover_ranges(const arrays *all, sort_args args) {
@@ -139,5 +137,3 @@ KERNEL void sort_leftovers(SORT_PARAMETERS) {
         group_sync();
     }
 }
-
-#endif

@@ -1,5 +1,5 @@
-/* Lane operations on Khronos sub-groups. After the build, the host checks that each kernel's
- * sub-groups are LANES wide. */
+/* Lane operations on Khronos sub-groups. Where a kernel cannot require its sub-groups to be LANES
+ * wide, the host checks that after the build. */
 
 #ifdef cl_khr_subgroups
 #pragma OPENCL EXTENSION cl_khr_subgroups : enable

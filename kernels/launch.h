@@ -28,7 +28,7 @@ typedef struct {
     uint32_t index_base; /* ...plus this */
     uint32_t in_place;   /* the first step must not write the output */
     uint32_t digits;     /* in a rank */
-    uint32_t may_finish; /* the launches of the finish follow the passes */
+    uint32_t batch; /* the keys in a batch of the finish; 0 if its launches do not follow */
     uint32_t unused;
     uint32_t spans;      /* parts of the array in reduce-then-scan and in the finish */
     uint32_t seed;       /* picks the survey's sample */
@@ -62,6 +62,7 @@ typedef struct {
 typedef struct {
     uint32_t tied_pairs;
     uint32_t largest_tie;
+    uint32_t commonest; /* the largest tie on this digit alone */
 } sample_ties;
 
 /* Running totals of the rare paths, by which tests know that they reached them. */

@@ -8,28 +8,6 @@ INLINE radix_pass pass_in_slot(const arrays *all, sort_args args) {
     return pass;
 }
 
-/* Counts a range's digits into `counts`, which the whole work-group may then read. */
-INLINE void count_range(local uint *counts, const radix_pass *pass, position begin, position end) {
-    for (uint i = 0; i < OWNED; i++) {
-        counts[owned_value(i)] = 0;
-    }
-    group_sync();
-    for (position base = begin + item_id(); base < end; base += 16 * GROUP) {
-        global const key_bits *mine = pass->from.keys + base;
-        const uint left = (uint)min(end - base, (position)(16 * GROUP));
-        word keys[16];
-        UNROLLED for (uint row = 0; row < 16; row++) {
-            keys[row] = row * GROUP < left ? mine[row * GROUP] : 0;
-        }
-        UNROLLED for (uint row = 0; row < 16; row++) {
-            if (row * GROUP < left) {
-                atomic_inc(&counts[digit_of(rank_of(keys[row], pass->order), pass->digit)]);
-            }
-        }
-    }
-    group_sync();
-}
-
 #if LOOKBACK
 
 /* Onesweep: a work-group for each tile, which learns its place from the tiles before it. */

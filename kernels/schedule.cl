@@ -9,10 +9,24 @@ INLINE float tie_length(global const sort_control *control, uint64_t count, uint
     return 2 * (float)control->ties[digit].tied_pairs * (float)count / (SAMPLE_SIZE * SAMPLE_SIZE);
 }
 
-INLINE bool finish_can_follow(global const sort_control *control, uint64_t count, uint digit) {
+/* The longest run, if the digits from `digit` up are independent. This sees a long tail of runs that
+ * are too rare to tie in the sample. */
+INLINE float longest_run(global const sort_control *control, sort_args args, uint digit) {
+    const float even = (float)SAMPLE_SIZE / RADIX;
+    const float chance = 5 * sqrt(even);
+    float length = (float)args.count;
+    for (; digit < args.digits; digit++) {
+        length *= max((float)control->ties[digit].commonest - chance, even) / SAMPLE_SIZE;
+    }
+    return length;
+}
+
+INLINE bool finish_can_follow(global const sort_control *control, sort_args args, uint digit) {
+    const uint64_t count = args.count;
     const sample_ties ties = control->ties[digit];
     const uint usual_tie = 2 * ties.tied_pairs / SAMPLE_SIZE;
-    const bool runs_fit = tie_length(control, count, digit) <= 0.85F * BATCH;
+    const bool runs_fit = tie_length(control, count, digit) <= 0.85F * (float)args.batch &&
+                          longest_run(control, args, digit) <= (float)args.batch;
     /* One giant run would keep a single work-group busy long after the others are done. */
     const bool no_giant = ties.largest_tie <= 7 + 3 * usual_tie;
     /* The finish spreads a run by its next dozen bits, and compares the keys that still collide. */
@@ -27,8 +41,8 @@ INLINE uint first_digit(global const sort_control *control, sort_args args, word
     uint saved = 0;
     for (uint digit = 1; digit < args.digits; digit++) {
         saved += digit_of(varying, digit - 1) != 0;
-        if (args.may_finish && saved >= 2 && varying >> digit * DIGIT_BITS != 0 &&
-            finish_can_follow(control, args.count, digit)) {
+        if (args.batch > 0 && saved >= 2 && varying >> digit * DIGIT_BITS != 0 &&
+            finish_can_follow(control, args, digit)) {
             first = digit;
         }
     }

@@ -34,9 +34,9 @@ INLINE uint tally(local uint *cells, word value) {
     return 0;
 }
 
-INLINE void sample_ranks(local uint *cells, local sample_ties *ties, global const key_bits *keys,
+INLINE void sample_ranks(local uint *cells, local uint *values, local sample_ties *ties, global const key_bits *keys,
                          sort_args args, uint digit) {
-    sample_ties mine = {0, 0};
+    sample_ties mine = {0, 0, 0};
     for (uint base = item_id(); base < SAMPLE_SIZE; base += 8 * GROUP) {
         word sample[8];
         UNROLLED for (uint row = 0; row < 8; row++) {
@@ -44,13 +44,16 @@ INLINE void sample_ranks(local uint *cells, local sample_ties *ties, global cons
             sample[row] = keys[mul_hi(draw, args.count)];
         }
         UNROLLED for (uint row = 0; row < 8; row++) {
-            const uint earlier = tally(cells, rank_of(sample[row], args.order) >> digit * DIGIT_BITS);
+            const word prefix = rank_of(sample[row], args.order) >> digit * DIGIT_BITS;
+            const uint earlier = tally(cells, prefix);
+            mine.commonest = max(mine.commonest, atomic_inc(&values[prefix % RADIX]) + 1);
             mine.tied_pairs += earlier;
             mine.largest_tie = max(mine.largest_tie, earlier + 1);
         }
     }
     atomic_add(&ties->tied_pairs, mine.tied_pairs);
     atomic_max(&ties->largest_tie, mine.largest_tie);
+    atomic_max(&ties->commonest, mine.commonest);
 }
 
 /* Column c of the histogram counts digit c % KEY_DIGITS. At each step the lanes of a team take
@@ -124,27 +127,27 @@ INLINE void publish_survey(local const uint *cells, local const key_facts *facts
 
 /* The first args.digits work-groups sample; the others count. */
 KERNEL void survey(SORT_PARAMETERS) {
-    local uint cells[SURVEY_CELLS];
+    local uint cells[SURVEY_CELLS + RADIX];
     local key_facts facts;
     local sample_ties ties;
     const arrays all = ARRAYS;
     const uint group = (uint)get_group_id(0);
     const bool samples = group < args.digits;
 
-    for (uint cell = item_id(); cell < SURVEY_CELLS; cell += GROUP) {
+    for (uint cell = item_id(); cell < SURVEY_CELLS + RADIX; cell += GROUP) {
         cells[cell] = 0;
     }
     if (item_id() == 0) {
         facts.varying[0] = facts.varying[1] = facts.lossy = 0;
-        ties.tied_pairs = ties.largest_tie = 0;
+        ties.tied_pairs = ties.largest_tie = ties.commonest = 0;
     }
     group_sync();
 
     if (!samples) {
         survey_keys(cells, &facts, all.input.keys, args, group - args.digits,
                     (uint)get_num_groups(0) - args.digits);
-    } else if (BATCH_ROWS > 0 && args.may_finish) {
-        sample_ranks(cells, &ties, all.input.keys, args, group);
+    } else if (args.batch > 0) {
+        sample_ranks(cells, cells + SURVEY_CELLS, &ties, all.input.keys, args, group);
     }
     group_sync();
 

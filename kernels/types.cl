@@ -8,7 +8,7 @@
  *
  *   GROUP, LANES    work-items in a work-group, and in each of its teams (warps, sub-groups)
  *   TILE_ROWS       keys per work-item in a radix pass
- *   BATCH_ROWS      keys per work-item in the finish; 0 for no finish
+ *   BATCH_ROWS      keys per work-item in the finish
  *   CHUNK           the longest run that the merge route starts from
  *   COPIES          columns of the survey's histogram
  *   ATOMIC_RANK     rank with atomics and check, rather than by matching lanes

@@ -69,6 +69,10 @@ START_TEST(the_sample_decides_on_a_finish) {
     ck_assert_uint_eq(control.finish_bits, 24);
     control = observe((trial){.desc = u64, .pattern = PATTERN_SIXTEEN});
     ck_assert_uint_eq(control.finish_bits, 0);
+    /* The top digit alone would leave runs that are short on average, and one too long. */
+    control = observe((trial){.desc = u64, .pattern = PATTERN_AND2});
+    ck_assert_uint_le(control.finish_bits, 48);
+    ck_assert_uint_eq(control.leftovers, 0);
 }
 END_TEST
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const duo_variant outputs_variant = {DUO_PROGRAM_OUTPUTS, 1, 0, 1, 0};
+static const duo_variant outputs_variant = {.kind = DUO_PROGRAM_OUTPUTS, .key_size = 1, .word_size = 1};
 
 duosort_status duo_device_plan_create(duo_device *device, const duo_format *format,
                                       duo_device_plan **plan) {
@@ -109,18 +109,39 @@ static duosort_status get_kernels(duo_device_plan *plan, const duo_variant *vari
     return DUOSORT_OK;
 }
 
-duosort_status duo_device_scratch_size(duo_device *device, const duo_format *format, duo_demand most,
-                                       size_t *bytes) {
+/* Fills in the route, its kernels and its layout. */
+static duosort_status set_up_route(duo_device_plan *plan, duo_demand demand, duo_setup *setup) {
+    setup->route = duo_choose_route(&plan->device->target, plan->format, demand);
+    duo_variant variants[DUO_ROUTE_PROGRAMS];
+    const duo_shape *shapes[DUO_ROUTE_PROGRAMS] = {NULL};
+    for (size_t p = duo_route_variants(&setup->route, variants); p-- > 0;) {
+        DUO_TRY(get_kernels(plan, &variants[p], &setup->sorters[p]));
+        shapes[p] = &setup->sorters[p]->program->shape;
+    }
+    setup->layout = duo_lay_out(plan->device, plan->format, demand, &setup->route, shapes);
+    return DUOSORT_OK;
+}
+
+/* Gets every kernel that a job within `most` could need, and the size of the scratch for them all. */
+static duosort_status set_up_all(duo_device_plan *plan, duo_demand most, size_t *scratch_size) {
     duo_demand extremes[DUO_MAX_EXTREMES];
-    const size_t count = duo_extreme_demands(&device->target, most, extremes);
-    *bytes = 0;
+    const size_t count = duo_extreme_demands(&plan->device->target, most, extremes);
+    *scratch_size = 0;
     for (size_t i = 0; i < count; i++) {
-        const duo_route route = duo_choose_route(&device->target, format, extremes[i]);
-        const duo_program *program;
-        DUO_TRY(duo_get_program(device, &route.variant, &program));
-        *bytes = duo_max(*bytes, duo_lay_out(device, format, extremes[i], &route, &program->shape).size);
+        duo_setup setup;
+        DUO_TRY(set_up_route(plan, extremes[i], &setup));
+        *scratch_size = duo_max(*scratch_size, setup.layout.size);
     }
     return DUOSORT_OK;
+}
+
+duosort_status duo_device_scratch_size(duo_device *device, const duo_format *format, duo_demand most,
+                                       size_t *bytes) {
+    duo_device_plan *plan;
+    DUO_TRY(duo_device_plan_create(device, format, &plan));
+    const duosort_status status = set_up_all(plan, most, bytes);
+    duo_device_plan_destroy(plan);
+    return status;
 }
 
 duosort_status duo_device_prepare(duo_device_plan *plan, duo_demand most) {
@@ -131,16 +152,10 @@ duosort_status duo_device_prepare(duo_device_plan *plan, duo_demand most) {
     const duo_format *format = plan->format;
     DUO_TRY(check_fits(plan->device, "the data", most.count * (format->key_size + format->value_size)));
 
-    duo_demand extremes[DUO_MAX_EXTREMES];
-    const size_t count = duo_extreme_demands(&plan->device->target, most, extremes);
-    const duo_kernel_set *set;
-    for (size_t i = 0; i < count; i++) {
-        const duo_route route = duo_choose_route(&plan->device->target, format, extremes[i]);
-        DUO_TRY(get_kernels(plan, &route.variant, &set));
-    }
-    DUO_TRY(get_kernels(plan, &outputs_variant, &set));
+    const duo_kernel_set *outputs;
     size_t size;
-    DUO_TRY(duo_device_scratch_size(plan->device, format, most, &size));
+    DUO_TRY(get_kernels(plan, &outputs_variant, &outputs));
+    DUO_TRY(set_up_all(plan, most, &size));
     return grow_scratch(plan, size);
 }
 
@@ -151,16 +166,11 @@ duosort_status duo_ready_job(duo_device_plan *plan, const duo_job *job, duo_sequ
     }
     const duo_demand demand = {job->count, job->arrays[DUO_PERMUTATION].memory != NULL,
                                job->arrays[DUO_INVERSE].memory != NULL};
-    duo_setup setup = {.device = plan->device,
-                       .job = job,
-                       .route = duo_choose_route(&plan->device->target, job->format, demand),
-                       .seed = plan->calls++};
-    DUO_TRY(get_kernels(plan, &setup.route.variant, &setup.sorter));
+    duo_setup setup = {.device = plan->device, .job = job, .seed = plan->calls++};
+    DUO_TRY(set_up_route(plan, demand, &setup));
     if (duo_needs_outputs(job, &setup.route)) {
-        DUO_TRY(get_kernels(plan, &outputs_variant, &setup.finisher));
+        DUO_TRY(get_kernels(plan, &outputs_variant, &setup.outputs));
     }
-    setup.layout =
-        duo_lay_out(plan->device, job->format, demand, &setup.route, &setup.sorter->program->shape);
     DUO_TRY(grow_scratch(plan, setup.layout.size));
     setup.scratch = plan->scratch.memory;
     setup.control_is_clean = plan->control_is_clean;

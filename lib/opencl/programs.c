@@ -17,10 +17,10 @@ static bool has_kernel(const duo_program *program, duo_kernel_id id) {
     if (program->variant.kind == DUO_PROGRAM_OUTPUTS) {
         return id >= DUO_COPY_WORDS;
     }
-    if (id == DUO_COUNT_SPANS) {
-        return program->shape.lookback == 0;
+    if (program->variant.finish) {
+        return id >= DUO_CUT_SPANS && id < DUO_COPY_WORDS;
     }
-    return id >= DUO_RESET && id < (program->shape.batch_rows > 0 ? DUO_COPY_WORDS : DUO_CUT_SPANS);
+    return id >= DUO_RESET && id < DUO_CUT_SPANS && (id != DUO_COUNT_SPANS || program->shape.lookback == 0);
 }
 
 void duo_release_kernels(cl_kernel kernels[DUO_KERNELS]) {
@@ -106,7 +106,7 @@ static duosort_status check_kernel(const duo_device *device, const duo_program *
         limits->group = duo_min(limits->group, max_group);
     } else if (local_size > device->facts.local_size) {
         limits->local_size -= limits->local_size / 8;
-    } else if (program->shape.layer == DUO_LAYER_SUBGROUP &&
+    } else if (program->shape.layer == DUO_LAYER_SUBGROUP && !device->facts.can_require_lanes &&
                program->variant.kind != DUO_PROGRAM_OUTPUTS) {
         check_lanes(device, &program->shape, kernel, limits);
     }

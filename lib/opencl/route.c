@@ -11,6 +11,14 @@ static bool carries_values(const duo_format *format) {
     return duo_word_size(format->value_size) == format->value_size || gathering > data + data / 16;
 }
 
+/* The finish costs as much as two passes over 4-byte elements. On keys of up to four digits it saves
+ * two at best, so there it takes a payload to pay, and enough keys to hide its three launches. */
+static bool may_finish(const duo_target *target, const duo_format *format, size_t count, size_t payload_size) {
+    const size_t digits = duo_divide_up(format->rank_bits, DIGIT_BITS);
+    const bool heavy = format->key_size + payload_size > 4 && count / 128 >= target->small;
+    return target->finish > 0 && digits > (heavy ? 2 : 4);
+}
+
 duo_route duo_choose_route(const duo_target *target, const duo_format *format, duo_demand demand) {
     duo_route route = {.indexed = demand.permutation || demand.inverse || !carries_values(format),
                        .payload_size = format->value_size};
@@ -25,13 +33,20 @@ duo_route duo_choose_route(const duo_target *target, const duo_format *format, d
                                   .words = (unsigned)(route.payload_size / word_size)};
     if (demand.count > target->small) {
         route.variant.kind = demand.count < target->wide ? DUO_PROGRAM_RADIX : DUO_PROGRAM_WIDE;
+        route.finishes = may_finish(target, format, demand.count, route.payload_size);
     }
     return route;
 }
 
-/* Sets the spans, and returns the size of the table that the passes and then the finish use. */
-static size_t plan_table(const duo_device *device, size_t count, size_t data_size,
-                         const duo_shape *shape, duo_layout *layout) {
+size_t duo_route_variants(const duo_route *route, duo_variant variants[DUO_ROUTE_PROGRAMS]) {
+    variants[0] = variants[1] = route->variant;
+    variants[1].finish = true;
+    return route->finishes ? 2 : 1;
+}
+
+/* The passes and then the finish use one table. These set their spans, and return the size they need. */
+static size_t plan_pass_table(const duo_device *device, size_t count, size_t data_size,
+                              const duo_shape *shape, duo_layout *layout) {
     const size_t row_size = RADIX * sizeof(cl_uint);
     const size_t full_device = (size_t)device->facts.units * shape->resident;
     const size_t tiles = duo_divide_up(count, (size_t)shape->group * shape->tile_rows);
@@ -39,29 +54,29 @@ static size_t plan_table(const duo_device *device, size_t count, size_t data_siz
     /* A span's counts have 32 bits, and their table is to stay small beside the data. */
     const size_t spans = duo_min(duo_min(full_device, tiles), data_size / (16 * row_size));
     layout->pass_spans = (unsigned)duo_max(spans, count / INT32_MAX + 1);
-    const size_t pass_size = (shape->lookback > 0 ? tiles : layout->pass_spans) * row_size;
-    if (shape->batch_rows == 0) {
-        return pass_size;
-    }
+    return (shape->lookback > 0 ? tiles : layout->pass_spans) * row_size;
+}
 
+static size_t plan_finish_table(const duo_device *device, size_t count, const duo_shape *shape,
+                                duo_layout *layout) {
     /* Any two batches in a row take a batch's worth of keys, unless a span ends between them. */
     const size_t batches = 2 * count / ((size_t)shape->group * shape->batch_rows) + 1;
+    const size_t full_device = (size_t)device->facts.units * shape->resident;
     layout->finish_spans = (unsigned)duo_min(duo_min(full_device, batches), count);
-    const size_t finish_size = (layout->finish_spans + 1) * sizeof(cl_ulong) +
-                               (batches + layout->finish_spans) * sizeof(key_range);
-    return duo_max(pass_size, finish_size);
+    return (layout->finish_spans + 1) * sizeof(cl_ulong) + (batches + layout->finish_spans) * sizeof(key_range);
 }
 
 duo_layout duo_lay_out(const duo_device *device, const duo_format *format, duo_demand demand,
-                       const duo_route *route, const duo_shape *shape) {
+                       const duo_route *route, const duo_shape *const shapes[DUO_ROUTE_PROGRAMS]) {
     const size_t keys_size = demand.count * format->key_size;
     const size_t payload_size = demand.count * route->payload_size;
     duo_layout layout = {0};
     size_t end = 0;
     if (route->variant.kind != DUO_PROGRAM_MERGE) {
         end = sizeof(sort_control) + format->key_size * sizeof(digit_table);
-        layout.table =
-            duo_reserve(&end, plan_table(device, demand.count, keys_size + payload_size, shape, &layout));
+        const size_t passes = plan_pass_table(device, demand.count, keys_size + payload_size, shapes[0], &layout);
+        const size_t finish = route->finishes ? plan_finish_table(device, demand.count, shapes[1], &layout) : 0;
+        layout.table = duo_reserve(&end, duo_max(passes, finish));
     }
     layout.order = duo_reserve(&end, route->indexed && !demand.permutation ? payload_size : 0);
 

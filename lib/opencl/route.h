@@ -6,6 +6,7 @@
 
 typedef struct {
     duo_variant variant;
+    bool finishes; /* the passes are followed by the launches of the finish */
     /* Each key carries its index rather than its value, and values are gathered afterwards. */
     bool indexed;
     size_t payload_size;
@@ -26,8 +27,12 @@ typedef struct {
 
 duo_route duo_choose_route(const duo_target *target, const duo_format *format, duo_demand demand);
 
+/* The variants that a route needs. Returns how many: the second is its finish. */
+enum { DUO_ROUTE_PROGRAMS = 2 };
+size_t duo_route_variants(const duo_route *route, duo_variant variants[DUO_ROUTE_PROGRAMS]);
+
 duo_layout duo_lay_out(const duo_device *device, const duo_format *format, duo_demand demand,
-                       const duo_route *route, const duo_shape *shape);
+                       const duo_route *route, const duo_shape *const shapes[DUO_ROUTE_PROGRAMS]);
 
 enum { DUO_MAX_EXTREMES = 16 };
 

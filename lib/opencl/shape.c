@@ -59,18 +59,15 @@ duosort_status duo_fit_shape(const duo_target *target, const duo_variant *varian
     const size_t stage_width = duo_max(word_size, variant->word_size);
     shape->tile_rows = (unsigned)duo_min(duo_divide_up(target->keys * sizeof(cl_uint), stage_width),
                                          (local_size - tile_overhead(shape)) / (group * stage_width));
-    /* The finish costs as much as two passes over 4 bytes, so it pays only on wider elements. */
-    shape->batch_rows =
-        variant->key_size <= 2 || (variant->key_size == 4 && variant->words == 0)
-            ? 0
-            : (unsigned)duo_min(target->finish,
-                                (local_size - group_overhead(shape)) / (group * sizeof(cl_ulong)));
+    shape->batch_rows = (unsigned)duo_min(target->finish, (local_size - group_overhead(shape)) / (group * sizeof(cl_ulong)));
     shape->chunk = power_of_two_within(duo_min(target->single, (local_size - 2048) / word_size));
-    shape->copies = power_of_two_within(duo_min(32, (local_size - 1024) / (RADIX * sizeof(cl_uint))));
+    shape->copies = power_of_two_within(duo_min(32, (local_size - 2048) / (RADIX * sizeof(cl_uint))));
 
     /* A link holds 30 bits of count; and for lone bytes the links would be a ninth of the data. */
     const bool chained = variant->kind == DUO_PROGRAM_RADIX && variant->key_size + variant->words > 1;
     shape->lookback = chained ? target->lookback : 0;
-    shape->resident = variant->words > 0 || variant->key_size > 4 ? target->heavy_resident : target->resident;
+    /* A pass holds keys and payload in registers at once; the finish takes them in turn. */
+    const bool heavy = variant->key_size > 4 || (variant->words > 0 && !variant->finish);
+    shape->resident = heavy ? target->heavy_resident : target->resident;
     return DUOSORT_OK;
 }

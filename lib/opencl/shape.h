@@ -14,6 +14,7 @@ typedef enum {
 /* What a program is specialised for. The key order is not: it is an argument. */
 typedef struct {
     duo_program_kind kind;
+    unsigned finish; /* the radix route's second program, which has a register limit of its own */
     unsigned key_size;
     unsigned is_float;
     unsigned word_size; /* of the payload, which is `words` of them */

@@ -14,7 +14,7 @@ static void add_files(duo_source *source, const unsigned char *const *files) {
     }
 }
 
-static void list_files(duo_program_kind kind, unsigned layer, duo_source *source) {
+static void list_files(const duo_variant *variant, unsigned layer, duo_source *source) {
     static const unsigned char *const outputs[] = {rules_h, outputs_cl, NULL};
     static const unsigned char *const prelude[] = {rules_h, launch_h, types_cl, order_h, NULL};
     static const unsigned char *const layers[][4] = {
@@ -23,17 +23,16 @@ static void list_files(duo_program_kind kind, unsigned layer, duo_source *source
         [DUO_LAYER_PTX] = {lanes_ptx_cl, match_cl},
     };
     static const unsigned char *const merge[] = {group_cl, arrays_cl, merge_cl, NULL};
-    static const unsigned char *const radix[] = {group_cl,  arrays_cl, chain_cl,  tile_cl,
-                                                 passes_cl, batch_cl,  finish_cl, survey_cl,
-                                                 schedule_cl, NULL};
+    static const unsigned char *const passes[] = {group_cl, arrays_cl, chain_cl, tile_cl, count_cl, passes_cl, survey_cl, schedule_cl, NULL};
+    static const unsigned char *const finish[] = {group_cl, arrays_cl, chain_cl, tile_cl, count_cl, batch_cl, finish_cl, NULL};
     source->file_count = 0;
-    if (kind == DUO_PROGRAM_OUTPUTS) {
+    if (variant->kind == DUO_PROGRAM_OUTPUTS) {
         add_files(source, outputs);
         return;
     }
     add_files(source, prelude);
     add_files(source, layers[layer]);
-    add_files(source, kind == DUO_PROGRAM_MERGE ? merge : radix);
+    add_files(source, variant->kind == DUO_PROGRAM_MERGE ? merge : variant->finish ? finish : passes);
 }
 
 static void add_option(duo_source *source, const char *option, const char *value) {
@@ -78,7 +77,7 @@ static void specialise(const duo_device *device, const duo_variant *variant, con
 
 void duo_compose_source(const duo_device *device, const duo_variant *variant, const duo_shape *shape,
                         duo_source *source) {
-    list_files(variant->kind, shape->layer, source);
+    list_files(variant, shape->layer, source);
     /* -w, because some drivers print their count of warnings to the program's stderr. */
     snprintf(source->options, sizeof source->options, "-w%s",
              duo_verbosity() > 0 && device->facts.has_ptx ? " -cl-nv-verbose" : "");

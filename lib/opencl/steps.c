@@ -62,7 +62,7 @@ static sort_args bind_arrays(const duo_setup *setup, duo_sequence *sequence) {
 static void add_sort_step(const duo_setup *setup, duo_sequence *sequence, duo_kernel_id kernel,
                           size_t groups, const sort_args *args) {
     sequence->steps[sequence->length++] =
-        (duo_step){.set = setup->sorter, .kernel = kernel, .groups = groups, .args = *args};
+        (duo_step){.set = setup->sorters[kernel >= DUO_CUT_SPANS], .kernel = kernel, .groups = groups, .args = *args};
 }
 
 /* The shortest chunks, but at least MERGE_SHARE, that so many merges join into one run. */
@@ -75,7 +75,7 @@ static size_t chunk_for(size_t count, unsigned merges) {
 }
 
 static void plan_merge_route(const duo_setup *setup, sort_args args, duo_sequence *sequence) {
-    const duo_shape *shape = &setup->sorter->program->shape;
+    const duo_shape *shape = &setup->sorters[0]->program->shape;
     const size_t count = setup->job->count;
 
     /* Sorting chunks takes count * chunk comparisons: allow as many as the largest single launch.
@@ -101,12 +101,12 @@ static void plan_merge_route(const duo_setup *setup, sort_args args, duo_sequenc
 }
 
 static void plan_radix_route(const duo_setup *setup, sort_args args, duo_sequence *sequence) {
-    const duo_shape *shape = &setup->sorter->program->shape;
+    const duo_shape *shape = &setup->sorters[0]->program->shape;
     const size_t count = setup->job->count;
-    /* On keys of four digits the finish saves two passes at best, which at modest counts is less than
-     * its three launches cost. */
-    const bool is_large = count / 128 >= setup->device->target.small;
-    args.may_finish = shape->batch_rows > 0 && args.digits > (is_large ? 2 : 4);
+    if (setup->route.finishes) {
+        const duo_shape *finish = &setup->sorters[1]->program->shape;
+        args.batch = finish->group * finish->batch_rows;
+    }
     if (!setup->control_is_clean) {
         add_sort_step(setup, sequence, DUO_RESET, 1, &args);
     }
@@ -128,7 +128,7 @@ static void plan_radix_route(const duo_setup *setup, sort_args args, duo_sequenc
         add_sort_step(setup, sequence, DUO_SCATTER, shape->lookback > 0 ? tiles : args.spans, &args);
     }
 
-    if (args.may_finish) {
+    if (setup->route.finishes) {
         args.spans = setup->layout.finish_spans;
         add_sort_step(setup, sequence, DUO_CUT_SPANS, args.spans, &args);
         add_sort_step(setup, sequence, DUO_SORT_SPANS, args.spans, &args);
@@ -149,9 +149,9 @@ static void add_output_step(const duo_setup *setup, duo_sequence *sequence, duo_
                                                       [DUO_GATHER] = 5,     [DUO_INVERT] = 4,
                                                       [DUO_ARRANGE_SLABS] = 3};
     duo_step *step = &sequence->steps[sequence->length++];
-    step->set = setup->finisher;
+    step->set = setup->outputs;
     step->kernel = kernel;
-    step->groups = duo_min(duo_divide_up(items, setup->finisher->program->shape.group),
+    step->groups = duo_min(duo_divide_up(items, setup->outputs->program->shape.group),
                            (size_t)setup->device->facts.units * OUTPUT_RESIDENT);
     memcpy(step->output.arrays, args.arrays, sizeof args.arrays);
     memcpy(step->output.numbers, args.numbers, sizeof args.numbers);

@@ -48,8 +48,8 @@ typedef struct {
     const duo_job *job;
     duo_route route;
     duo_layout layout;
-    const duo_kernel_set *sorter;
-    const duo_kernel_set *finisher; /* the outputs program; NULL unless duo_needs_outputs */
+    const duo_kernel_set *sorters[DUO_ROUTE_PROGRAMS];
+    const duo_kernel_set *outputs; /* NULL unless duo_needs_outputs */
     cl_mem scratch;
     bool control_is_clean;
     uint32_t seed;
