@@ -41,11 +41,11 @@ libavx512_la_CFLAGS = $(leaves_cflags) -DLEAVES_ISA=avx512 $(AVX512_CFLAGS)
 endif
 
 kernel_files = \
-	kernels/arrays.cl kernels/batch.cl kernels/chain.cl kernels/count.cl kernels/finish.cl kernels/group.cl \
-	kernels/lanes_local.cl kernels/lanes_ptx.cl kernels/lanes_subgroup.cl kernels/launch.h \
-	kernels/match.cl kernels/memory.cl kernels/merge.cl kernels/order.h kernels/outputs.cl \
-	kernels/passes.cl kernels/rules.h kernels/schedule.cl kernels/survey.cl kernels/tile.cl \
-	kernels/types.cl
+	kernels/arrays.cl kernels/batch.cl kernels/chain.cl kernels/count.cl kernels/deal.cl \
+	kernels/finish.cl kernels/group.cl kernels/lanes_local.cl kernels/lanes_ptx.cl \
+	kernels/lanes_subgroup.cl kernels/launch.h kernels/match.cl kernels/memory.cl \
+	kernels/merge.cl kernels/order.h kernels/outputs.cl kernels/passes.cl kernels/rules.h \
+	kernels/schedule.cl kernels/survey.cl kernels/tile.cl kernels/types.cl kernels/write.cl
 EXTRA_DIST += $(kernel_files)
 
 if OPENCL

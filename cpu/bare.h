@@ -1,14 +1,14 @@
-/* A shortcut for buckets of keys alone, when ranks that tie are the same key and a slot spans few of
- * them. A tag is then just the 16 low bits of a rank, which halves the slots' share of the cache, and
- * the sorted keys are rebuilt from their slots rather than gathered. */
+/* A shortcut for buckets of keys alone, when ranks that tie are the same key and a slot spans few
+ * of them. A tag is then just the 16 low bits of a rank, which halves the slots' share of the
+ * cache, and the sorted keys are rebuilt from their slots rather than gathered. */
 #ifndef DUOSORT_BARE_H
 #define DUOSORT_BARE_H
 
 #include "cpu/bucket.h"
 
 /* Returns whether every code is the key's rank too. */
-INLINE bool encode_as(key_order order, const char *restrict keys, size_t count, word *restrict codes,
-                      bool is_float) {
+INLINE bool encode_as(key_order order, const char *restrict keys, size_t count,
+                      word *restrict codes, bool is_float) {
     word lost = 0;
     for (size_t i = 0; i < count; i++) {
         const word bits = load_key(keys, i, sizeof(word));
@@ -18,8 +18,8 @@ INLINE bool encode_as(key_order order, const char *restrict keys, size_t count, 
     return lost == 0;
 }
 
-INLINE void decode_as(key_order order, const word *restrict codes, size_t count, char *restrict keys,
-                      bool is_float) {
+INLINE void decode_as(key_order order, const word *restrict codes, size_t count,
+                      char *restrict keys, bool is_float) {
     for (size_t i = 0; i < count; i++) {
         const word bits = key_from_code(codes[i], order, is_float);
         memcpy(keys + i * sizeof bits, &bits, sizeof bits);
@@ -63,7 +63,8 @@ static void rebuild_codes(workbench *bench, size_t shelves, word lowest, unsigne
     for (size_t s = 0; s < shelves; s++) {
         _Alignas(64) uint16_t tags[SHELF_TAGS];
         uint32_t *counts = bench->counts + s * SHELF_SLOTS;
-        sort_shelf((uint16_t *)bench->tags + s * SHELF_SLOTS, sizeof *tags, bench->stride, counts, tags);
+        sort_shelf((uint16_t *)bench->tags + s * SHELF_SLOTS, sizeof *tags, bench->stride, counts,
+                   tags);
         prefetch_some(bench);
         for (size_t slot = 0; slot < SHELF_SLOTS; slot++) {
             const word base = lowest + ((word)(s * SHELF_SLOTS + slot) << shift);

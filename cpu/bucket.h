@@ -56,7 +56,8 @@ static size_t arrange_bench(size_t capacity, char *memory, workbench *bench) {
                              .inner_ranks = (void *)(memory + inner_ranks),
                              .order = (void *)(memory + order),
                              .inner_order = (void *)(memory + inner_order),
-                             .tags = (void *)(memory + tags), .stride = stride,
+                             .tags = (void *)(memory + tags),
+                             .stride = stride,
                              .counts = (void *)(memory + counts),
                              .spilled = (void *)(memory + spilled),
                              .pending = (void *)(memory + pending)};
@@ -120,11 +121,11 @@ static size_t fill_slots(const workbench *bench, const word *ranks, size_t count
     return spills;
 }
 
-/* The networks leave the memory system idle, so a shelf's worth of what comes next is fetched beside
- * each. */
+/* The networks leave the memory system idle, so a shelf's worth of what comes next is fetched
+ * beside each. */
 INLINE void prefetch_some(workbench *bench) {
     duo_upcoming *next = &bench->upcoming;
-    const size_t size = duo_min(next->size, 9 * SHELF_SLOTS * sizeof(word));
+    const size_t size = duo_min(next->size, sizeof(word) * 9 * SHELF_SLOTS);
     for (size_t at = 0; at < size; at += 64) {
         __builtin_prefetch(next->read + at, 0, 2);
         __builtin_prefetch(next->written + at, 1, 2);
@@ -132,14 +133,15 @@ INLINE void prefetch_some(workbench *bench) {
     *next = (duo_upcoming){next->read + size, next->written + size, next->size - size};
 }
 
-/* Sorts the slots and packs their spots into `order`. An overflowed slot gets its spilled keys behind
- * the others, and becomes pending. */
+/* Sorts the slots and packs their spots into `order`. An overflowed slot gets its spilled keys
+ * behind the others, and becomes pending. */
 static void empty_slots(workbench *bench, size_t shelves, size_t spills, uint16_t *order) {
     uint32_t packed = 0;
     for (size_t s = 0; s < shelves; s++) {
         _Alignas(64) uint16_t spots[SHELF_TAGS];
         uint32_t *counts = bench->counts + s * SHELF_SLOTS;
-        sort_shelf((uint32_t *)bench->tags + s * SHELF_SLOTS, sizeof(uint32_t), bench->stride, counts, spots);
+        sort_shelf((uint32_t *)bench->tags + s * SHELF_SLOTS, sizeof(uint32_t), bench->stride,
+                   counts, spots);
         prefetch_some(bench);
 #pragma GCC unroll 16
         for (size_t slot = 0; slot < SHELF_SLOTS; slot++) {

@@ -1,5 +1,5 @@
-/* Reads a container's CPU quota, which OpenMP does not: it would start a thread for every CPU of the
- * host, and have them throttled. */
+/* Reads a container's CPU quota, which OpenMP does not: it would start a thread for every CPU of
+ * the host, and have them throttled. */
 #include "cpu/threads.h"
 
 #include "lib/base.h"
@@ -23,7 +23,8 @@ static void read_line(const char *root, const char *group, const char *name, cha
     }
 }
 
-/* Version 2 has "QUOTA PERIOD" in one file, and version 1 a file for each. No limit is "max" or -1. */
+/* Version 2 has "QUOTA PERIOD" in one file, and version 1 a file for each. No limit is "max" or -1.
+ */
 static size_t quota_of(const char *root, const char *group, bool unified) {
     char line[64];
     char *rest;

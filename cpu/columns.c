@@ -9,15 +9,20 @@
 #include <emmintrin.h>
 #endif
 
-enum { STEP = 8 }; /* elements to a prefetch */
+enum {
+    STEP = 8, /* elements to a prefetch */
+    PREFETCH_DISTANCE = 8192
+};
 
 /* The processor's own prefetcher stops while a block is being worked on. The address may lie past
  * the array, so it is not worked out as a pointer. */
 INLINE void prefetch_ahead(const char *array, size_t offset) {
-    __builtin_prefetch((const void *)((uintptr_t)array + offset + 8192), 0, 2); /* NOLINT(performance-no-int-to-ptr) */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    __builtin_prefetch((const void *)((uintptr_t)array + offset + PREFETCH_DISTANCE), 0, 2);
 }
 
-void duo_count(size_t *counts, const uint16_t *buckets, size_t count, const char *keys, size_t width) {
+void duo_count(size_t *counts, const uint16_t *buckets, size_t count, const char *keys,
+               size_t width) {
     size_t i = 0;
     for (; i + STEP <= count; i += STEP) {
         prefetch_ahead(keys, i * width);

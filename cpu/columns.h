@@ -9,7 +9,8 @@
 enum { DUO_LINE_SIZE = 256 };
 
 /* Counts a block of bucket numbers, and meanwhile prefetches the keys that follow the block's. */
-void duo_count(size_t *counts, const uint16_t *buckets, size_t count, const char *keys, size_t width);
+void duo_count(size_t *counts, const uint16_t *buckets, size_t count, const char *keys,
+               size_t width);
 
 /* Deals one thread's share of a column into buckets. Each bucket's elements gather in a line, which
  * is written out whole and past the cache: the buckets are too many for the cache to follow. */

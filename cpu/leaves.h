@@ -43,12 +43,13 @@ typedef struct {
 
     /* The stable sorting permutation of at most DUO_BUCKET_CAPACITY keys. It lies in `bench`, a
      * work area of bench_size(count) bytes or more. */
-    const uint16_t *(*order)(const duo_format *format, const char *keys, size_t count, char *bench, duo_upcoming upcoming);
+    const uint16_t *(*order)(const duo_format *format, const char *keys, size_t count, char *bench,
+                             duo_upcoming upcoming);
 
-    /* Sorts such keys into `to`, which may be `keys`, if that is quicker than gathering them in order.
-     * If not, it returns false and has written nothing. */
-    bool (*sort_bare)(const duo_format *format, const char *keys, size_t count, char *to, char *bench,
-                      duo_upcoming upcoming);
+    /* Sorts such keys into `to`, which may be `keys`, if that is quicker than gathering them in
+     * order. If not, it returns false and has written nothing. */
+    bool (*sort_bare)(const duo_format *format, const char *keys, size_t count, char *to,
+                      char *bench, duo_upcoming upcoming);
 } duo_leaves;
 
 extern const duo_leaves duo_leaves_32_portable, duo_leaves_64_portable;

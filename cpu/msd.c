@@ -1,6 +1,6 @@
-/* One pass through memory splits the keys into buckets that fit the cache, where a leaf orders each.
- * A bucket that turns out too large is split again. Threads take buckets as they come free, but share
- * the splitting of any bucket that would hold one of them up. */
+/* One pass through memory splits the keys into buckets that fit the cache, where a leaf orders
+ * each. A bucket that turns out too large is split again. Threads take buckets as they come free,
+ * but share the splitting of any bucket that would hold one of them up. */
 #include "cpu/msd.h"
 
 #include "cpu/columns.h"
@@ -98,12 +98,13 @@ static void survey_share(void *context, size_t thread, unsigned worker) {
     (void)worker;
     const part share = share_of(context, thread);
     workspace *mine = workspace_of(&share, thread);
-    mine->range =
-        share.sort->leaves->survey(share.sort->format, element(&share, 0, share.side, 0), share.count);
+    mine->range = share.sort->leaves->survey(share.sort->format, element(&share, 0, share.side, 0),
+                                             share.count);
 }
 
 /* Returns how many keys it classified. */
-static size_t classify_block(const split *plan, const part *share, size_t first, uint16_t *buckets) {
+static size_t classify_block(const split *plan, const part *share, size_t first,
+                             uint16_t *buckets) {
     const size_t size = duo_min(share->count - first, DUO_BLOCK);
     share->sort->leaves->classify(share->sort->format, element(share, 0, share->side, first), size,
                                   plan->lowest, plan->shift, buckets);
@@ -119,7 +120,8 @@ static void count_share(void *context, size_t thread, unsigned worker) {
     for (size_t first = 0; first < share.count; first += DUO_BLOCK) {
         uint16_t buckets[DUO_BLOCK];
         const size_t size = classify_block(plan, &share, first, buckets);
-        duo_count(counts, buckets, size, element(&share, 0, share.side, first), share.sort->columns[0].width);
+        duo_count(counts, buckets, size, element(&share, 0, share.side, first),
+                  share.sort->columns[0].width);
     }
 }
 
@@ -158,12 +160,15 @@ static void sort_in_cache(const part *bucket) {
     char *bench = (char *)workspace_of(bucket, 0) + lines_offset(sort, sort->column_count);
     const size_t following = duo_min(bucket->count, sort->count - bucket->begin - bucket->count);
     const duo_upcoming upcoming = {element(bucket, 0, bucket->side, bucket->count),
-                                   element(bucket, 0, DUO_OUTPUT, 0), following * sort->columns[0].width};
-    if (sort->column_count == 1 && sort->leaves->sort_bare(sort->format, element(bucket, 0, bucket->side, 0), bucket->count, element(bucket, 0, DUO_OUTPUT, 0), bench, upcoming)) {
+                                   element(bucket, 0, DUO_OUTPUT, 0),
+                                   following * sort->columns[0].width};
+    if (sort->column_count == 1 &&
+        sort->leaves->sort_bare(sort->format, element(bucket, 0, bucket->side, 0), bucket->count,
+                                element(bucket, 0, DUO_OUTPUT, 0), bench, upcoming)) {
         return;
     }
-    const uint16_t *order =
-        sort->leaves->order(sort->format, element(bucket, 0, bucket->side, 0), bucket->count, bench, upcoming);
+    const uint16_t *order = sort->leaves->order(sort->format, element(bucket, 0, bucket->side, 0),
+                                                bucket->count, bench, upcoming);
     for (size_t c = 0; c < sort->column_count; c++) {
         const size_t width = sort->columns[c].width;
         const char *from = element(bucket, c, bucket->side, 0);
@@ -201,7 +206,8 @@ static void sum_counts(const split *plan) {
     plan->bounds[plan->buckets] = next;
 }
 
-/* A bucket with more than half a thread's share of the keys gets all the threads that it can use. */
+/* A bucket with more than half a thread's share of the keys gets all the threads that it can use.
+ */
 static part bucket_of(const split *plan, size_t index) {
     part bucket = plan->whole;
     bucket.begin = plan->bounds[index];
@@ -260,7 +266,8 @@ static void sort_part(part stretch) {
         duo_run_tasks(stretch.threads, stretch.threads, copy_share, &stretch);
         return;
     }
-    duo_run_tasks(stretch.threads, duo_divide_up(plan.buckets, buckets_per_task(&plan)), sort_small_buckets, &plan);
+    duo_run_tasks(stretch.threads, duo_divide_up(plan.buckets, buckets_per_task(&plan)),
+                  sort_small_buckets, &plan);
     for (size_t index = 0; index < plan.buckets; index++) {
         const part bucket = bucket_of(&plan, index);
         if (bucket.threads > 1) {
@@ -270,7 +277,8 @@ static void sort_part(part stretch) {
 }
 
 void duo_msd_sort(const duo_msd *sort) {
-    sort_part((part){.sort = sort, .count = sort->count, .side = DUO_INPUT, .threads = sort->threads});
+    sort_part(
+        (part){.sort = sort, .count = sort->count, .side = DUO_INPUT, .threads = sort->threads});
 }
 
 unsigned duo_threads_for(size_t count, unsigned most) {

@@ -33,15 +33,17 @@ INLINE void shuffle_halves(const uint16_t *restrict from, uint16_t *restrict to)
 
 /* Gives the spots of each slot's tags in order. A slot's tags are `stride` apart, and its entries
  * past its count mean nothing. */
-INLINE void sort_shelf(const void *restrict from, size_t tag_size, size_t stride, const uint32_t *restrict counts,
-                       uint16_t *restrict spots) {
+INLINE void sort_shelf(const void *restrict from, size_t tag_size, size_t stride,
+                       const uint32_t *restrict counts, uint16_t *restrict spots) {
     _Alignas(64) uint32_t sorted[SHELF_TAGS];
     for (size_t slot = 0; slot < SHELF_SLOTS; slot++) {
         uint32_t tags[SLOT_DEPTH];
 #pragma GCC unroll 16
         for (uint32_t i = 0; i < SLOT_DEPTH; i++) {
             const size_t cell = i * stride + slot;
- tags[i] = (tag_size == sizeof(uint16_t) ? ((const uint16_t *)from)[cell] : ((const uint32_t *)from)[cell]) | (0U - (i >= counts[slot]));
+            tags[i] = (tag_size == sizeof(uint16_t) ? ((const uint16_t *)from)[cell]
+                                                    : ((const uint32_t *)from)[cell]) |
+                      (0U - (i >= counts[slot]));
         }
 #pragma GCC unroll 63
         for (size_t i = 0; i < sizeof comparators / sizeof comparators[0]; i++) {

@@ -59,7 +59,8 @@ static void gather_share(void *context, size_t share, unsigned worker) {
     const duo_format format = *outputs.job->format;
     const size_t end = share_start(&outputs, share + 1);
     for (size_t i = share_start(&outputs, share); i < end; i++) {
-        const size_t source = load_index(outputs.indices, i, outputs.index_size) - format.index_base;
+        const size_t source =
+            load_index(outputs.indices, i, outputs.index_size) - format.index_base;
         memcpy(outputs.gathered + i * format.value_size, values + source * format.value_size,
                format.value_size);
     }

@@ -9,7 +9,8 @@ typedef struct {
     unsigned threads;
     char *indices; /* NULL if the sort carries none */
     size_t index_size;
-    char *gathered; /* where values are gathered; NULL if the sort carries them, or there are none */
+    char
+        *gathered; /* where values are gathered; NULL if the sort carries them, or there are none */
 } duo_outputs;
 
 /* Before the sort: gives each key its position. */

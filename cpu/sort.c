@@ -1,5 +1,5 @@
-/* The CPU backend's entry: decides which columns the sort carries, and finds them scratch. All of it
- * is allocated before anything is written, so a failure leaves the input whole. */
+/* The CPU backend's entry: decides which columns the sort carries, and finds them scratch. All of
+ * it is allocated before anything is written, so a failure leaves the input whole. */
 #include "cpu/msd.h"
 #include "cpu/outputs.h"
 #include "cpu/threads.h"
@@ -24,7 +24,8 @@ static duosort_status grow(duo_cpu_scratch *scratch, size_t size) {
     size = duo_round_up(size, alignment);
     scratch->memory = aligned_alloc(alignment, size);
     if (!scratch->memory) {
-        return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY, "the scratch needs %zu bytes of host memory", size);
+        return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY, "the scratch needs %zu bytes of host memory",
+                        size);
     }
     scratch->size = size;
 #ifdef MADV_HUGEPAGE
@@ -79,7 +80,8 @@ static size_t arrange(const duo_job *job, unsigned threads, arena scratch, duo_m
         outputs->gathered =
             in_place ? take(&scratch, job->count * value_size) : arrays[DUO_VALUES_OUT].memory;
     } else if (value_size > 0) {
-        add_column(sort, value_size, arrays[DUO_VALUES].memory, arrays[DUO_VALUES_OUT].memory, &scratch);
+        add_column(sort, value_size, arrays[DUO_VALUES].memory, arrays[DUO_VALUES_OUT].memory,
+                   &scratch);
     }
     if (gathers || arrays[DUO_PERMUTATION].memory || arrays[DUO_INVERSE].memory) {
         outputs->index_size = duo_carried_index_size(format, job->count);

@@ -24,12 +24,13 @@ extern "C" {
 
 typedef enum duosort_status {
     DUOSORT_OK = 0,
-    DUOSORT_ERROR_INVALID = 1,     /* an argument or environment variable breaks a rule */
-    DUOSORT_ERROR_TOO_LARGE = 2,   /* a count is past the plan's, the index type's or size_t's limit */
-    DUOSORT_ERROR_NO_MEMORY = 3,   /* host or device memory ran out */
-    DUOSORT_ERROR_NO_DEVICE = 4,   /* OpenCL is needed, and no loader, platform or device fits */
-    DUOSORT_ERROR_OPENCL = 5,      /* an OpenCL call failed */
-    DUOSORT_ERROR_UNSUPPORTED = 6  /* this version of the library cannot do what was asked */
+    DUOSORT_ERROR_INVALID = 1, /* an argument or environment variable breaks a rule */
+    DUOSORT_ERROR_TOO_LARGE =
+        2, /* a count is past the plan's, the index type's or size_t's limit */
+    DUOSORT_ERROR_NO_MEMORY = 3,  /* host or device memory ran out */
+    DUOSORT_ERROR_NO_DEVICE = 4,  /* OpenCL is needed, and no loader, platform or device fits */
+    DUOSORT_ERROR_OPENCL = 5,     /* an OpenCL call failed */
+    DUOSORT_ERROR_UNSUPPORTED = 6 /* this version of the library cannot do what was asked */
 } duosort_status;
 
 /* A fixed phrase for a status. Never NULL. */
@@ -54,7 +55,7 @@ DUOSORT_API duosort_status duosort_f64(double *keys, size_t count);
 /* ---- Contexts: where sorts run. Threads may share one. ---- */
 
 typedef enum duosort_backend {
-    DUOSORT_BACKEND_AUTO = 0,  /* a GPU where it pays, else quietly the CPU */
+    DUOSORT_BACKEND_AUTO = 0, /* a GPU where it pays, else quietly the CPU */
     DUOSORT_BACKEND_CPU = 1,
     DUOSORT_BACKEND_OPENCL = 2 /* a GPU if there is one, else any device; never falls back */
 } duosort_backend;
@@ -68,7 +69,8 @@ typedef struct duosort_config {
     const char *target;      /* DUOSORT_TARGET: a row of kernel constants */
 } duosort_config;
 
-#define DUOSORT_CONFIG_INIT {sizeof(duosort_config), DUOSORT_BACKEND_AUTO, 0, NULL, NULL}
+#define DUOSORT_CONFIG_INIT                                                                        \
+    { sizeof(duosort_config), DUOSORT_BACKEND_AUTO, 0, NULL, NULL }
 
 typedef struct duosort_context duosort_context;
 
@@ -136,8 +138,10 @@ typedef struct duosort_desc {
 } duosort_desc;
 
 #define DUOSORT_DESC_INIT                                                                          \
-    {sizeof(duosort_desc), 0, 0, 0, DUOSORT_U32, DUOSORT_ASCENDING, DUOSORT_FLOAT_NUMERIC,         \
-     DUOSORT_LAYOUT_LINEAR, 0, 0, 0}
+    {                                                                                              \
+        sizeof(duosort_desc), 0, 0, 0, DUOSORT_U32, DUOSORT_ASCENDING, DUOSORT_FLOAT_NUMERIC,      \
+            DUOSORT_LAYOUT_LINEAR, 0, 0, 0                                                         \
+    }
 
 typedef struct duosort_plan duosort_plan;
 
@@ -175,7 +179,7 @@ typedef struct duosort_arrays {
 } duosort_arrays;
 
 #define DUOSORT_ARRAYS_INIT                                                                        \
-    {sizeof(duosort_arrays), 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL}
+    { sizeof(duosort_arrays), 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL }
 
 /* Blocks until done. A call that fails leaves the input as it was. */
 DUOSORT_API duosort_status duosort_sort(duosort_plan *plan, const duosort_arrays *arrays);
@@ -192,7 +196,8 @@ typedef struct duosort_run {
     double sort_seconds;     /* without set-up and transfers; 0 for a sort that was only enqueued */
 } duosort_run;
 
-#define DUOSORT_RUN_INIT {sizeof(duosort_run), DUOSORT_BACKEND_AUTO, 0, NULL, NULL, 0}
+#define DUOSORT_RUN_INIT                                                                           \
+    { sizeof(duosort_run), DUOSORT_BACKEND_AUTO, 0, NULL, NULL, 0 }
 
 /* What ran this thread's latest successful sort, and why. Fails if there has been none. */
 DUOSORT_API duosort_status duosort_last_run(duosort_run *run);
@@ -208,7 +213,8 @@ typedef struct duosort_device_info {
     int is_gpu;
 } duosort_device_info;
 
-#define DUOSORT_DEVICE_INFO_INIT {sizeof(duosort_device_info), NULL, NULL, NULL, 0, 0, 0}
+#define DUOSORT_DEVICE_INFO_INIT                                                                   \
+    { sizeof(duosort_device_info), NULL, NULL, NULL, 0, 0, 0 }
 
 /* Describes an OpenCL device, counting from 0 across all platforms. Past the last one it gives
  * DUOSORT_ERROR_NO_DEVICE. */

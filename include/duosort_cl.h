@@ -51,8 +51,10 @@ typedef struct duosort_cl_buffers {
 } duosort_cl_buffers;
 
 #define DUOSORT_CL_BUFFERS_INIT                                                                    \
-    {sizeof(duosort_cl_buffers), 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL,                \
-     0, 0, 0, 0, 0, 0, 0}
+    {                                                                                              \
+        sizeof(duosort_cl_buffers), 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, 0, 0, 0, \
+            0, 0, 0                                                                                \
+    }
 
 /* Enqueues a sort that starts after the wait list, on an in-order or out-of-order queue. `event`
  * may be NULL; otherwise it receives one event, also for count 0, which the caller releases.

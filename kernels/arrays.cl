@@ -6,10 +6,12 @@
         global uchar *payload_out, global uchar *payload_spare, global uchar *scratch,             \
         const sort_args args
 #define ARRAYS                                                                                     \
-    {side_at(keys_in, payload_in, args, SIDE_INPUT),                                               \
-     side_at(keys_out, payload_out, args, SIDE_OUTPUT),                                            \
-     side_at(scratch, payload_spare, args, SIDE_SPARE), (global sort_control *)scratch,            \
-     scratch + args.table_at}
+    {                                                                                              \
+        side_at(keys_in, payload_in, args, SIDE_INPUT),                                            \
+            side_at(keys_out, payload_out, args, SIDE_OUTPUT),                                     \
+            side_at(scratch, payload_spare, args, SIDE_SPARE), (global sort_control *)scratch,     \
+            scratch + args.table_at                                                                \
+    }
 
 typedef struct {
     global key_bits *keys;
@@ -37,10 +39,10 @@ INLINE side side_at(global uchar *keys, global uchar *payload, sort_args args, u
 INLINE side side_of(const arrays *all, uint which) {
     const bool input = which == SIDE_INPUT;
     const bool output = which == SIDE_OUTPUT;
-    const side place = {
-        input ? all->input.keys : (output ? all->output.keys : all->spare.keys),
-        input ? all->input.payload : (output ? all->output.payload : all->spare.payload),
-        input && all->input.numbered, all->input.index_base};
+    const side place = {input ? all->input.keys : (output ? all->output.keys : all->spare.keys),
+                        input ? all->input.payload
+                              : (output ? all->output.payload : all->spare.payload),
+                        input && all->input.numbered, all->input.index_base};
     return place;
 }
 
@@ -63,14 +65,17 @@ INLINE value_word payload_of(side from, size_t element, uint part) {
 
 INLINE void prefetch_payload(side from, position first, uint size) {
     if (VALUE_WORDS > 0 && !from.numbered) {
-        group_prefetch(from.payload + word_index(first, 0), size * VALUE_WORDS * sizeof(value_word));
+        group_prefetch(from.payload + word_index(first, 0),
+                       size * VALUE_WORDS * sizeof(value_word));
     }
 }
 
 /* The load_ functions fill this work-item's rows up to `filled`, and the rest with zero. */
 INLINE void load_keys_within(key_bits *held, uint rows, global const key_bits *keys, uint filled) {
     keys += spot_of(0, rows);
-    UNROLLED for (uint row = 0; row < rows; row++) { held[row] = row < filled ? keys[row * LANES] : 0; }
+    UNROLLED for (uint row = 0; row < rows; row++) {
+        held[row] = row < filled ? keys[row * LANES] : 0;
+    }
 }
 
 INLINE void load_payload(value_word *held, uint rows, side from, position first, uint filled,

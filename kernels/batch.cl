@@ -1,10 +1,10 @@
 /* One batch of the finish. The keys are already in order on their high bits, and a *run* is a
  * stretch that ties on those. A batch is as many whole runs as fit local memory.
  *
- * Take a key's low bits as a fraction, times the length of its run, and add its offset in the run as
- * the last bits. The whole part of that picks one of the run's bins; the rest is the key's *card*.
- * Few keys share a bin, and they settle their order by comparing cards. Cards never tie, so the
- * order in which atomics win has no effect.
+ * Take a key's low bits as a fraction, times the length of its run, and add its offset in the run
+ * as the last bits. The whole part of that picks one of the run's bins; the rest is the key's
+ * *card*. Few keys share a bin, and they settle their order by comparing cards. Cards never tie, so
+ * the order in which atomics win has no effect.
  *
  * Memory is read and written in the rows of spot_of. In between, each work-item holds BATCH_ROWS
  * consecutive keys, which meet no bank conflicts if that number is odd. */
@@ -137,8 +137,8 @@ INLINE bool place_bins(local batch_memory *memory) {
 INLINE void deal_cards(local batch_memory *memory, batch_rows *rows, bool active) {
     if (active) {
         UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-            rows->places[row] =
-                memory->stage.binning.bins[start_of(rows->places[row])] | seat_of(rows->places[row]);
+            rows->places[row] = memory->stage.binning.bins[start_of(rows->places[row])] |
+                                seat_of(rows->places[row]);
         }
     }
     group_sync();
@@ -157,7 +157,9 @@ INLINE void compare_cards(local const batch_memory *memory, batch_rows *rows) {
         const word mine = rows->cards[row];
         uint place = start_of(rows->places[row]);
         local const word *bin = memory->stage.cards + place;
-        UNROLLED for (uint i = 0; i < USUAL_DEPTH; i++) { place += (i < depth ? bin[i] : mine) < mine; }
+        UNROLLED for (uint i = 0; i < USUAL_DEPTH; i++) {
+            place += (i < depth ? bin[i] : mine) < mine;
+        }
         ROLLED for (uint i = USUAL_DEPTH; i < depth; i++) { place += bin[i] < mine; }
         rows->places[row] = place;
     }
@@ -226,7 +228,8 @@ INLINE bool sort_batch(local batch_memory *memory, const finish_job *job, positi
     *size = find_runs(memory, &rows, job, first, (uint)min(end - first, (position)BATCH));
     const position next = first + *size;
     prefetch_payload(job->from, first, *size);
-    group_prefetch(job->from.keys + next, (uint)min(end - next, (position)BATCH) * sizeof(key_bits));
+    group_prefetch(job->from.keys + next,
+                   (uint)min(end - next, (position)BATCH) * sizeof(key_bits));
 
     /* A work-item on the edge handles some keys past the batch too, which does no harm. */
     if (first_held() < *size) {

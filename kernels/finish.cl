@@ -24,8 +24,8 @@ INLINE position run_end(local group_memory *memory, const finish_job *job, posit
         uint hits = 0;
         for (uint i = 1; i <= 2; i++) {
             const position probe = inside + (2 * item_id() + i) * stride;
-            hits += probe < end &&
-                    rank_of(job->from.keys[probe], job->order) >> job->low_bits == run;
+            hits +=
+                probe < end && rank_of(job->from.keys[probe], job->order) >> job->low_bits == run;
         }
         inside += group_scan(memory, hits).total * stride;
         end = min(end, inside + stride);
@@ -118,7 +118,8 @@ KERNEL void sort_leftovers(SORT_PARAMETERS) {
         const position end = (position)leftover_ranges(&all, args)[i].end;
         uint from = all.control->finish_from;
         global const key_bits *keys = side_of(&all, from).keys;
-        const word ends_differ = rank_of(keys[begin], args.order) ^ rank_of(keys[end - 1], args.order);
+        const word ends_differ =
+            rank_of(keys[begin], args.order) ^ rank_of(keys[end - 1], args.order);
 
         for (uint digit = 0; digit < args.digits; digit++) {
             const uint bit = digit * DIGIT_BITS;

@@ -1,8 +1,8 @@
 /* Work-group operations, built on the lane layer.
  *
- * A loop with barriers in it also ends with one, and a branch around barriers follows one, even where
- * no memory needs it: pocl miscompiles kernels in which such a decision comes straight after a branch
- * that work-items take differently. */
+ * A loop with barriers in it also ends with one, and a branch around barriers follows one, even
+ * where no memory needs it: pocl miscompiles kernels in which such a decision comes straight after
+ * a branch that work-items take differently. */
 
 typedef struct {
     lanes_memory lanes;
@@ -19,7 +19,9 @@ INLINE uint lanes_below(lane_mask lanes) {
 
 /* The element that this work-item holds in one of its `rows`. Each team has a stretch of its own
  * and takes it a row at a time, so accesses coalesce and order is by team, then row, then lane. */
-INLINE uint spot_of(uint row, uint rows) { return team_id() * rows * LANES + lane_id() + row * LANES; }
+INLINE uint spot_of(uint row, uint rows) {
+    return team_id() * rows * LANES + lane_id() + row * LANES;
+}
 
 /* How many of this work-item's rows lie within the first `size` elements. May exceed `rows`. */
 INLINE uint rows_within(uint size, uint rows) {

@@ -35,7 +35,8 @@ INLINE uint lanes_sum_through(local lanes_memory *memory, uint value) {
     return value;
 }
 
-/* A word that work-groups share while they run. It carries its whole message, so relaxed will do. */
+/* A word that work-groups share while they run. It carries its whole message, so relaxed will do.
+ */
 INLINE uint shared_load(global uint *address) {
     uint value;
     __asm__ volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(address));

@@ -102,7 +102,7 @@ KERNEL void merge_runs(SORT_PARAMETERS) {
             const uint probe = cursors[i] + stride - 1;
             const word other = rank_of(keys[min(probe, last)], args.order);
             const bool precedes = (other < mine) | ((other == mine) & (probe < me));
-            const uint advance = precedes & (probe <= last) ? stride : 0;
+            const uint advance = (precedes & (probe <= last)) ? stride : 0;
             cursors[i] += advance;
             preceding += advance;
         }

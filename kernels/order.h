@@ -6,7 +6,7 @@
 #ifndef DUOSORT_ORDER_H
 #define DUOSORT_ORDER_H
 
-#ifndef __OPENCL_VERSION__
+#ifndef __OPENCL_C_VERSION__
 #include "rules.h"
 #endif
 

@@ -49,7 +49,8 @@ kernel void gather(global const uchar *from, ulong from_at, global uchar *to, ul
                    ulong count, ulong words, ulong size) {
     for (ulong i = get_global_id(0); i < count * words; i += get_global_size(0)) {
         const ulong source = load_word(order + order_at, i / words, index_size) - index_base;
-        store_word(to + to_at, i, size, load_word(from + from_at, source * words + i % words, size));
+        store_word(to + to_at, i, size,
+                   load_word(from + from_at, source * words + i % words, size));
     }
 }
 

@@ -22,9 +22,10 @@ KERNEL void scatter(SORT_PARAMETERS) {
 
     /* Under stress, neighbours swap tiles, so that some start before their predecessor. */
     const uint group = (uint)get_group_id(0);
-    const tile_chain chain = {all.table, STRESS && (group ^ 1) < get_num_groups(0) ? group ^ 1 : group,
+    const tile_chain chain = {all.table,
+                              STRESS && (group ^ 1) < get_num_groups(0) ? group ^ 1 : group,
                               args.slot % 2 == 0 ? LINK_PARITY : 0};
-    tile_state tile = {TILE_ROWS};
+    tile_state tile = {.rows = TILE_ROWS};
     tile.first = chain.tile * TILE;
     tile.size = min((uint)args.count - tile.first, (uint)TILE);
     if (action == SLOT_COPY) {
@@ -74,7 +75,7 @@ KERNEL void scatter(SORT_PARAMETERS) {
         return;
     }
 
-    tile_state tile = {TILE_ROWS};
+    tile_state tile = {.rows = TILE_ROWS};
     for (uint i = 0; i < OWNED; i++) {
         global const uint *counts = (global const uint *)all.table + owned_value(i);
         tile.starts[i] = (position)digit_tables(&all)[pass.digit].starts[owned_value(i)];

@@ -3,7 +3,7 @@
 #ifndef DUOSORT_RULES_H
 #define DUOSORT_RULES_H
 
-#ifdef __OPENCL_VERSION__
+#ifdef __OPENCL_C_VERSION__
 typedef uint uint32_t;
 typedef ulong uint64_t;
 #else

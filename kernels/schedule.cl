@@ -9,8 +9,8 @@ INLINE float tie_length(global const sort_control *control, uint64_t count, uint
     return 2 * (float)control->ties[digit].tied_pairs * (float)count / (SAMPLE_SIZE * SAMPLE_SIZE);
 }
 
-/* The longest run, if the digits from `digit` up are independent. This sees a long tail of runs that
- * are too rare to tie in the sample. */
+/* The longest run, if the digits from `digit` up are independent. This sees a long tail of runs
+ * that are too rare to tie in the sample. */
 INLINE float longest_run(global const sort_control *control, sort_args args, uint digit) {
     const float even = (float)SAMPLE_SIZE / RADIX;
     const float chance = 5 * sqrt(even);
@@ -30,8 +30,8 @@ INLINE bool finish_can_follow(global const sort_control *control, sort_args args
     /* One giant run would keep a single work-group busy long after the others are done. */
     const bool no_giant = ties.largest_tie <= 7 + 3 * usual_tie;
     /* The finish spreads a run by its next dozen bits, and compares the keys that still collide. */
-    const bool runs_spread = tie_length(control, count, digit - 1) <= 96 &&
-                             tie_length(control, count, digit - 2) <= 16;
+    const bool runs_spread =
+        tie_length(control, count, digit - 1) <= 96 && tie_length(control, count, digit - 2) <= 16;
     return runs_fit && no_giant && runs_spread;
 }
 

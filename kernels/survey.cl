@@ -34,8 +34,8 @@ INLINE uint tally(local uint *cells, word value) {
     return 0;
 }
 
-INLINE void sample_ranks(local uint *cells, local uint *values, local sample_ties *ties, global const key_bits *keys,
-                         sort_args args, uint digit) {
+INLINE void sample_ranks(local uint *cells, local uint *values, local sample_ties *ties,
+                         global const key_bits *keys, sort_args args, uint digit) {
     sample_ties mine = {0, 0, 0};
     for (uint base = item_id(); base < SAMPLE_SIZE; base += 8 * GROUP) {
         word sample[8];

@@ -13,7 +13,8 @@
  *   COPIES          columns of the survey's histogram
  *   ATOMIC_RANK     rank with atomics and check, rather than by matching lanes
  *   LOOKBACK        tiles read at a time; 0 for reduce-then-scan
- *   STRESS          provoke the rare paths */
+ *   STRESS          provoke the rare paths
+ *   ON_GPU          1 on a GPU. A CPU runs the same algorithms with fewer copies of each loop. */
 
 typedef KEY_TYPE key_bits;
 typedef WORD_TYPE word;
@@ -44,6 +45,7 @@ INLINE void fenced_barrier(cl_mem_fence_flags fences) {
     barrier(fences);
     if (!ON_GPU) {
         volatile uint spacer = 0;
+        (void)spacer;
     }
 }
 

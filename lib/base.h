@@ -1,4 +1,5 @@
-/* What every layer uses: failures with their cause, the verbose log, a clock and some arithmetic. */
+/* What every layer uses: failures with their cause, the verbose log, a clock and some arithmetic.
+ */
 #ifndef DUOSORT_BASE_H
 #define DUOSORT_BASE_H
 
@@ -45,7 +46,8 @@ static inline unsigned duo_bit_width(uint64_t x) {
     return x == 0 ? 0 : 64 - (unsigned)__builtin_clzll(x);
 }
 
-/* Lays regions out one after another: returns where `size` more bytes start, aligned for any use. */
+/* Lays regions out one after another: returns where `size` more bytes start, aligned for any use.
+ */
 static inline size_t duo_reserve(size_t *end, size_t size) {
     const size_t start = duo_round_up(*end, 256);
     *end = start + size;

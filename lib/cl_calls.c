@@ -7,8 +7,9 @@ duosort_status duosort_cl_context_create(cl_context cl, cl_device_id device,
     DUO_TRY(duo_context_new(config, context));
     duo_device *adopted;
     const duosort_status status =
-        cl && device ? duo_device_adopt(cl, device, (*context)->target, &adopted)
-                     : DUO_FAIL(DUOSORT_ERROR_INVALID, "the %s is NULL", cl ? "device" : "cl_context");
+        cl && device
+            ? duo_device_adopt(cl, device, (*context)->target, &adopted)
+            : DUO_FAIL(DUOSORT_ERROR_INVALID, "the %s is NULL", cl ? "device" : "cl_context");
     if (status != DUOSORT_OK) {
         duosort_context_destroy(*context);
         *context = NULL;
@@ -60,7 +61,8 @@ static duosort_status locate(const duosort_plan *plan, duo_role role, buffer_sli
 
 static duosort_status check_access(const duo_job *job, const cl_mem_flags *flags) {
     for (duo_role role = 0; role < DUO_ROLES; role++) {
-        const bool written = duo_is_output(role) || duo_same_array(job->arrays[role], job->arrays[role + 1]);
+        const bool written =
+            duo_is_output(role) || duo_same_array(job->arrays[role], job->arrays[role + 1]);
         if (written && flags[role] & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)) {
             return DUO_FAIL(DUOSORT_ERROR_INVALID,
                             "%s is both read and written, so it must be CL_MEM_READ_WRITE",
@@ -110,7 +112,8 @@ duosort_status duosort_cl_sort(duosort_plan *plan, cl_command_queue queue,
                         "the plan's context was not made by duosort_cl_context_create");
     }
     if (wait_count > 0 && !wait_list) {
-        return DUO_FAIL(DUOSORT_ERROR_INVALID, "wait_list is NULL, but wait_count is %u", wait_count);
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "wait_list is NULL, but wait_count is %u",
+                        wait_count);
     }
     duo_job job;
     DUO_TRY(duo_check_queue(plan->context->device, queue));

@@ -14,8 +14,8 @@ static const char *setting(const char *given, const char *variable) {
 static duosort_status resolve_backend(duosort_backend *backend) {
     static const char *const names[] = {"auto", "cpu", "opencl"};
     if ((size_t)*backend >= DUO_LENGTH(names)) {
-        return DUO_FAIL(DUOSORT_ERROR_INVALID, "config.backend is %d, not a DUOSORT_BACKEND_ constant",
-                        (int)*backend);
+        return DUO_FAIL(DUOSORT_ERROR_INVALID,
+                        "config.backend is %d, not a DUOSORT_BACKEND_ constant", (int)*backend);
     }
     const char *name = setting(NULL, "DUOSORT_BACKEND");
     if (*backend != DUOSORT_BACKEND_AUTO || !name) {
@@ -27,7 +27,8 @@ static duosort_status resolve_backend(duosort_backend *backend) {
             return DUOSORT_OK;
         }
     }
-    return DUO_FAIL(DUOSORT_ERROR_INVALID, "DUOSORT_BACKEND is \"%s\", not auto, cpu or opencl", name);
+    return DUO_FAIL(DUOSORT_ERROR_INVALID, "DUOSORT_BACKEND is \"%s\", not auto, cpu or opencl",
+                    name);
 }
 
 static duosort_status resolve_threads(unsigned *threads) {
@@ -41,7 +42,8 @@ static duosort_status resolve_threads(unsigned *threads) {
         const long number = strtol(text, &end, 10);
         if (*end != '\0' || number < 0 || number > MAX_THREADS) {
             return DUO_FAIL(DUOSORT_ERROR_INVALID,
-                            "DUOSORT_THREADS is \"%s\", not a number from 0 to %d", text, MAX_THREADS);
+                            "DUOSORT_THREADS is \"%s\", not a number from 0 to %d", text,
+                            MAX_THREADS);
         }
         *threads = (unsigned)number;
     }
@@ -129,7 +131,9 @@ duosort_status duosort_describe_device(size_t index, duosort_device_info *info) 
     return duo_write_struct("info", info, &found, sizeof found);
 }
 
-unsigned duosort_context_threads(const duosort_context *context) { return context ? context->threads : 0; }
+unsigned duosort_context_threads(const duosort_context *context) {
+    return context ? context->threads : 0;
+}
 
 duosort_status duosort_context_device(duosort_context *context, duosort_device_info *info) {
     if (!context) {

@@ -60,13 +60,15 @@ static duosort_status sort_on_device(duosort_plan *plan, const duo_job *job, con
 static duosort_status sort_on_either(duosort_plan *plan, const duo_job *job) {
     duosort_context *context = plan->context;
     if (!duo_gpu_pays(job->count, context->threads, context->device != NULL)) {
-        return sort_on_cpu(plan, job, "at this count a GPU would not repay its start-up and transfers");
+        return sort_on_cpu(plan, job,
+                           "at this count a GPU would not repay its start-up and transfers");
     }
     const char *reason;
     if (!duo_context_gpu(context, &reason)) {
         return sort_on_cpu(plan, job, reason);
     }
-    if (sort_on_device(plan, job, "the count repays a GPU's start-up and transfers") == DUOSORT_OK) {
+    if (sort_on_device(plan, job, "the count repays a GPU's start-up and transfers") ==
+        DUOSORT_OK) {
         return DUOSORT_OK;
     }
     /* The input is still whole. */

@@ -1,4 +1,5 @@
-/* Checks a duosort_desc and reduces it to a format: sizes, and the operands of the key-order map. */
+/* Checks a duosort_desc and reduces it to a format: sizes, and the operands of the key-order map.
+ */
 #include "lib/front.h"
 
 #include <inttypes.h>
@@ -16,8 +17,8 @@ static const struct {
 };
 
 enum {
-    KNOWN_FLAGS =
-        DUOSORT_KEEP_KEYS | DUOSORT_ONE_BASED | DUOSORT_PREPARE_PERMUTATION | DUOSORT_PREPARE_INVERSE
+    KNOWN_FLAGS = DUOSORT_KEEP_KEYS | DUOSORT_ONE_BASED | DUOSORT_PREPARE_PERMUTATION |
+                  DUOSORT_PREPARE_INVERSE
 };
 
 static uint64_t low_ones(unsigned bits) { return bits == 0 ? 0 : UINT64_MAX >> (64 - bits); }
@@ -49,8 +50,8 @@ static key_order float_order(const duosort_desc *desc, unsigned width) {
 
 static duosort_status check_choice(const char *field, unsigned value, unsigned last) {
     if (value > last) {
-        return DUO_FAIL(DUOSORT_ERROR_INVALID, "desc.%s is %d, which is none of its constants", field,
-                        (int)value);
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "desc.%s is %d, which is none of its constants",
+                        field, (int)value);
     }
     return DUOSORT_OK;
 }
@@ -65,7 +66,8 @@ static duosort_status check_fields(const duosort_desc *desc) {
                         desc->flags & ~(uint64_t)KNOWN_FLAGS);
     }
     if (desc->index_size != 0 && desc->index_size != 4 && desc->index_size != 8) {
-        return DUO_FAIL(DUOSORT_ERROR_INVALID, "desc.index_size is %zu, not 4 or 8", desc->index_size);
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "desc.index_size is %zu, not 4 or 8",
+                        desc->index_size);
     }
     if (desc->value_size > UINT32_MAX) {
         return DUO_FAIL(DUOSORT_ERROR_TOO_LARGE, "desc.value_size is %zu; the limit is %" PRIu32,
@@ -84,16 +86,18 @@ static duosort_status check_bit_range(const duosort_desc *desc, unsigned width, 
                         desc->begin_bit, desc->end_bit);
     }
     if (is_float && desc->end_bit - desc->begin_bit != width) {
-        return DUO_FAIL(DUOSORT_ERROR_INVALID,
-                        "desc.begin_bit and end_bit pick [%u, %u), but float keys take no bit range",
-                        desc->begin_bit, desc->end_bit);
+        return DUO_FAIL(
+            DUOSORT_ERROR_INVALID,
+            "desc.begin_bit and end_bit pick [%u, %u), but float keys take no bit range",
+            desc->begin_bit, desc->end_bit);
     }
     return DUOSORT_OK;
 }
 
 duosort_status duo_check_count(const duo_format *format, const char *name, size_t count) {
     /* No backend holds more than two keys, a value and two indices per element, besides tables. */
-    const size_t limit = PTRDIFF_MAX / (2 * (format->key_size + format->index_size) + format->value_size);
+    const size_t limit =
+        PTRDIFF_MAX / (2 * (format->key_size + format->index_size) + format->value_size);
     if (count > limit) {
         return DUO_FAIL(DUOSORT_ERROR_TOO_LARGE, "%s is %zu; the address space allows %zu", name,
                         count, limit);

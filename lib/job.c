@@ -19,7 +19,8 @@ static duosort_status check_count(const duosort_plan *plan, const duo_request *r
     const bool indexed = given(request, DUO_PERMUTATION) || given(request, DUO_INVERSE);
     if (indexed && duo_carried_index_size(format, count) > format->index_size) {
         return DUO_FAIL(DUOSORT_ERROR_TOO_LARGE,
-                        "count is %zu, too many for 4-byte indices: set desc.index_size to 8", count);
+                        "count is %zu, too many for 4-byte indices: set desc.index_size to 8",
+                        count);
     }
     return DUOSORT_OK;
 }
@@ -28,9 +29,10 @@ static duosort_status check_padding(const duosort_plan *plan, const duo_request 
     size_t padded;
     DUO_TRY(duosort_pad(plan, request->count, NULL, &padded));
     if (request->padded_count != padded && plan->format.in_slabs) {
-        return DUO_FAIL(DUOSORT_ERROR_INVALID,
-                        "padded_count is %zu; the slab layout needs it to be %zu for a count of %zu",
-                        request->padded_count, padded, request->count);
+        return DUO_FAIL(
+            DUOSORT_ERROR_INVALID,
+            "padded_count is %zu; the slab layout needs it to be %zu for a count of %zu",
+            request->padded_count, padded, request->count);
     }
     if (request->padded_count != padded && request->padded_count != 0) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID,
@@ -51,7 +53,8 @@ static duosort_status check_presence(const duo_format *format, const duo_request
         return DUO_FAIL(DUOSORT_ERROR_INVALID, "values are given, but the plan's value_size is 0");
     }
     if (format->keep_keys && given(request, DUO_KEYS_OUT)) {
-        return DUO_FAIL(DUOSORT_ERROR_INVALID, "keys_out is given, but the plan has DUOSORT_KEEP_KEYS");
+        return DUO_FAIL(DUOSORT_ERROR_INVALID,
+                        "keys_out is given, but the plan has DUOSORT_KEEP_KEYS");
     }
     if (request->count == 0) {
         return DUOSORT_OK;
@@ -112,7 +115,8 @@ duosort_status duo_resolve_job(const duosort_plan *plan, const duo_request *requ
         job->arrays[role] = request->extents[role].array;
         bytes[role] = given(request, role) ? count * duo_element_size(format, role) : 0;
     }
-    for (duo_role input = format->keep_keys ? DUO_VALUES : DUO_KEYS; input <= DUO_VALUES; input += 2) {
+    for (duo_role input = format->keep_keys ? DUO_VALUES : DUO_KEYS; input <= DUO_VALUES;
+         input += 2) {
         const duo_role output = input + 1;
         if (given(request, input) && sorts_in_place(request, input, output)) {
             job->arrays[output] = job->arrays[input];

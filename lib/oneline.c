@@ -34,14 +34,26 @@ static duosort_status sort_keys(duosort_key_type type, void *keys, size_t count)
     return status;
 }
 
-duosort_status duosort_u32(uint32_t *keys, size_t count) { return sort_keys(DUOSORT_U32, keys, count); }
+duosort_status duosort_u32(uint32_t *keys, size_t count) {
+    return sort_keys(DUOSORT_U32, keys, count);
+}
 
-duosort_status duosort_i32(int32_t *keys, size_t count) { return sort_keys(DUOSORT_I32, keys, count); }
+duosort_status duosort_i32(int32_t *keys, size_t count) {
+    return sort_keys(DUOSORT_I32, keys, count);
+}
 
-duosort_status duosort_u64(uint64_t *keys, size_t count) { return sort_keys(DUOSORT_U64, keys, count); }
+duosort_status duosort_u64(uint64_t *keys, size_t count) {
+    return sort_keys(DUOSORT_U64, keys, count);
+}
 
-duosort_status duosort_i64(int64_t *keys, size_t count) { return sort_keys(DUOSORT_I64, keys, count); }
+duosort_status duosort_i64(int64_t *keys, size_t count) {
+    return sort_keys(DUOSORT_I64, keys, count);
+}
 
-duosort_status duosort_f32(float *keys, size_t count) { return sort_keys(DUOSORT_F32, keys, count); }
+duosort_status duosort_f32(float *keys, size_t count) {
+    return sort_keys(DUOSORT_F32, keys, count);
+}
 
-duosort_status duosort_f64(double *keys, size_t count) { return sort_keys(DUOSORT_F64, keys, count); }
+duosort_status duosort_f64(double *keys, size_t count) {
+    return sort_keys(DUOSORT_F64, keys, count);
+}

@@ -12,7 +12,8 @@ static duosort_status read_size(const char *name, const void *theirs, size_t *si
     memcpy(size, theirs, sizeof *size);
     if (*size < sizeof *size || *size > LARGEST_STRUCT) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID,
-                        "%s.struct_size is %zu: start the struct from its _INIT macro", name, *size);
+                        "%s.struct_size is %zu: start the struct from its _INIT macro", name,
+                        *size);
     }
     return DUOSORT_OK;
 }

@@ -36,9 +36,12 @@ END_TEST
 START_TEST(every_pattern) {
     const key_pattern pattern = (key_pattern)_i;
     run_in_both_sizes((trial){.pattern = pattern});
-    run_in_both_sizes((trial){.pattern = pattern, .desc.value_size = 4, .keys_apart = true, .values_apart = true});
-    run_in_both_sizes((trial){.pattern = pattern, .desc.key_type = DUOSORT_U64, .keys_apart = true});
-    run_in_both_sizes((trial){.pattern = pattern, .desc.key_type = DUOSORT_I64, .permutation = true});
+    run_in_both_sizes((trial){
+        .pattern = pattern, .desc.value_size = 4, .keys_apart = true, .values_apart = true});
+    run_in_both_sizes(
+        (trial){.pattern = pattern, .desc.key_type = DUOSORT_U64, .keys_apart = true});
+    run_in_both_sizes(
+        (trial){.pattern = pattern, .desc.key_type = DUOSORT_I64, .permutation = true});
 }
 END_TEST
 
@@ -182,7 +185,8 @@ START_TEST(real_keys_that_look_like_padding) {
     make_keys(floats, DUOSORT_F32, LENGTH(floats), PATTERN_UNIFORM, 1);
     floats[500] = 0x7fffffff;
     for (duosort_order order = DUOSORT_ASCENDING; order <= DUOSORT_DESCENDING; order++) {
-        run_trial((trial){.desc = {.key_type = DUOSORT_F32, .order = order}, .keys = floats, .count = 1023});
+        run_trial((trial){
+            .desc = {.key_type = DUOSORT_F32, .order = order}, .keys = floats, .count = 1023});
     }
 }
 END_TEST
@@ -200,7 +204,8 @@ END_TEST
 
 START_TEST(zeros_and_nans) {
     /* +NaN, +0, -0, -NaN, +inf, -inf, +0, -0 */
-    const uint32_t keys[] = {0x7fc00000, 0, 0x80000000, 0xffc00000, 0x7f800000, 0xff800000, 0, 0x80000000};
+    const uint32_t keys[] = {0x7fc00000, 0,          0x80000000, 0xffc00000,
+                             0x7f800000, 0xff800000, 0,          0x80000000};
     duosort_desc desc = {.key_type = DUOSORT_F32};
     expect_permutation(desc, keys, 8, (uint32_t[]){5, 1, 2, 6, 7, 4, 0, 3});
     desc.order = DUOSORT_DESCENDING;
@@ -229,9 +234,9 @@ START_TEST(direction_of_the_indices) {
     duosort_plan *plan = plan_trial(bed.context, (trial){.count = 3});
     ASSERT_OK(bed.sort(plan, 3, 0, arrays));
     duosort_plan_destroy(plan);
-    ck_assert_mem_eq(keys + GUARD, ((uint32_t[]){10, 20, 30}), 12);
-    ck_assert_mem_eq(permutation + GUARD, ((uint32_t[]){1, 2, 0}), 12);
-    ck_assert_mem_eq(inverse + GUARD, ((uint32_t[]){2, 0, 1}), 12);
+    ASSERT_SAME_BYTES(keys + GUARD, ((uint32_t[]){10, 20, 30}), 12);
+    ASSERT_SAME_BYTES(permutation + GUARD, ((uint32_t[]){1, 2, 0}), 12);
+    ASSERT_SAME_BYTES(inverse + GUARD, ((uint32_t[]){2, 0, 1}), 12);
 }
 END_TEST
 

@@ -4,7 +4,7 @@
 set -eu
 library=.libs/libduosort.so
 headers=
-for header in $PUBLIC_HEADERS; do headers="$headers $srcdir/$header"; done
+for header in $PUBLIC_HEADERS; do headers="$headers ${srcdir:?}/$header"; done
 
 # shellcheck disable=SC2086 # the lists are meant to split
 {

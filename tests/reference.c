@@ -43,7 +43,8 @@ static _Thread_local const duosort_desc *order;
 static int compare_numbers(uint64_t a, uint64_t b) { return (a > b) - (a < b); }
 
 static uint64_t compared_bits(uint64_t bits) {
-    const unsigned end = order->end_bit ? order->end_bit : 8 * (unsigned)key_size_of(order->key_type);
+    const unsigned end =
+        order->end_bit ? order->end_bit : 8 * (unsigned)key_size_of(order->key_type);
     bits ^= is_signed(order->key_type) ? sign_bit(order) : 0;
     return order->begin_bit == end ? 0 : bits << (64 - end) >> (64 - end + order->begin_bit);
 }
@@ -64,7 +65,8 @@ static int compare_keys(uint64_t a, uint64_t b) {
     }
     if (order->float_order == DUOSORT_FLOAT_TOTAL) {
         /* Sign and magnitude: if either is negative, the larger bits come first. */
-        return direction * ((a | b) & sign_bit(order) ? compare_numbers(b, a) : compare_numbers(a, b));
+        return direction *
+               ((a | b) & sign_bit(order) ? compare_numbers(b, a) : compare_numbers(a, b));
     }
     const double x = as_real(a);
     const double y = as_real(b);

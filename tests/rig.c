@@ -21,7 +21,8 @@ cl_mem make_buffer(cl_mem_flags flags, size_t size, const void *contents) {
     cl_mem buffer = clCreateBuffer(rig.context, flags, size, NULL, &code);
     ASSERT_CL(code);
     if (contents) {
-        ASSERT_CL(clEnqueueWriteBuffer(rig.queue, buffer, CL_TRUE, 0, size, contents, 0, NULL, NULL));
+        ASSERT_CL(
+            clEnqueueWriteBuffer(rig.queue, buffer, CL_TRUE, 0, size, contents, 0, NULL, NULL));
     }
     return buffer;
 }

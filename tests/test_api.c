@@ -1,4 +1,5 @@
-/* The front of the library: one-line calls, padding, refusals and struct sizes. It needs no device. */
+/* The front of the library: one-line calls, padding, refusals and struct sizes. It needs no device.
+ */
 #include "tests/trial.h"
 
 #include <math.h>
@@ -9,7 +10,9 @@ static const duosort_status INVALID = DUOSORT_ERROR_INVALID;
 
 static void use_cpu(void) { use_config(DUOSORT_BACKEND_CPU, 1, NULL); }
 
-static duosort_plan *plan_for(duosort_desc desc) { return plan_trial(bed.context, (trial){.desc = desc}); }
+static duosort_plan *plan_for(duosort_desc desc) {
+    return plan_trial(bed.context, (trial){.desc = desc});
+}
 
 START_TEST(one_line_calls) {
     uint32_t u32[] = {3, UINT32_MAX, 1};
@@ -24,12 +27,12 @@ START_TEST(one_line_calls) {
     ASSERT_OK(duosort_i64(i64, 3));
     ASSERT_OK(duosort_f32(f32, 3));
     ASSERT_OK(duosort_f64(f64, 3));
-    ck_assert_mem_eq(u32, ((uint32_t[]){1, 3, UINT32_MAX}), sizeof u32);
-    ck_assert_mem_eq(i32, ((int32_t[]){-4, 1, 3}), sizeof i32);
-    ck_assert_mem_eq(u64, ((uint64_t[]){1, 3, UINT64_MAX}), sizeof u64);
-    ck_assert_mem_eq(i64, ((int64_t[]){INT64_MIN, 1, 3}), sizeof i64);
-    ck_assert_mem_eq(f32, ((float[]){-1, 3, NAN}), sizeof f32);
-    ck_assert_mem_eq(f64, ((double[]){-1, -0.5, 3}), sizeof f64);
+    ASSERT_SAME_BYTES(u32, ((uint32_t[]){1, 3, UINT32_MAX}), sizeof u32);
+    ASSERT_SAME_BYTES(i32, ((int32_t[]){-4, 1, 3}), sizeof i32);
+    ASSERT_SAME_BYTES(u64, ((uint64_t[]){1, 3, UINT64_MAX}), sizeof u64);
+    ASSERT_SAME_BYTES(i64, ((int64_t[]){INT64_MIN, 1, 3}), sizeof i64);
+    ASSERT_SAME_BYTES(f32, ((float[]){-1, 3, NAN}), sizeof f32);
+    ASSERT_SAME_BYTES(f64, ((double[]){-1, -0.5, 3}), sizeof f64);
     ASSERT_OK(duosort_u32(NULL, 0));
     ASSERT_FAILS(duosort_u32(NULL, 1), INVALID, "keys is NULL");
     ASSERT_FAILS(duosort_u64(u64, SIZE_MAX), DUOSORT_ERROR_TOO_LARGE, "address space");
@@ -49,7 +52,8 @@ START_TEST(padding_totals) {
     }
     ASSERT_OK(duosort_pad(plan, SIZE_MAX - 255, NULL, &out));
     ck_assert_uint_eq(out, SIZE_MAX - 255);
-    ASSERT_FAILS(duosort_pad(plan, SIZE_MAX - 254, &in, &out), DUOSORT_ERROR_TOO_LARGE, "overflows");
+    ASSERT_FAILS(duosort_pad(plan, SIZE_MAX - 254, &in, &out), DUOSORT_ERROR_TOO_LARGE,
+                 "overflows");
     ASSERT_FAILS(duosort_pad(plan, SIZE_MAX, &in, &out), DUOSORT_ERROR_TOO_LARGE, "overflows");
     ASSERT_FAILS(duosort_pad(NULL, 1, &in, &out), INVALID, "plan is NULL");
     duosort_plan_destroy(plan);
@@ -69,8 +73,12 @@ static const struct {
     {{.end_bit = 33}, DUOSORT_ERROR_INVALID, "end_bit is 33, past the key's 32 bits"},
     {{.begin_bit = 9, .end_bit = 8}, DUOSORT_ERROR_INVALID, "begin_bit is 9"},
     {{.key_type = DUOSORT_U8, .begin_bit = 9}, DUOSORT_ERROR_INVALID, "begin_bit is 9"},
-    {{.key_type = DUOSORT_F32, .end_bit = 16}, DUOSORT_ERROR_INVALID, "float keys take no bit range"},
-    {{.key_type = DUOSORT_F64, .begin_bit = 1}, DUOSORT_ERROR_INVALID, "float keys take no bit range"},
+    {{.key_type = DUOSORT_F32, .end_bit = 16},
+     DUOSORT_ERROR_INVALID,
+     "float keys take no bit range"},
+    {{.key_type = DUOSORT_F64, .begin_bit = 1},
+     DUOSORT_ERROR_INVALID,
+     "float keys take no bit range"},
     {{.value_size = SIZE_MAX}, DUOSORT_ERROR_TOO_LARGE, "value_size"},
     {{.flags = 1 << 20}, DUOSORT_ERROR_UNSUPPORTED, "0x100000"},
 };
@@ -79,7 +87,8 @@ START_TEST(bad_descriptions) {
     duosort_desc desc = bad_descs[_i].desc;
     desc.struct_size = sizeof desc;
     duosort_plan *plan = (void *)&desc;
-    ASSERT_FAILS(duosort_plan_create(bed.context, &desc, &plan), bad_descs[_i].status, bad_descs[_i].words);
+    ASSERT_FAILS(duosort_plan_create(bed.context, &desc, &plan), bad_descs[_i].status,
+                 bad_descs[_i].words);
     ck_assert_ptr_null(plan);
 }
 END_TEST
@@ -94,21 +103,57 @@ static const struct {
 } bad_calls[] = {
     {{.max_count = 9}, {.count = 10, .keys = memory}, DUOSORT_ERROR_TOO_LARGE, "max_count of 9"},
     {{0}, {.count = 10, .padded_count = 10, .keys = memory}, DUOSORT_ERROR_INVALID, "0, or 256"},
-    {{.layout = DUOSORT_LAYOUT_SLAB}, {.count = 256, .keys = memory}, DUOSORT_ERROR_INVALID, "slab"},
-    {{0}, {.count = 10, .keys = memory, .values = memory + 10}, DUOSORT_ERROR_INVALID, "value_size is 0"},
+    {{.layout = DUOSORT_LAYOUT_SLAB},
+     {.count = 256, .keys = memory},
+     DUOSORT_ERROR_INVALID,
+     "slab"},
+    {{0},
+     {.count = 10, .keys = memory, .values = memory + 10},
+     DUOSORT_ERROR_INVALID,
+     "value_size is 0"},
     {{.value_size = 4}, {.count = 10, .keys = memory}, DUOSORT_ERROR_INVALID, "values is NULL"},
-    {{0}, {.count = 10, .keys = memory, .keys_out = memory + 9}, DUOSORT_ERROR_INVALID, "keys_out overlaps keys"},
-    {{0}, {.count = 10, .keys = memory + 1, .keys_out = memory}, DUOSORT_ERROR_INVALID, "keys_out overlaps keys"},
-    {{0}, {.count = 10, .keys = memory, .permutation = memory}, DUOSORT_ERROR_INVALID, "permutation overlaps keys"},
-    {{.value_size = 4}, {.count = 10, .keys = memory, .values = memory}, DUOSORT_ERROR_INVALID, "values overlaps keys"},
-    {{0}, {.count = 10, .padded_count = 256, .keys = memory, .inverse = memory + 255}, DUOSORT_ERROR_INVALID, "inverse overlaps keys"},
-    {{0}, {.count = 10, .keys = memory, .permutation = memory + 10, .inverse = memory + 19}, DUOSORT_ERROR_INVALID, "inverse overlaps permutation"},
-    {{.flags = DUOSORT_KEEP_KEYS}, {.count = 10, .keys = memory}, DUOSORT_ERROR_INVALID, "no other output"},
-    {{.flags = DUOSORT_KEEP_KEYS}, {.count = 10, .keys = memory, .keys_out = memory + 10}, DUOSORT_ERROR_INVALID, "keys_out is given"},
+    {{0},
+     {.count = 10, .keys = memory, .keys_out = memory + 9},
+     DUOSORT_ERROR_INVALID,
+     "keys_out overlaps keys"},
+    {{0},
+     {.count = 10, .keys = memory + 1, .keys_out = memory},
+     DUOSORT_ERROR_INVALID,
+     "keys_out overlaps keys"},
+    {{0},
+     {.count = 10, .keys = memory, .permutation = memory},
+     DUOSORT_ERROR_INVALID,
+     "permutation overlaps keys"},
+    {{.value_size = 4},
+     {.count = 10, .keys = memory, .values = memory},
+     DUOSORT_ERROR_INVALID,
+     "values overlaps keys"},
+    {{0},
+     {.count = 10, .padded_count = 256, .keys = memory, .inverse = memory + 255},
+     DUOSORT_ERROR_INVALID,
+     "inverse overlaps keys"},
+    {{0},
+     {.count = 10, .keys = memory, .permutation = memory + 10, .inverse = memory + 19},
+     DUOSORT_ERROR_INVALID,
+     "inverse overlaps permutation"},
+    {{.flags = DUOSORT_KEEP_KEYS},
+     {.count = 10, .keys = memory},
+     DUOSORT_ERROR_INVALID,
+     "no other output"},
+    {{.flags = DUOSORT_KEEP_KEYS},
+     {.count = 10, .keys = memory, .keys_out = memory + 10},
+     DUOSORT_ERROR_INVALID,
+     "keys_out is given"},
     {{0}, {.count = 10, .keys = memory, .segment_count = 1}, DUOSORT_ERROR_UNSUPPORTED, "segment"},
 #if SIZE_MAX > UINT32_MAX
-    {{0}, {.count = 0x100000001, .keys = memory, .permutation = memory + 1}, DUOSORT_ERROR_TOO_LARGE, "index_size to 8"},
-    {{.flags = DUOSORT_ONE_BASED}, {.count = 0x100000000, .keys = memory, .inverse = memory + 1}, DUOSORT_ERROR_TOO_LARGE, "index_size to 8"},
+    {{0},
+     {.count = 0x100000001, .keys = memory, .permutation = memory + 1},
+     DUOSORT_ERROR_TOO_LARGE,
+     "index_size to 8"},
+    {{.flags = DUOSORT_ONE_BASED},
+     {.count = 0x100000000, .keys = memory, .inverse = memory + 1},
+     DUOSORT_ERROR_TOO_LARGE,
+     "index_size to 8"},
 #endif
 };
 
@@ -120,7 +165,7 @@ START_TEST(bad_arrays_are_refused_untouched) {
     arrays.struct_size = sizeof arrays;
     duosort_plan *plan = plan_for(bad_calls[_i].desc);
     ASSERT_FAILS(duosort_sort(plan, &arrays), bad_calls[_i].status, bad_calls[_i].words);
-    ck_assert(memcmp(memory, before, sizeof memory) == 0);
+    ASSERT_SAME_BYTES(memory, before, sizeof memory);
     duosort_plan_destroy(plan);
 }
 END_TEST
@@ -172,7 +217,8 @@ END_TEST
 START_TEST(structs_end_without_padding) {
     ck_assert_uint_eq(offsetof(duosort_config, target) + sizeof(char *), sizeof(duosort_config));
     ck_assert_uint_eq(offsetof(duosort_desc, flags) + sizeof(uint64_t), sizeof(duosort_desc));
-    ck_assert_uint_eq(offsetof(duosort_arrays, segment_offsets) + sizeof(void *), sizeof(duosort_arrays));
+    ck_assert_uint_eq(offsetof(duosort_arrays, segment_offsets) + sizeof(void *),
+                      sizeof(duosort_arrays));
 }
 END_TEST
 
@@ -190,7 +236,8 @@ END_TEST
 START_TEST(every_status_has_its_own_phrase) {
     for (int a = DUOSORT_OK; a <= DUOSORT_ERROR_UNSUPPORTED + 1; a++) {
         for (int b = DUOSORT_OK; b < a; b++) {
-            ck_assert_str_ne(duosort_strerror((duosort_status)a), duosort_strerror((duosort_status)b));
+            ck_assert_str_ne(duosort_strerror((duosort_status)a),
+                             duosort_strerror((duosort_status)b));
         }
     }
 }

@@ -15,10 +15,12 @@ static duosort_plan *prepared_plan(void) {
 
 static cl_command_queue make_queue(bool out_of_order) {
     cl_command_queue_properties offered;
-    ASSERT_CL(clGetDeviceInfo(rig.device, CL_DEVICE_QUEUE_PROPERTIES, sizeof offered, &offered, NULL));
+    ASSERT_CL(
+        clGetDeviceInfo(rig.device, CL_DEVICE_QUEUE_PROPERTIES, sizeof offered, &offered, NULL));
     cl_int code;
     cl_command_queue queue = clCreateCommandQueue(
-        rig.context, rig.device, out_of_order ? offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0, &code);
+        rig.context, rig.device,
+        out_of_order ? offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0, &code);
     ASSERT_CL(code);
     return queue;
 }
@@ -59,7 +61,8 @@ START_TEST(the_wait_list_holds_the_sort_back) {
     cl_event sorted;
     ASSERT_CL(clEnqueueCopyBuffer(rig.queue, source, buffer, 0, 0, BYTES, 1, &gate, &arrived));
     ASSERT_CL(clFlush(rig.queue));
-    const duosort_cl_buffers buffers = {.struct_size = sizeof buffers, .count = count, .keys = buffer};
+    const duosort_cl_buffers buffers = {
+        .struct_size = sizeof buffers, .count = count, .keys = buffer};
     ASSERT_OK(duosort_cl_sort(plan, queue, &buffers, 1, &arrived, &sorted));
     ASSERT_CL(clFlush(queue));
     ck_assert_int_gt(state_of(sorted), CL_COMPLETE);
@@ -78,7 +81,8 @@ START_TEST(the_wait_list_holds_the_sort_back) {
 }
 END_TEST
 
-/* On one in-order queue, one out-of-order queue, and two queues. The plan goes before they finish. */
+/* On one in-order queue, one out-of-order queue, and two queues. The plan goes before they finish.
+ */
 START_TEST(calls_share_the_scratch_without_waiting) {
     enum { CALLS = 6 };
     static uint32_t keys[CALLS][COUNT];
@@ -94,7 +98,8 @@ START_TEST(calls_share_the_scratch_without_waiting) {
     for (size_t i = 0; i < CALLS; i++) {
         const duosort_cl_buffers buffers = {
             .struct_size = sizeof buffers, .count = i == 3 ? 5000 : COUNT, .keys = memory[i]};
-        ASSERT_OK(duosort_cl_sort(plan, queues[_i == 2 && i % 2], &buffers, i % 3 == 0, &gate, &sorted[i]));
+        ASSERT_OK(duosort_cl_sort(plan, queues[_i == 2 && i % 2], &buffers, i % 3 == 0, &gate,
+                                  &sorted[i]));
     }
     ck_assert_int_gt(state_of(sorted[CALLS - 1]), CL_COMPLETE);
     ASSERT_CL(clSetUserEventStatus(gate, CL_COMPLETE));
@@ -136,9 +141,11 @@ START_TEST(bad_buffers_are_refused) {
         {{.count = 1, .keys = whole, .keys_offset = SIZE_MAX / 2}, "keys_offset is"},
         {{.count = 1, .padded_count = 256, .keys = whole, .keys_offset = 1800}, "needs 1024"},
         {{.count = 1025, .keys = read_only, .keys_out = half}, "keys_out has room for 4096"},
-        {{.count = 10, .keys = whole, .keys_offset = 1020, .keys_out = half}, "keys_out overlaps keys"},
+        {{.count = 10, .keys = whole, .keys_offset = 1020, .keys_out = half},
+         "keys_out overlaps keys"},
         {{.count = 10, .keys = read_only}, "keys is both read and written"},
-        {{.count = 10, .keys = whole, .permutation = write_only}, "permutation is both read and written"},
+        {{.count = 10, .keys = whole, .permutation = write_only},
+         "permutation is both read and written"},
         {{.count = 10, .keys = write_only, .keys_out = whole}, "keys is an input"},
         {{.count = 10, .keys = foreign}, "keys is not a buffer of the plan's cl_context"},
     };
@@ -146,15 +153,18 @@ START_TEST(bad_buffers_are_refused) {
     for (size_t i = 0; i < LENGTH(cases); i++) {
         duosort_cl_buffers buffers = cases[i].buffers;
         buffers.struct_size = sizeof buffers;
-        ASSERT_FAILS(duosort_cl_sort(plan, rig.queue, &buffers, 0, NULL, NULL), DUOSORT_ERROR_INVALID,
-                     cases[i].words);
+        ASSERT_FAILS(duosort_cl_sort(plan, rig.queue, &buffers, 0, NULL, NULL),
+                     DUOSORT_ERROR_INVALID, cases[i].words);
     }
 
     const duosort_cl_buffers none = DUOSORT_CL_BUFFERS_INIT;
     cl_command_queue queue = clCreateCommandQueue(elsewhere, rig.device, 0, NULL);
-    ASSERT_FAILS(duosort_cl_sort(plan, queue, &none, 0, NULL, NULL), DUOSORT_ERROR_INVALID, "another cl_context");
-    ASSERT_FAILS(duosort_cl_sort(plan, NULL, &none, 0, NULL, NULL), DUOSORT_ERROR_INVALID, "queue is NULL");
-    ASSERT_FAILS(duosort_cl_sort(plan, rig.queue, &none, 1, NULL, NULL), DUOSORT_ERROR_INVALID, "wait_list is NULL");
+    ASSERT_FAILS(duosort_cl_sort(plan, queue, &none, 0, NULL, NULL), DUOSORT_ERROR_INVALID,
+                 "another cl_context");
+    ASSERT_FAILS(duosort_cl_sort(plan, NULL, &none, 0, NULL, NULL), DUOSORT_ERROR_INVALID,
+                 "queue is NULL");
+    ASSERT_FAILS(duosort_cl_sort(plan, rig.queue, &none, 1, NULL, NULL), DUOSORT_ERROR_INVALID,
+                 "wait_list is NULL");
     duosort_plan_destroy(plan);
 
     cl_mem all[] = {half, whole, read_only, write_only, foreign};

@@ -26,7 +26,8 @@ START_TEST(every_instruction_set) {
     duo_isa_limit = (duo_isa)_i;
     for (duosort_key_type type = DUOSORT_U8; type <= DUOSORT_F64; type++) {
         void *keys = awkward_keys(type, 50000);
-        run_trial((trial){.count = 50000, .desc = {.key_type = type}, .keys = keys, .permutation = true});
+        run_trial(
+            (trial){.count = 50000, .desc = {.key_type = type}, .keys = keys, .permutation = true});
         run_trial((trial){.count = 32768, .desc = {.key_type = type, .order = DUOSORT_DESCENDING}});
         free(keys);
     }
@@ -34,7 +35,8 @@ START_TEST(every_instruction_set) {
 }
 END_TEST
 
-/* A few keys at every magnitude, and the rest tiny, so that each split leaves one oversized bucket. */
+/* A few keys at every magnitude, and the rest tiny, so that each split leaves one oversized bucket.
+ */
 START_TEST(deepest_recursion) {
     const size_t count = _i ? 200000 : 20000;
     use_three_threads();
@@ -43,7 +45,8 @@ START_TEST(deepest_recursion) {
     for (size_t i = 0; i < count; i++) {
         keys[i] = i % 100 == 0 ? UINT64_C(1) << i / 100 % 64 : keys[i] % 3;
     }
-    run_trial((trial){.count = count, .desc = {.key_type = DUOSORT_U64}, .keys = keys, .permutation = true});
+    run_trial((trial){
+        .count = count, .desc = {.key_type = DUOSORT_U64}, .keys = keys, .permutation = true});
     free(keys);
 }
 END_TEST
@@ -56,7 +59,8 @@ START_TEST(ranks_that_differ_only_below_their_tags) {
     for (size_t i = 0; i < COUNT; i++) {
         keys[i] &= UINT64_C(0xfff0000000000003);
     }
-    run_trial((trial){.count = COUNT, .desc = {.key_type = DUOSORT_U64}, .keys = keys, .permutation = true});
+    run_trial((trial){
+        .count = COUNT, .desc = {.key_type = DUOSORT_U64}, .keys = keys, .permutation = true});
     free(keys);
 }
 END_TEST
@@ -72,7 +76,8 @@ START_TEST(bare_keys_with_a_few_full_slots) {
     }
     for (int variant = 0; variant < 6; variant++) {
         const duosort_key_type types[] = {DUOSORT_U32, DUOSORT_I32, DUOSORT_F32};
-        const duosort_desc desc = {.key_type = types[variant / 2], .order = (duosort_order)(variant % 2)};
+        const duosort_desc desc = {.key_type = types[variant / 2],
+                                   .order = (duosort_order)(variant % 2)};
         run_trial((trial){.count = COUNT, .desc = desc, .keys = keys, .keys_apart = variant % 2});
     }
     free(keys);

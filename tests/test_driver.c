@@ -1,5 +1,5 @@
-/* How the library uses the OpenCL driver, and bears its failures. These tests put functions of their
- * own into the library's table. */
+/* How the library uses the OpenCL driver, and bears its failures. These tests put functions of
+ * their own into the library's table. */
 #include "lib/front.h"
 #include "lib/opencl/plan.h"
 #include "tests/rig.h"
@@ -18,40 +18,41 @@ static unsigned failing_call[CALL_KINDS]; /* counted from 1 */
 static bool fails(call_kind kind) { return ++calls[kind] == failing_call[kind]; }
 
 static cl_int CL_API_CALL spy_build(cl_program program, cl_uint count, const cl_device_id *devices,
-                                    const char *options, void(CL_CALLBACK *notify)(cl_program, void *),
-                                    void *data) {
-    return real_cl.BuildProgram(program, count, devices, fails(BUILD) ? "-DGROUP=1" : options, notify, data);
+                                    const char *options,
+                                    void(CL_CALLBACK *notify)(cl_program, void *), void *data) {
+    return real_cl.BuildProgram(program, count, devices, fails(BUILD) ? "-DGROUP=1" : options,
+                                notify, data);
 }
 
-static cl_mem CL_API_CALL spy_allocate(cl_context context, cl_mem_flags flags, size_t size, void *host,
-                                       cl_int *code) {
+static cl_mem CL_API_CALL spy_allocate(cl_context context, cl_mem_flags flags, size_t size,
+                                       void *host, cl_int *code) {
     *code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
     return fails(ALLOCATE) ? NULL : real_cl.CreateBuffer(context, flags, size, host, code);
 }
 
-static cl_int CL_API_CALL spy_write(cl_command_queue queue, cl_mem buffer, cl_bool blocks, size_t offset,
-                                    size_t size, const void *host, cl_uint waits, const cl_event *list,
-                                    cl_event *event) {
-    return fails(WRITE)
-               ? CL_OUT_OF_RESOURCES
-               : real_cl.EnqueueWriteBuffer(queue, buffer, blocks, offset, size, host, waits, list, event);
+static cl_int CL_API_CALL spy_write(cl_command_queue queue, cl_mem buffer, cl_bool blocks,
+                                    size_t offset, size_t size, const void *host, cl_uint waits,
+                                    const cl_event *list, cl_event *event) {
+    return fails(WRITE) ? CL_OUT_OF_RESOURCES
+                        : real_cl.EnqueueWriteBuffer(queue, buffer, blocks, offset, size, host,
+                                                     waits, list, event);
 }
 
 static cl_int CL_API_CALL spy_launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                                      const size_t *offset, const size_t *items, const size_t *group,
                                      cl_uint waits, const cl_event *list, cl_event *event) {
     return fails(LAUNCH) ? CL_OUT_OF_RESOURCES
-                         : real_cl.EnqueueNDRangeKernel(queue, kernel, dimensions, offset, items, group,
-                                                        waits, list, event);
+                         : real_cl.EnqueueNDRangeKernel(queue, kernel, dimensions, offset, items,
+                                                        group, waits, list, event);
 }
 
-static void *CL_API_CALL spy_map(cl_command_queue queue, cl_mem buffer, cl_bool blocks, cl_map_flags flags,
-                                 size_t offset, size_t size, cl_uint waits, const cl_event *list,
-                                 cl_event *event, cl_int *code) {
+static void *CL_API_CALL spy_map(cl_command_queue queue, cl_mem buffer, cl_bool blocks,
+                                 cl_map_flags flags, size_t offset, size_t size, cl_uint waits,
+                                 const cl_event *list, cl_event *event, cl_int *code) {
     *code = CL_MAP_FAILURE;
     return fails(MAP) ? NULL
-                      : real_cl.EnqueueMapBuffer(queue, buffer, blocks, flags, offset, size, waits, list,
-                                                 event, code);
+                      : real_cl.EnqueueMapBuffer(queue, buffer, blocks, flags, offset, size, waits,
+                                                 list, event, code);
 }
 
 static cl_int CL_API_CALL spy_finish(cl_command_queue queue) {
@@ -92,7 +93,8 @@ START_TEST(a_prepared_plan_only_launches) {
         which.inverse = which.padded = i & 2;
         run_trial_on(plan, which);
     }
-    ck_assert_uint_eq(calls[BUILD] + calls[ALLOCATE] + calls[WRITE] + calls[MAP] + calls[FINISH], 0);
+    ck_assert_uint_eq(calls[BUILD] + calls[ALLOCATE] + calls[WRITE] + calls[MAP] + calls[FINISH],
+                      0);
     duosort_plan_destroy(plan);
 }
 END_TEST
@@ -101,7 +103,8 @@ START_TEST(small_sorts_take_one_launch_and_one_program) {
     use_buffers(NULL);
     run_trial((trial){.count = 1024, .keys_apart = true});
     ck_assert_uint_eq(calls[LAUNCH], 1);
-    run_trial((trial){.count = 1000, .desc = {.key_type = DUOSORT_I32, .order = DUOSORT_DESCENDING}});
+    run_trial(
+        (trial){.count = 1000, .desc = {.key_type = DUOSORT_I32, .order = DUOSORT_DESCENDING}});
     ck_assert_uint_eq(calls[LAUNCH], 3);
     ck_assert_uint_eq(calls[BUILD], 1);
 }
@@ -146,7 +149,8 @@ START_TEST(a_hopeless_count_is_refused_before_any_build) {
     const duosort_desc desc = {.struct_size = sizeof desc,
                                .max_count = (size_t)bed.context->device->facts.memory_size};
     duosort_plan *plan;
-    ASSERT_FAILS(duosort_plan_create(bed.context, &desc, &plan), DUOSORT_ERROR_NO_MEMORY, "the data needs");
+    ASSERT_FAILS(duosort_plan_create(bed.context, &desc, &plan), DUOSORT_ERROR_NO_MEMORY,
+                 "the data needs");
     ck_assert_uint_eq(calls[BUILD], 0);
 }
 END_TEST
@@ -176,9 +180,10 @@ START_TEST(a_failure_keeps_the_input_and_the_plan) {
     duosort_plan *plan = plan_trial(bed.context, which);
 
     failing_call[faults[_i].kind] = faults[_i].call;
-    const duosort_arrays arrays = {.struct_size = sizeof arrays, .count = LARGE, .keys = data[0], .values = data[1]};
+    const duosort_arrays arrays = {
+        .struct_size = sizeof arrays, .count = LARGE, .keys = data[0], .values = data[1]};
     ASSERT_FAILS(duosort_sort(plan, &arrays), faults[_i].status, faults[_i].words);
-    ck_assert(memcmp(data, before, sizeof data) == 0);
+    ASSERT_SAME_BYTES(data, before, sizeof data);
     run_trial_on(plan, which);
     duosort_plan_destroy(plan);
 }
@@ -196,7 +201,8 @@ START_TEST(auto_takes_only_a_working_gpu) {
     bed.sort = sort_host_arrays;
     bed.context->backend = DUOSORT_BACKEND_AUTO;
     bed.context->threads = 1;
-    run_trial((trial){.desc = {.max_count = large.count}}); /* builds for the device as it really is */
+    run_trial(
+        (trial){.desc = {.max_count = large.count}}); /* builds for the device as it really is */
     bed.context->device->facts.is_gpu = false;
     expect_run(large, DUOSORT_BACKEND_CPU, "no GPU");
 
@@ -224,7 +230,8 @@ START_TEST(devices_are_chosen_by_index_or_name) {
         duosort_context_destroy(context);
     }
     config.device = "abacus";
-    ASSERT_FAILS(duosort_context_create(&config, &context), DUOSORT_ERROR_NO_DEVICE, "matches \"abacus\"");
+    ASSERT_FAILS(duosort_context_create(&config, &context), DUOSORT_ERROR_NO_DEVICE,
+                 "matches \"abacus\"");
     ASSERT_FAILS(duosort_describe_device(1000, &info), DUOSORT_ERROR_NO_DEVICE, "no device 1000");
     free(name);
 }

@@ -1,5 +1,5 @@
-/* Counts past 31 and 32 bits, for `make check-long`. They are too many for the reference sort, so the
- * inputs are built such that the stable result can be worked out for every position. */
+/* Counts past 31 and 32 bits, for `make check-long`. They are too many for the reference sort, so
+ * the inputs are built such that the stable result can be worked out for every position. */
 #include "tests/trial.h"
 
 #include <stdlib.h>
@@ -33,7 +33,8 @@ START_TEST(shuffled_words) {
 }
 END_TEST
 
-/* Nearly all keys are 7, more than a 32-bit counter holds. The values show that their order stays. */
+/* Nearly all keys are 7, more than a 32-bit counter holds. The values show that their order stays.
+ */
 START_TEST(one_key_past_every_counter) {
     enum { GAP = 1 << 20 };
     const size_t count = (size_t)counts[1] + GAP;

@@ -1,5 +1,5 @@
-/* What depends on the state of the process: the environment, forks and memory limits. Each test runs
- * in a process of its own. */
+/* What depends on the state of the process: the environment, forks and memory limits. Each test
+ * runs in a process of its own. */
 #include "lib/front.h"
 #include "tests/trial.h"
 
@@ -103,7 +103,7 @@ START_TEST(no_memory_for_scratch) {
     const duosort_status status = duosort_u32(keys, COUNT);
     setrlimit(RLIMIT_AS, &limit);
     ASSERT_FAILS(status, DUOSORT_ERROR_NO_MEMORY, "bytes of host memory");
-    ck_assert(memcmp(keys, before, COUNT * sizeof *keys) == 0);
+    ASSERT_SAME_BYTES(keys, before, COUNT * sizeof *keys);
     free(keys);
     free(before);
 }

@@ -49,9 +49,11 @@ START_TEST(constant_digits_get_no_pass) {
         const bool apart = i % 2;
         const unsigned passes = cases[i / 2].passes;
         void *keys = masked_keys(DUOSORT_U32, COUNT, cases[i / 2].mask);
-        const sort_control control = observe((trial){.keys = keys, .keys_apart = apart, .permutation = true});
+        const sort_control control =
+            observe((trial){.keys = keys, .keys_apart = apart, .permutation = true});
         ck_assert_uint_eq(slots_that(&control, SLOT_SCATTER), passes);
-        ck_assert_uint_eq(slots_that(&control, SLOT_COPY), passes == 0 || (!apart && passes % 2 == 1));
+        ck_assert_uint_eq(slots_that(&control, SLOT_COPY),
+                          passes == 0 || (!apart && passes % 2 == 1));
         free(keys);
     }
 }
@@ -65,7 +67,8 @@ START_TEST(the_sample_decides_on_a_finish) {
     ck_assert_uint_eq(control.finish_bits, 56);
     ck_assert_uint_eq(control.leftovers, 0);
 
-    control = observe((trial){.desc = u64, .pattern = PATTERN_FEW_HIGHS, .count = 2 * (size_t)COUNT});
+    control =
+        observe((trial){.desc = u64, .pattern = PATTERN_FEW_HIGHS, .count = 2 * (size_t)COUNT});
     ck_assert_uint_eq(control.finish_bits, 24);
     control = observe((trial){.desc = u64, .pattern = PATTERN_SIXTEEN});
     ck_assert_uint_eq(control.finish_bits, 0);
@@ -98,8 +101,8 @@ START_TEST(long_runs_and_crowded_bins_are_left_over) {
     for (size_t i = 0; i < CROWD; i++) {
         keys[i * 1000 + 2] = UINT64_C(0x8765) << 48 | (keys[i * 1000 + 2] & 7);
     }
-    const sort_control control = observe(
-        (trial){.desc = {.key_type = DUOSORT_U64}, .count = MANY, .keys = keys, .permutation = true});
+    const sort_control control = observe((trial){
+        .desc = {.key_type = DUOSORT_U64}, .count = MANY, .keys = keys, .permutation = true});
     ck_assert_uint_eq(control.finish_bits, 48);
     ck_assert_uint_eq(control.leftovers, 3);
     free(keys);
@@ -110,7 +113,8 @@ END_TEST
 static const trial atomic_deals[] = {
     {.desc = {.key_type = DUOSORT_F32, .order = DUOSORT_DESCENDING}},
     {.desc = {.key_type = DUOSORT_F32}, .pattern = PATTERN_BITS},
-    {.desc = {.key_type = DUOSORT_F32, .float_order = DUOSORT_FLOAT_TOTAL}, .pattern = PATTERN_AND4},
+    {.desc = {.key_type = DUOSORT_F32, .float_order = DUOSORT_FLOAT_TOTAL},
+     .pattern = PATTERN_AND4},
     {.desc = {.value_size = 4}, .pattern = PATTERN_AND2},
     {.desc = {.value_size = 4}, .pattern = PATTERN_SIXTEEN},
 };
@@ -149,8 +153,9 @@ START_TEST(filler_never_displaces_a_key) {
 END_TEST
 
 START_TEST(counts_around_a_tile_and_a_batch) {
-    static const size_t counts[] = {1,        2,    63,       BATCH - 1,        BATCH,   BATCH + 1,
-                                    TILE - 1, TILE, TILE + 1, 2 * (size_t)TILE, 5 * TILE - 1};
+    static const size_t counts[] = {1,           2,        63,   BATCH - 1, BATCH,
+                                    BATCH + 1,   TILE - 1, TILE, TILE + 1,  2 * (size_t)TILE,
+                                    5 * TILE - 1};
     use_buffers(rows[_i]);
     for (size_t i = 0; i < LENGTH(counts); i++) {
         run_trial((trial){.count = counts[i], .permutation = true});
@@ -171,7 +176,8 @@ END_TEST
 START_TEST(one_to_three_merges) {
     static const size_t counts[] = {31, 33, 513, 8193};
     use_buffers("portable,group=64,single=32");
-    run_trial((trial){.count = counts[_i], .pattern = PATTERN_AND4, .permutation = true, .keys_apart = true});
+    run_trial((trial){
+        .count = counts[_i], .pattern = PATTERN_AND4, .permutation = true, .keys_apart = true});
     run_trial((trial){.count = counts[_i] / 2, .permutation = true});
 }
 END_TEST
@@ -183,11 +189,14 @@ int main(void) {
     tcase_add_loop_test(tests, the_sample_decides_on_a_finish, 0, LENGTH(rows));
     tcase_add_loop_test(tests, the_finish_is_stable_when_cards_tie, 0, LENGTH(rows));
     tcase_add_loop_test(tests, atomic_ranks_pass_their_check, 0, LENGTH(atomic_deals));
-    tcase_add_loop_test(add_case(suite, "stress"), misordered_tiles_are_repaired_and_late_ones_recounted, 0, LENGTH(atomic_deals));
+    tcase_add_loop_test(add_case(suite, "stress"),
+                        misordered_tiles_are_repaired_and_late_ones_recounted, 0,
+                        LENGTH(atomic_deals));
     tcase_add_test(tests, filler_never_displaces_a_key);
     tcase_add_loop_test(tests, counts_around_a_tile_and_a_batch, 0, LENGTH(rows));
     tcase_add_loop_test(tests, payloads_of_several_words, 0, LENGTH(rows));
     tcase_add_loop_test(tests, one_to_three_merges, 0, 4);
-    tcase_add_loop_test(add_case(suite, "large"), long_runs_and_crowded_bins_are_left_over, 0, LENGTH(rows));
+    tcase_add_loop_test(add_case(suite, "large"), long_runs_and_crowded_bins_are_left_over, 0,
+                        LENGTH(rows));
     return run_opencl_suite(suite);
 }

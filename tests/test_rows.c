@@ -20,7 +20,8 @@ START_TEST(every_row_at_full_size) {
     use_buffers(rows[_i]);
     run_trial((trial){.count = 130560, .desc = {.key_type = DUOSORT_F32}});
     run_trial((trial){.count = 200003, .desc = {.key_type = DUOSORT_U64}, .permutation = true});
-    run_trial((trial){.count = 4096, .desc = {.key_type = DUOSORT_U64}, .permutation = true, .keys_apart = true});
+    run_trial((trial){
+        .count = 4096, .desc = {.key_type = DUOSORT_U64}, .permutation = true, .keys_apart = true});
 }
 END_TEST
 
@@ -52,8 +53,8 @@ static duo_cl_functions real_cl;
 static size_t kernel_limit;
 
 static cl_int CL_API_CALL limited_kernel_info(cl_kernel kernel, cl_device_id device,
-                                              cl_kernel_work_group_info what, size_t size, void *value,
-                                              size_t *written) {
+                                              cl_kernel_work_group_info what, size_t size,
+                                              void *value, size_t *written) {
     const cl_int code = real_cl.GetKernelWorkGroupInfo(kernel, device, what, size, value, written);
     if (what == CL_KERNEL_WORK_GROUP_SIZE && *(size_t *)value > kernel_limit) {
         *(size_t *)value = kernel_limit;
@@ -88,15 +89,16 @@ END_TEST
 START_TEST(tiles_adapt_to_local_memory) {
     use_buffers("nvidia,small=0");
     bed.context->device->facts.local_size = 16384;
-    const duo_shape shape =
-        run_for_shape((trial){.count = 20011, .desc = {.key_type = DUOSORT_U64}, .permutation = true});
+    const duo_shape shape = run_for_shape(
+        (trial){.count = 20011, .desc = {.key_type = DUOSORT_U64}, .permutation = true});
     ck_assert_uint_lt(sizeof(uint64_t) * shape.group * shape.tile_rows, 16384);
 
     use_buffers(NULL);
     bed.context->device->facts.local_size = 1024;
     duosort_plan *plan;
     const duosort_desc desc = {.struct_size = sizeof desc, .max_count = 100};
-    ASSERT_FAILS(duosort_plan_create(bed.context, &desc, &plan), DUOSORT_ERROR_NO_DEVICE, "local memory");
+    ASSERT_FAILS(duosort_plan_create(bed.context, &desc, &plan), DUOSORT_ERROR_NO_DEVICE,
+                 "local memory");
 }
 END_TEST
 
@@ -108,7 +110,7 @@ START_TEST(a_printed_row_reads_back) {
     ck_assert(first.row == (duo_row)_i && first.keys == 7 && first.rank == DUO_RANK_ATOMIC);
     duo_target_print(&first, printed);
     ASSERT_OK(duo_target_parse(printed, DUO_ROW_PORTABLE, &second));
-    ck_assert_mem_eq(&first, &second, sizeof first);
+    ASSERT_SAME_BYTES(&first, &second, sizeof first);
 }
 END_TEST
 

@@ -127,7 +127,8 @@ static void expect(const trial *which, const size_t *order, const guarded_array 
         expect_number(after[PERMUTATION], place, UINT64_MAX);
         expect_number(after[INVERSE], rank, UINT64_MAX);
         if (values.bytes) {
-            memset((char *)start_of(values) + place * values.element_size, 0xff, values.element_size);
+            memset((char *)start_of(values) + place * values.element_size, 0xff,
+                   values.element_size);
         }
     }
 }
@@ -224,7 +225,8 @@ void *awkward_keys(duosort_key_type type, size_t count) {
     const size_t size = key_size_of(type);
     const uint64_t sign = UINT64_C(1) << (8 * size - 1);
     const uint64_t infinity = size == 8 ? UINT64_C(0x7ff0000000000000) : 0x7f800000;
-    const uint64_t magnitudes[] = {0, 1, sign - 1, infinity, infinity - 1, infinity + 1, infinity | infinity >> 1};
+    const uint64_t magnitudes[] = {
+        0, 1, sign - 1, infinity, infinity - 1, infinity + 1, infinity | infinity >> 1};
     void *keys = allocate(count * size);
     make_keys(keys, type, count, PATTERN_BITS, count);
     for (size_t i = 0; i < count; i++) {

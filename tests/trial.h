@@ -7,6 +7,7 @@
 #include "tools/workload.h"
 
 #include <check.h>
+#include <string.h>
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -18,6 +19,9 @@
         ck_assert_int_eq(call, status);                                                            \
         assert_contains(duosort_last_error(), words);                                              \
     } while (0)
+
+#define ASSERT_SAME_BYTES(got, wanted, size)                                                       \
+    ck_assert_msg(memcmp((const char *)(got), (const char *)(wanted), size) == 0, "%s is wrong", #got)
 
 void assert_contains(const char *text, const char *words);
 
@@ -36,7 +40,8 @@ typedef struct {
 
 enum { KEYS, KEYS_OUT, VALUES, VALUES_OUT, PERMUTATION, INVERSE, ROLES };
 
-/* `bytes` is NULL for an absent array. Otherwise it holds GUARD elements, the array, and GUARD more. */
+/* `bytes` is NULL for an absent array. Otherwise it holds GUARD elements, the array, and GUARD
+ * more. */
 enum { GUARD = 3 };
 typedef struct {
     unsigned char *bytes;
@@ -75,7 +80,8 @@ bool passes_in_child(duosort_plan *plan, trial which);
 
 duosort_run last_run(void);
 
-/* Seeded keys with zeros, NaNs, infinities and each type's extremes among them. The caller frees them. */
+/* Seeded keys with zeros, NaNs, infinities and each type's extremes among them. The caller frees
+ * them. */
 void *awkward_keys(duosort_key_type type, size_t count);
 
 void *allocate(size_t size);

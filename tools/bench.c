@@ -23,10 +23,11 @@ COMPARISON(float)
 COMPARISON(double)
 
 static int (*const comparisons[])(const void *, const void *) = {
-    [DUOSORT_U8] = compare_uint8_t,   [DUOSORT_I8] = compare_int8_t,   [DUOSORT_U16] = compare_uint16_t,
-    [DUOSORT_I16] = compare_int16_t,  [DUOSORT_U32] = compare_uint32_t, [DUOSORT_I32] = compare_int32_t,
-    [DUOSORT_U64] = compare_uint64_t, [DUOSORT_I64] = compare_int64_t, [DUOSORT_F32] = compare_float,
-    [DUOSORT_F64] = compare_double};
+    [DUOSORT_U8] = compare_uint8_t,   [DUOSORT_I8] = compare_int8_t,
+    [DUOSORT_U16] = compare_uint16_t, [DUOSORT_I16] = compare_int16_t,
+    [DUOSORT_U32] = compare_uint32_t, [DUOSORT_I32] = compare_int32_t,
+    [DUOSORT_U64] = compare_uint64_t, [DUOSORT_I64] = compare_int64_t,
+    [DUOSORT_F32] = compare_float,    [DUOSORT_F64] = compare_double};
 
 typedef struct {
     duosort_plan *plan;
@@ -63,7 +64,8 @@ static void time_backend(const timed_input *input, contestant *backend, size_t r
     }
 }
 
-static void print_line(const timed_input *input, const char *name, double *samples, double baseline) {
+static void print_line(const timed_input *input, const char *name, double *samples,
+                       double baseline) {
     const double seconds = median_of(samples, input->rounds);
     printf("%12.3f %10.1f %9.1f  %s\n", seconds * 1e3, (double)input->count / seconds / 1e6,
            baseline / seconds, name);
@@ -74,7 +76,8 @@ int run_bench(int argc, char **argv) {
     static double qsorts[MAX_ROUNDS];
     timed_input input = make_timed_input(argc, argv, (size_t)1 << 22, false);
     require_ok(make_plan(&input, DUOSORT_BACKEND_CPU, NULL, &backends[0].plan));
-    const duosort_status opened = make_plan(&input, DUOSORT_BACKEND_OPENCL, NULL, &backends[1].plan);
+    const duosort_status opened =
+        make_plan(&input, DUOSORT_BACKEND_OPENCL, NULL, &backends[1].plan);
     if (opened != DUOSORT_ERROR_NO_DEVICE) {
         require_ok(opened);
     }

@@ -63,7 +63,8 @@ int next_option(int argc, char **argv, const struct option *options) {
     return option;
 }
 
-static const char *const type_names[] = {"u8", "i8", "u16", "i16", "u32", "i32", "u64", "i64", "f32", "f64"};
+static const char *const type_names[] = {"u8",  "i8",  "u16", "i16", "u32",
+                                         "i32", "u64", "i64", "f32", "f64"};
 
 duosort_key_type parse_type(const char *text) {
     for (duosort_key_type type = DUOSORT_U8; type <= DUOSORT_F64; type++) {

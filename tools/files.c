@@ -37,7 +37,8 @@ void *read_keys(const char *path, size_t key_size, size_t *count) {
     const int file = is_stream_name(path) ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
     struct stat facts;
     require(file >= 0 && fstat(file, &facts) == 0, name);
-    const size_t expected = S_ISREG(facts.st_mode) && file != STDIN_FILENO ? (size_t)facts.st_size : 0;
+    const size_t expected =
+        S_ISREG(facts.st_mode) && file != STDIN_FILENO ? (size_t)facts.st_size : 0;
     check_length(name, expected, key_size);
     progress_stage("reading", expected);
 
@@ -47,7 +48,8 @@ void *read_keys(const char *path, size_t key_size, size_t *count) {
     for (ssize_t got = 1; got != 0;) {
         if (size == room) {
             room = room == 0 ? expected + PIECE : room + room / 2;
-            data = realloc(data, room); /* NOLINT(bugprone-suspicious-realloc-usage): failure exits */
+            data =
+                realloc(data, room); /* NOLINT(bugprone-suspicious-realloc-usage): failure exits */
             require(data != NULL, name);
         }
         got = read(file, data + size, room - size < PIECE ? room - size : PIECE);
@@ -83,7 +85,8 @@ static char *resolve(const char *path) {
             return asprintf(&resolved, "%s/%s", folder, basename(name)) < 0 ? NULL : resolved;
         }
         target[length] = '\0';
-        fits = snprintf(current, sizeof current, "%s/%s", *target == '/' ? "" : folder, target) < PATH_MAX;
+        fits = snprintf(current, sizeof current, "%s/%s", *target == '/' ? "" : folder, target) <
+               PATH_MAX;
         errno = fits ? ELOOP : ENAMETOOLONG;
     }
     return NULL;
@@ -147,8 +150,10 @@ static void open_draft(output_file *output, const struct stat *replaced) {
     /* Owner and mode are kept as far as the user and the file system allow. */
     const mode_t mask = umask(0);
     umask(mask);
-    const bool kept_owner = replaced && fchown(output->descriptor, replaced->st_uid, replaced->st_gid) == 0;
-    fchmod(output->descriptor, replaced ? replaced->st_mode & (kept_owner ? 07777 : 0777) : 0666 & ~mask);
+    const bool kept_owner =
+        replaced && fchown(output->descriptor, replaced->st_uid, replaced->st_gid) == 0;
+    fchmod(output->descriptor,
+           replaced ? replaced->st_mode & (kept_owner ? 07777 : 0777) : 0666 & ~mask);
 }
 
 output_file open_output(const char *path) {
@@ -158,7 +163,9 @@ output_file open_output(const char *path) {
     output_file output = {.name = path};
     struct stat facts;
     const bool exists = stat(path, &facts) == 0;
-    require(exists ? access(path, W_OK) == 0 : errno == ENOENT && *path && path[strlen(path) - 1] != '/', path);
+    require(exists ? access(path, W_OK) == 0
+                   : errno == ENOENT && *path && path[strlen(path) - 1] != '/',
+            path);
     if (exists && !S_ISREG(facts.st_mode)) {
         output.descriptor = open(path, O_WRONLY | O_CLOEXEC);
         require(output.descriptor >= 0, path);
@@ -172,8 +179,8 @@ static void write_output(const output_file *output) {
     progress_stage("writing", output->size);
     for (size_t done = 0; done < output->size;) {
         const size_t left = output->size - done;
-        const ssize_t put =
-            write(output->descriptor, (const char *)output->data + done, left < PIECE ? left : PIECE);
+        const ssize_t put = write(output->descriptor, (const char *)output->data + done,
+                                  left < PIECE ? left : PIECE);
         require(put >= 0, output->name);
         done += (size_t)put;
         progress_advance((size_t)put);

@@ -30,7 +30,8 @@ static const char help[] =
     "\n"
     "duosort --help | --version\n"
     "\n"
-    "Environment: DUOSORT_BACKEND, DUOSORT_DEVICE, DUOSORT_THREADS, DUOSORT_TARGET, DUOSORT_VERBOSE\n";
+    "Environment: DUOSORT_BACKEND, DUOSORT_DEVICE, DUOSORT_THREADS, DUOSORT_TARGET, "
+    "DUOSORT_VERBOSE\n";
 
 static int flushed(int status) {
     if (fflush(stdout) != 0 || ferror(stdout)) {
@@ -48,7 +49,8 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         int (*run)(int argc, char **argv);
-    } commands[] = {{"sort", run_sort}, {"devices", run_devices}, {"bench", run_bench}, {"tune", run_tune}};
+    } commands[] = {
+        {"sort", run_sort}, {"devices", run_devices}, {"bench", run_bench}, {"tune", run_tune}};
 
     if (argc < 2) {
         fail_usage("a command is needed: sort, devices, bench or tune");

@@ -1,4 +1,5 @@
-/* A status line on a terminal's standard error. It appears only once work has taken half a second. */
+/* A status line on a terminal's standard error. It appears only once work has taken half a second.
+ */
 #ifndef DUOSORT_PROGRESS_H
 #define DUOSORT_PROGRESS_H
 

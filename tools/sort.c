@@ -91,7 +91,8 @@ static void report(size_t count) {
     require_ok(duosort_last_run(&run));
     fprintf(stderr, "duosort: sorted %zu keys in %.3f s on ", count, run.sort_seconds);
     if (run.backend == DUOSORT_BACKEND_CPU) {
-        fprintf(stderr, "%u CPU thread%s: %s\n", run.threads, run.threads == 1 ? "" : "s", run.reason);
+        fprintf(stderr, "%u CPU thread%s: %s\n", run.threads, run.threads == 1 ? "" : "s",
+                run.reason);
     } else {
         fprintf(stderr, "%s: %s\n", run.device, run.reason);
     }

@@ -6,11 +6,12 @@
 #include <string.h>
 
 static void parse_options(int argc, char **argv, bool takes_values, timed_input *input) {
-    const struct option options[] = {{"type", required_argument, NULL, 't'},
-                                     {"count", required_argument, NULL, 'c'},
-                                     {"rounds", required_argument, NULL, 'r'},
-                                     {takes_values ? "value-size" : NULL, required_argument, NULL, 'v'},
-                                     {0}};
+    const struct option options[] = {
+        {"type", required_argument, NULL, 't'},
+        {"count", required_argument, NULL, 'c'},
+        {"rounds", required_argument, NULL, 'r'},
+        {takes_values ? "value-size" : NULL, required_argument, NULL, 'v'},
+        {0}};
     for (int option; (option = next_option(argc, argv, options)) != -1;) {
         if (option == 't') {
             input->desc.key_type = parse_type(optarg);
@@ -82,5 +83,6 @@ duosort_arrays fresh_call(const timed_input *input) {
 bool outputs_are_right(const timed_input *input) {
     const size_t keys_size = input->count * key_size_of(input->desc.key_type);
     return memcmp(input->keys_out, input->right_keys, keys_size) == 0 &&
-           memcmp(input->values_out, input->right_values, input->count * input->desc.value_size) == 0;
+           memcmp(input->values_out, input->right_values, input->count * input->desc.value_size) ==
+               0;
 }

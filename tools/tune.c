@@ -1,5 +1,6 @@
-/* duosort tune: changes one constant of the device's row at a time, and keeps what is faster and gives
- * the CPU backend's bytes. The log goes to standard error and the best row to standard output. */
+/* duosort tune: changes one constant of the device's row at a time, and keeps what is faster and
+ * gives the CPU backend's bytes. The log goes to standard error and the best row to standard
+ * output. */
 #include "tools/timing.h"
 #include "tools/workload.h"
 
@@ -35,7 +36,8 @@ static void settle_row(const char *target, char row[ROW_SIZE]) {
 static double measure(const timed_input *input, const char *row, const char *label) {
     static double samples[MAX_ROUNDS + 1];
     duosort_plan *plan;
-    const char *fault = make_plan(input, DUOSORT_BACKEND_OPENCL, row, &plan) ? duosort_last_error() : NULL;
+    const char *fault =
+        make_plan(input, DUOSORT_BACKEND_OPENCL, row, &plan) ? duosort_last_error() : NULL;
     for (size_t round = 0; round <= input->rounds && !fault; round++) {
         const duosort_arrays arrays = fresh_call(input);
         duosort_run run = DUOSORT_RUN_INIT;

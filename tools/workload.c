@@ -11,8 +11,9 @@ const char *const pattern_names[PATTERNS] = {
 
 size_t key_size_of(duosort_key_type type) {
     static const size_t sizes[] = {
-        [DUOSORT_U8] = 1,  [DUOSORT_I8] = 1,  [DUOSORT_U16] = 2, [DUOSORT_I16] = 2, [DUOSORT_U32] = 4,
-        [DUOSORT_I32] = 4, [DUOSORT_U64] = 8, [DUOSORT_I64] = 8, [DUOSORT_F32] = 4, [DUOSORT_F64] = 8};
+        [DUOSORT_U8] = 1,  [DUOSORT_I8] = 1,  [DUOSORT_U16] = 2, [DUOSORT_I16] = 2,
+        [DUOSORT_U32] = 4, [DUOSORT_I32] = 4, [DUOSORT_U64] = 8, [DUOSORT_I64] = 8,
+        [DUOSORT_F32] = 4, [DUOSORT_F64] = 8};
     return sizes[type];
 }
 
@@ -26,7 +27,9 @@ static uint64_t next_random(uint64_t *state) {
 
 static uint64_t hashed(uint64_t value) { return next_random(&value); }
 
-static double next_fraction(uint64_t *state) { return (double)(next_random(state) >> 11) * 0x1p-53; }
+static double next_fraction(uint64_t *state) {
+    return (double)(next_random(state) >> 11) * 0x1p-53;
+}
 
 /* Each coordinate is a cluster's centre plus a bell-shaped offset of up to a 32nd of the box. */
 static uint64_t morton_code(unsigned width, uint64_t *state) {
@@ -35,7 +38,8 @@ static uint64_t morton_code(unsigned width, uint64_t *state) {
     uint64_t code = 0;
     for (unsigned axis = 0; axis < 3; axis++) {
         const uint64_t noise = next_random(state);
-        const uint64_t offset = (noise & 0xfffff) + (noise >> 20 & 0xfffff) + (noise >> 40 & 0xfffff);
+        const uint64_t offset =
+            (noise & 0xfffff) + (noise >> 20 & 0xfffff) + (noise >> 40 & 0xfffff);
         const uint64_t coordinate = (hashed(3 * cluster + axis) + offset / 3) % (1U << 24);
         for (unsigned bit = 0; bit < bits; bit++) {
             code |= (coordinate >> (24 - bits + bit) & 1) << (3 * bit + axis);
@@ -89,7 +93,8 @@ static uint64_t make_key(key_pattern pattern, unsigned width, size_t index, size
     }
 }
 
-void make_keys(void *keys, duosort_key_type type, size_t count, key_pattern pattern, uint64_t seed) {
+void make_keys(void *keys, duosort_key_type type, size_t count, key_pattern pattern,
+               uint64_t seed) {
     const size_t size = key_size_of(type);
     const unsigned width = 8 * (unsigned)size;
     const bool reals = pattern == PATTERN_UNIFORM && type >= DUOSORT_F32;

@@ -44,9 +44,11 @@ int main(void) {
     /* Each frame: only the last of these waits. */
     cl_event written;
     cl_event sorted;
-    clEnqueueWriteBuffer(queue, buffers.keys, CL_FALSE, 0, sizeof depths, depths, 0, NULL, &written);
+    clEnqueueWriteBuffer(queue, buffers.keys, CL_FALSE, 0, sizeof depths, depths, 0, NULL,
+                         &written);
     require(duosort_cl_sort(plan, queue, &buffers, 1, &written, &sorted));
-    clEnqueueReadBuffer(queue, buffers.permutation, CL_TRUE, 0, sizeof order, order, 1, &sorted, NULL);
+    clEnqueueReadBuffer(queue, buffers.permutation, CL_TRUE, 0, sizeof order, order, 1, &sorted,
+                        NULL);
 
     clReleaseEvent(written);
     clReleaseEvent(sorted);

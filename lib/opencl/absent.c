@@ -4,6 +4,7 @@
 #include "lib/base.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+/* NOLINTBEGIN(misc-unused-parameters) */
 
 static duosort_status absent(void) {
     return DUO_FAIL(DUOSORT_ERROR_NO_DEVICE, "duosort was built without OpenCL");
@@ -38,3 +39,4 @@ duosort_status duo_device_prepare(duo_device_plan *plan, duo_demand most) { retu
 duosort_status duo_device_sort(duo_device_plan *plan, const duo_job *job, duosort_run *run) {
     return absent();
 }
+/* NOLINTEND(misc-unused-parameters) */

@@ -59,8 +59,9 @@ static bool is_selected(const char *selector, size_t index, const duo_device_fac
     }
     char *end;
     const unsigned long number = strtoul(selector, &end, 10);
-    return *end == '\0' ? number == index
-                        : strcasestr(facts->name, selector) || strcasestr(facts->platform, selector);
+    return *end == '\0'
+               ? number == index
+               : strcasestr(facts->name, selector) || strcasestr(facts->platform, selector);
 }
 
 static duosort_status choose(const char *selector, bool gpu_only, const duo_device_facts **chosen) {
@@ -68,18 +69,19 @@ static duosort_status choose(const char *selector, bool gpu_only, const duo_devi
     size_t count;
     DUO_TRY(duo_list_devices(&devices, &count));
     *chosen = NULL;
-    for (size_t i = 0; i < count; i++) {
-        if (is_selected(selector, i, &devices[i]) &&
-            (!*chosen || (devices[i].is_gpu && !(*chosen)->is_gpu))) {
-            *chosen = &devices[i];
+    for (const duo_device_facts *device = devices; device < devices + count; device++) {
+        if (is_selected(selector, (size_t)(device - devices), device) &&
+            (!*chosen || (device->is_gpu && !(*chosen)->is_gpu))) {
+            *chosen = device;
         }
     }
     if (!*chosen) {
-        return DUO_FAIL(DUOSORT_ERROR_NO_DEVICE, "none of the %zu OpenCL devices matches \"%s\"", count,
-                        selector);
+        return DUO_FAIL(DUOSORT_ERROR_NO_DEVICE, "none of the %zu OpenCL devices matches \"%s\"",
+                        count, selector);
     }
     if (gpu_only && !(*chosen)->is_gpu) {
-        return DUO_FAIL(DUOSORT_ERROR_NO_DEVICE, "the OpenCL device %s is not a GPU", (*chosen)->name);
+        return DUO_FAIL(DUOSORT_ERROR_NO_DEVICE, "the OpenCL device %s is not a GPU",
+                        (*chosen)->name);
     }
     return DUOSORT_OK;
 }
@@ -114,7 +116,8 @@ duosort_status duo_device_adopt(cl_context context, cl_device_id id, const char 
                                 duo_device **device) {
     DUO_TRY(duo_cl_load());
     cl_uint members;
-    DUO_TRY(DUO_CL_CALL(GetContextInfo, context, CL_CONTEXT_NUM_DEVICES, sizeof members, &members, NULL));
+    DUO_TRY(DUO_CL_CALL(GetContextInfo, context, CL_CONTEXT_NUM_DEVICES, sizeof members, &members,
+                        NULL));
     duo_device_facts facts;
     DUO_TRY(duo_learn_device(id, &facts));
     return wrap(context, &facts, target, device);
@@ -135,8 +138,10 @@ duosort_status duo_check_queue(const duo_device *device, cl_command_queue queue)
     cl_context context;
     cl_device_id id;
     DUO_TRY(duo_cl_load());
-    DUO_TRY(DUO_CL_CALL(GetCommandQueueInfo, queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL));
-    DUO_TRY(DUO_CL_CALL(GetCommandQueueInfo, queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id, NULL));
+    DUO_TRY(DUO_CL_CALL(GetCommandQueueInfo, queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context,
+                        NULL));
+    DUO_TRY(
+        DUO_CL_CALL(GetCommandQueueInfo, queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id, NULL));
     if (context != device->context || id != device->facts.id) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID, "queue belongs to another %s than the plan",
                         context != device->context ? "cl_context" : "device");

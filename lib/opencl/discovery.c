@@ -11,7 +11,8 @@ enum { VENDOR_AMD = 0x1002, VENDOR_INTEL = 0x8086 };
 /* From cl_nv_device_attribute_query. */
 enum { NV_CAPABILITY_MAJOR = 0x4000, NV_REGISTERS_PER_BLOCK = 0x4002 };
 
-#define QUERY(id, what, result) DUO_CL_CALL(GetDeviceInfo, id, what, sizeof(result), &(result), NULL)
+#define QUERY(id, what, result)                                                                    \
+    DUO_CL_CALL(GetDeviceInfo, id, what, sizeof(result), &(result), NULL)
 
 static bool has_extension(const char *extensions, const char *name) {
     const size_t length = strlen(name);
@@ -76,7 +77,8 @@ duosort_status duo_learn_device(cl_device_id id, duo_device_facts *facts) {
     size_t max_items[8] = {0};
     DUO_TRY(QUERY(id, CL_DEVICE_NAME, facts->name));
     DUO_TRY(learn_version(id, facts));
-    DUO_TRY(DUO_CL_CALL(GetDeviceInfo, id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL));
+    DUO_TRY(DUO_CL_CALL(GetDeviceInfo, id, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform,
+                        NULL));
     DUO_TRY(DUO_CL_CALL(GetPlatformInfo, platform, CL_PLATFORM_NAME, sizeof facts->platform,
                         facts->platform, NULL));
     DUO_TRY(QUERY(id, CL_DEVICE_TYPE, type));

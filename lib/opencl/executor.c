@@ -18,7 +18,8 @@ static duosort_status set_output_arguments(cl_kernel kernel, const duo_step *ste
         DUO_TRY(DUO_CL_CALL(SetKernelArg, kernel, next++, sizeof offset, &offset));
     }
     for (size_t i = 0; i < step->output.number_count; i++) {
-        DUO_TRY(DUO_CL_CALL(SetKernelArg, kernel, next++, sizeof(cl_ulong), &step->output.numbers[i]));
+        DUO_TRY(
+            DUO_CL_CALL(SetKernelArg, kernel, next++, sizeof(cl_ulong), &step->output.numbers[i]));
     }
     return DUOSORT_OK;
 }
@@ -106,8 +107,8 @@ static duosort_status order_start(duo_submission *first, bool in_order, duo_tail
 
 static duosort_status launch_all(const duo_sequence *sequence, duo_submission next, bool in_order,
                                  duo_tail *tail) {
-    /* Events are slow, so on an in-order queue only the last step has one, and only if the caller or
-     * the next user of the scratch needs it. */
+    /* Events are slow, so on an in-order queue only the last step has one, and only if the caller
+     * or the next user of the scratch needs it. */
     const bool ends_with_event = next.event || sequence->uses_scratch;
     for (size_t i = 0; i < sequence->length; i++) {
         cl_event event = NULL;
@@ -137,8 +138,8 @@ static duosort_status launch_all(const duo_sequence *sequence, duo_submission ne
 duosort_status duo_execute(const duo_sequence *sequence, const duo_submission *submission,
                            duo_tail *tail) {
     cl_command_queue_properties properties;
-    DUO_TRY(DUO_CL_CALL(GetCommandQueueInfo, submission->queue, CL_QUEUE_PROPERTIES, sizeof properties,
-                        &properties, NULL));
+    DUO_TRY(DUO_CL_CALL(GetCommandQueueInfo, submission->queue, CL_QUEUE_PROPERTIES,
+                        sizeof properties, &properties, NULL));
     const bool in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     duo_submission first = *submission;
     DUO_TRY(order_start(&first, in_order, tail));

@@ -50,7 +50,8 @@ duosort_status duo_cl_load(void) {
         return DUO_FAIL(DUOSORT_ERROR_NO_DEVICE, "%s", failure);
     }
     if (orphaned) {
-        return DUO_FAIL(DUOSORT_ERROR_NO_DEVICE, "OpenCL was started before this process was forked");
+        return DUO_FAIL(DUOSORT_ERROR_NO_DEVICE,
+                        "OpenCL was started before this process was forked");
     }
     return DUOSORT_OK;
 }

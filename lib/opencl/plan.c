@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const duo_variant outputs_variant = {.kind = DUO_PROGRAM_OUTPUTS, .key_size = 1, .word_size = 1};
+static const duo_variant outputs_variant = {
+    .kind = DUO_PROGRAM_OUTPUTS, .key_size = 1, .word_size = 1};
 
 duosort_status duo_device_plan_create(duo_device *device, const duo_format *format,
                                       duo_device_plan **plan) {
@@ -50,8 +51,8 @@ void duo_device_plan_destroy(duo_device_plan *plan) {
 
 static duosort_status check_fits(const duo_device *device, const char *name, size_t size) {
     if (size > device->facts.memory_size) {
-        return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY, "%s needs %zu bytes, and %s has %" PRIu64, name, size,
-                        device->facts.name, (uint64_t)device->facts.memory_size);
+        return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY, "%s needs %zu bytes, and %s has %" PRIu64, name,
+                        size, device->facts.name, (uint64_t)device->facts.memory_size);
     }
     return DUOSORT_OK;
 }
@@ -59,7 +60,8 @@ static duosort_status check_fits(const duo_device *device, const char *name, siz
 /* Drivers allocate at first use, so the migration is what finds out whether there is room. */
 static duosort_status allocate(const duo_device_plan *plan, duo_buffer *buffer, size_t size) {
     cl_int code;
-    buffer->memory = duo_cl.CreateBuffer(plan->device->context, CL_MEM_READ_WRITE, size, NULL, &code);
+    buffer->memory =
+        duo_cl.CreateBuffer(plan->device->context, CL_MEM_READ_WRITE, size, NULL, &code);
     buffer->size = size;
     DUO_TRY(duo_cl_check(code, "clCreateBuffer"));
     DUO_TRY(DUO_CL_CALL(EnqueueMigrateMemObjects, plan->queue, 1, &buffer->memory,
@@ -122,7 +124,8 @@ static duosort_status set_up_route(duo_device_plan *plan, duo_demand demand, duo
     return DUOSORT_OK;
 }
 
-/* Gets every kernel that a job within `most` could need, and the size of the scratch for them all. */
+/* Gets every kernel that a job within `most` could need, and the size of the scratch for them all.
+ */
 static duosort_status set_up_all(duo_device_plan *plan, duo_demand most, size_t *scratch_size) {
     duo_demand extremes[DUO_MAX_EXTREMES];
     const size_t count = duo_extreme_demands(&plan->device->target, most, extremes);
@@ -135,8 +138,8 @@ static duosort_status set_up_all(duo_device_plan *plan, duo_demand most, size_t 
     return DUOSORT_OK;
 }
 
-duosort_status duo_device_scratch_size(duo_device *device, const duo_format *format, duo_demand most,
-                                       size_t *bytes) {
+duosort_status duo_device_scratch_size(duo_device *device, const duo_format *format,
+                                       duo_demand most, size_t *bytes) {
     duo_device_plan *plan;
     DUO_TRY(duo_device_plan_create(device, format, &plan));
     const duosort_status status = set_up_all(plan, most, bytes);
@@ -150,7 +153,8 @@ duosort_status duo_device_prepare(duo_device_plan *plan, duo_demand most) {
     }
     /* Before anything is built, so that a hopeless count is refused at once. */
     const duo_format *format = plan->format;
-    DUO_TRY(check_fits(plan->device, "the data", most.count * (format->key_size + format->value_size)));
+    DUO_TRY(
+        check_fits(plan->device, "the data", most.count * (format->key_size + format->value_size)));
 
     const duo_kernel_set *outputs;
     size_t size;
@@ -183,7 +187,8 @@ duosort_status duo_submit(duo_device_plan *plan, const duo_sequence *sequence,
     const duosort_status status = duo_execute(sequence, submission, &plan->tail);
     /* A whole radix sort leaves the control block clean; the merge route overwrites it. */
     if (sequence->length > 0) {
-        plan->control_is_clean = status == DUOSORT_OK && sequence->steps[0].kernel != DUO_SORT_CHUNKS;
+        plan->control_is_clean =
+            status == DUOSORT_OK && sequence->steps[0].kernel != DUO_SORT_CHUNKS;
     }
     return status;
 }

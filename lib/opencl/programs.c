@@ -6,9 +6,9 @@
 enum { MAX_SUB_GROUP_SIZE_FOR_NDRANGE = 0x2033 }; /* from OpenCL 2.1 */
 
 const char *const duo_kernel_names[DUO_KERNELS] = {
-    "sort_chunks", "merge_runs", "reset",      "survey",     "schedule",
-    "count_spans", "scatter",    "cut_spans",  "sort_spans", "sort_leftovers",
-    "copy_words",  "fill_words", "gather",     "invert",     "arrange_slabs"};
+    "sort_chunks", "merge_runs", "reset",     "survey",     "schedule",
+    "count_spans", "scatter",    "cut_spans", "sort_spans", "sort_leftovers",
+    "copy_words",  "fill_words", "gather",    "invert",     "arrange_slabs"};
 
 static bool has_kernel(const duo_program *program, duo_kernel_id id) {
     if (program->variant.kind == DUO_PROGRAM_MERGE) {
@@ -20,7 +20,8 @@ static bool has_kernel(const duo_program *program, duo_kernel_id id) {
     if (program->variant.finish) {
         return id >= DUO_CUT_SPANS && id < DUO_COPY_WORDS;
     }
-    return id >= DUO_RESET && id < DUO_CUT_SPANS && (id != DUO_COUNT_SPANS || program->shape.lookback == 0);
+    return id >= DUO_RESET && id < DUO_CUT_SPANS &&
+           (id != DUO_COUNT_SPANS || program->shape.lookback == 0);
 }
 
 void duo_release_kernels(cl_kernel kernels[DUO_KERNELS]) {
@@ -59,13 +60,13 @@ static duosort_status compile(const duo_device *device, duo_program *program) {
     duo_source source;
     duo_compose_source(device, &program->variant, &program->shape, &source);
     cl_int code;
-    program->handle =
-        duo_cl.CreateProgramWithSource(device->context, source.file_count, source.files, NULL, &code);
+    program->handle = duo_cl.CreateProgramWithSource(device->context, source.file_count,
+                                                     source.files, NULL, &code);
     DUO_TRY(duo_cl_check(code, "clCreateProgramWithSource"));
 
     const double start = duo_seconds();
-    const duosort_status status =
-        DUO_CL_CALL(BuildProgram, program->handle, 1, &device->facts.id, source.options, NULL, NULL);
+    const duosort_status status = DUO_CL_CALL(BuildProgram, program->handle, 1, &device->facts.id,
+                                              source.options, NULL, NULL);
     char *log = build_log(device, program->handle);
     duo_log("built in %.2f s with %s\n%s", duo_seconds() - start, source.options, log ? log : "");
     if (status != DUOSORT_OK) {
@@ -77,7 +78,8 @@ static duosort_status compile(const duo_device *device, duo_program *program) {
     return status;
 }
 
-/* The first width that a driver chooses is adopted. If it then chooses another, lanes are emulated. */
+/* The first width that a driver chooses is adopted. If it then chooses another, lanes are emulated.
+ */
 static void check_lanes(const duo_device *device, const duo_shape *shape, cl_kernel kernel,
                         duo_limits *limits) {
     const size_t group = shape->group;

@@ -54,7 +54,7 @@ typedef struct {
     char options[DUO_OPTIONS_SIZE];
 } duo_source;
 
-void duo_compose_source(const duo_device *device, const duo_variant *variant, const duo_shape *shape,
-                        duo_source *source);
+void duo_compose_source(const duo_device *device, const duo_variant *variant,
+                        const duo_shape *shape, duo_source *source);
 
 #endif

@@ -11,9 +11,11 @@ static bool carries_values(const duo_format *format) {
     return duo_word_size(format->value_size) == format->value_size || gathering > data + data / 16;
 }
 
-/* The finish costs as much as two passes over 4-byte elements. On keys of up to four digits it saves
- * two at best, so there it takes a payload to pay, and enough keys to hide its three launches. */
-static bool may_finish(const duo_target *target, const duo_format *format, size_t count, size_t payload_size) {
+/* The finish costs as much as two passes over 4-byte elements. On keys of up to four digits it
+ * saves two at best, so there it takes a payload to pay, and enough keys to hide its three
+ * launches. */
+static bool may_finish(const duo_target *target, const duo_format *format, size_t count,
+                       size_t payload_size) {
     const size_t digits = duo_divide_up(format->rank_bits, DIGIT_BITS);
     const bool heavy = format->key_size + payload_size > 4 && count / 128 >= target->small;
     return target->finish > 0 && digits > (heavy ? 2 : 4);
@@ -44,7 +46,8 @@ size_t duo_route_variants(const duo_route *route, duo_variant variants[DUO_ROUTE
     return route->finishes ? 2 : 1;
 }
 
-/* The passes and then the finish use one table. These set their spans, and return the size they need. */
+/* The passes and then the finish use one table. These set their spans, and return the size they
+ * need. */
 static size_t plan_pass_table(const duo_device *device, size_t count, size_t data_size,
                               const duo_shape *shape, duo_layout *layout) {
     const size_t row_size = RADIX * sizeof(cl_uint);
@@ -63,7 +66,8 @@ static size_t plan_finish_table(const duo_device *device, size_t count, const du
     const size_t batches = 2 * count / ((size_t)shape->group * shape->batch_rows) + 1;
     const size_t full_device = (size_t)device->facts.units * shape->resident;
     layout->finish_spans = (unsigned)duo_min(duo_min(full_device, batches), count);
-    return (layout->finish_spans + 1) * sizeof(cl_ulong) + (batches + layout->finish_spans) * sizeof(key_range);
+    return (layout->finish_spans + 1) * sizeof(cl_ulong) +
+           (batches + layout->finish_spans) * sizeof(key_range);
 }
 
 duo_layout duo_lay_out(const duo_device *device, const duo_format *format, duo_demand demand,
@@ -74,14 +78,17 @@ duo_layout duo_lay_out(const duo_device *device, const duo_format *format, duo_d
     size_t end = 0;
     if (route->variant.kind != DUO_PROGRAM_MERGE) {
         end = sizeof(sort_control) + format->key_size * sizeof(digit_table);
-        const size_t passes = plan_pass_table(device, demand.count, keys_size + payload_size, shapes[0], &layout);
-        const size_t finish = route->finishes ? plan_finish_table(device, demand.count, shapes[1], &layout) : 0;
+        const size_t passes =
+            plan_pass_table(device, demand.count, keys_size + payload_size, shapes[0], &layout);
+        const size_t finish =
+            route->finishes ? plan_finish_table(device, demand.count, shapes[1], &layout) : 0;
         layout.table = duo_reserve(&end, duo_max(passes, finish));
     }
     layout.order = duo_reserve(&end, route->indexed && !demand.permutation ? payload_size : 0);
 
     size_t gather_end = end;
-    layout.gathered = duo_reserve(&gather_end, route->indexed ? demand.count * format->value_size : 0);
+    layout.gathered =
+        duo_reserve(&gather_end, route->indexed ? demand.count * format->value_size : 0);
     layout.sorted_keys = duo_reserve(&end, format->keep_keys ? keys_size : 0);
     layout.spare_keys = duo_reserve(&end, keys_size);
     layout.spare_payload = duo_reserve(&end, demand.inverse ? 0 : payload_size);

@@ -1,4 +1,5 @@
-/* Routes: which program sorts a job, what travels with the keys, and how the scratch is laid out. */
+/* Routes: which program sorts a job, what travels with the keys, and how the scratch is laid out.
+ */
 #ifndef DUOSORT_ROUTE_H
 #define DUOSORT_ROUTE_H
 

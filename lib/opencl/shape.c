@@ -9,6 +9,8 @@ enum {
 
 static unsigned power_of_two_within(size_t limit) { return 1U << duo_bit_width(limit / 2); }
 
+static size_t teams_of(const duo_shape *shape) { return shape->group / duo_max(shape->lanes, 1); }
+
 duo_limits duo_initial_limits(const duo_device *device) {
     return (duo_limits){.group = duo_min(device->target.group, device->facts.max_group),
                         .local_size = (size_t)device->facts.local_size,
@@ -27,14 +29,14 @@ static void fit_lanes(const duo_limits *limits, duo_shape *shape) {
 
 /* The local memory of group_memory in kernels/group.cl. */
 static size_t group_overhead(const duo_shape *shape) {
-    const size_t teams = shape->group / shape->lanes;
+    const size_t teams = teams_of(shape);
     const size_t emulation = shape->layer == DUO_LAYER_LOCAL ? teams * RADIX + shape->group : 0;
     return (emulation + teams) * sizeof(cl_uint) + LOCAL_ODDMENTS;
 }
 
-/* That of tile_memory in kernels/tile.cl, but for its stage. */
+/* That of tile_memory in kernels/deal.cl, but for its stage. */
 static size_t tile_overhead(const duo_shape *shape) {
-    const size_t teams = shape->group / shape->lanes;
+    const size_t teams = teams_of(shape);
     return group_overhead(shape) + RADIX * (teams * sizeof(cl_uint) + sizeof(cl_ulong));
 }
 
@@ -49,7 +51,7 @@ duosort_status duo_fit_shape(const duo_target *target, const duo_variant *varian
     /* Every team has counters of its own. Leave at least half the local memory to the keys. */
     for (shape->group = power_of_two_within(limits->group);; shape->group /= 2) {
         fit_lanes(limits, shape);
-        if (tile_overhead(shape) <= local_size / 2) {
+        if (shape->group == 1 || tile_overhead(shape) <= local_size / 2) {
             break;
         }
     }
@@ -57,14 +59,18 @@ duosort_status duo_fit_shape(const duo_target *target, const duo_variant *varian
     const size_t group = shape->group;
     const size_t word_size = duo_max(variant->key_size, sizeof(cl_uint));
     const size_t stage_width = duo_max(word_size, variant->word_size);
-    shape->tile_rows = (unsigned)duo_min(duo_divide_up(target->keys * sizeof(cl_uint), stage_width),
-                                         (local_size - tile_overhead(shape)) / (group * stage_width));
-    shape->batch_rows = (unsigned)duo_min(target->finish, (local_size - group_overhead(shape)) / (group * sizeof(cl_ulong)));
+    shape->tile_rows =
+        (unsigned)duo_min(duo_divide_up(target->keys * sizeof(cl_uint), stage_width),
+                          (local_size - tile_overhead(shape)) / (group * stage_width));
+    shape->batch_rows = (unsigned)duo_min(target->finish, (local_size - group_overhead(shape)) /
+                                                              (group * sizeof(cl_ulong)));
     shape->chunk = power_of_two_within(duo_min(target->single, (local_size - 2048) / word_size));
-    shape->copies = power_of_two_within(duo_min(32, (local_size - 2048) / (RADIX * sizeof(cl_uint))));
+    shape->copies =
+        power_of_two_within(duo_min(32, (local_size - 2048) / (RADIX * sizeof(cl_uint))));
 
     /* A link holds 30 bits of count; and for lone bytes the links would be a ninth of the data. */
-    const bool chained = variant->kind == DUO_PROGRAM_RADIX && variant->key_size + variant->words > 1;
+    const bool chained =
+        variant->kind == DUO_PROGRAM_RADIX && variant->key_size + variant->words > 1;
     shape->lookback = chained ? target->lookback : 0;
     /* A pass holds keys and payload in registers at once; the finish takes them in turn. */
     const bool heavy = variant->key_size > 4 || (variant->words > 0 && !variant->finish);

@@ -6,7 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char *const unsigned_types[] = {[1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "ulong"};
+static const char *const unsigned_types[] = {
+    [1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "ulong"};
 
 static void add_files(duo_source *source, const unsigned char *const *files) {
     for (; *files; files++) {
@@ -22,9 +23,12 @@ static void list_files(const duo_variant *variant, unsigned layer, duo_source *s
         [DUO_LAYER_SUBGROUP] = {lanes_subgroup_cl, match_cl, memory_cl},
         [DUO_LAYER_PTX] = {lanes_ptx_cl, match_cl},
     };
-    static const unsigned char *const merge[] = {group_cl, arrays_cl, merge_cl, NULL};
-    static const unsigned char *const passes[] = {group_cl, arrays_cl, chain_cl, tile_cl, count_cl, passes_cl, survey_cl, schedule_cl, NULL};
-    static const unsigned char *const finish[] = {group_cl, arrays_cl, chain_cl, tile_cl, count_cl, batch_cl, finish_cl, NULL};
+    static const unsigned char *const access[] = {group_cl, arrays_cl, NULL};
+    static const unsigned char *const merge[] = {merge_cl, NULL};
+    static const unsigned char *const tiles[] = {chain_cl, deal_cl,  write_cl,
+                                                 tile_cl,  count_cl, NULL};
+    static const unsigned char *const passes[] = {passes_cl, survey_cl, schedule_cl, NULL};
+    static const unsigned char *const finish[] = {batch_cl, finish_cl, NULL};
     source->file_count = 0;
     if (variant->kind == DUO_PROGRAM_OUTPUTS) {
         add_files(source, outputs);
@@ -32,7 +36,13 @@ static void list_files(const duo_variant *variant, unsigned layer, duo_source *s
     }
     add_files(source, prelude);
     add_files(source, layers[layer]);
-    add_files(source, variant->kind == DUO_PROGRAM_MERGE ? merge : variant->finish ? finish : passes);
+    add_files(source, access);
+    if (variant->kind == DUO_PROGRAM_MERGE) {
+        add_files(source, merge);
+        return;
+    }
+    add_files(source, tiles);
+    add_files(source, variant->finish ? finish : passes);
 }
 
 static void add_option(duo_source *source, const char *option, const char *value) {
@@ -70,13 +80,13 @@ static void specialise(const duo_device *device, const duo_variant *variant, con
     add_number(source, "-DSTRESS", device->target.stress);
     if (shape->layer == DUO_LAYER_PTX) {
         /* Left alone, the compiler spends so many registers that one work-group fills a unit. */
-        const size_t share = device->facts.registers / (shape->group * shape->resident) / 8 * 8;
+        const unsigned share = device->facts.registers / (shape->group * shape->resident) / 8 * 8;
         add_number(source, "-cl-nv-maxrregcount", duo_min(duo_max(share, 32), 255));
     }
 }
 
-void duo_compose_source(const duo_device *device, const duo_variant *variant, const duo_shape *shape,
-                        duo_source *source) {
+void duo_compose_source(const duo_device *device, const duo_variant *variant,
+                        const duo_shape *shape, duo_source *source) {
     list_files(variant, shape->layer, source);
     /* -w, because some drivers print their count of warnings to the program's stderr. */
     snprintf(source->options, sizeof source->options, "-w%s",

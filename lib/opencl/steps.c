@@ -61,8 +61,10 @@ static sort_args bind_arrays(const duo_setup *setup, duo_sequence *sequence) {
 
 static void add_sort_step(const duo_setup *setup, duo_sequence *sequence, duo_kernel_id kernel,
                           size_t groups, const sort_args *args) {
-    sequence->steps[sequence->length++] =
-        (duo_step){.set = setup->sorters[kernel >= DUO_CUT_SPANS], .kernel = kernel, .groups = groups, .args = *args};
+    sequence->steps[sequence->length++] = (duo_step){.set = setup->sorters[kernel >= DUO_CUT_SPANS],
+                                                     .kernel = kernel,
+                                                     .groups = groups,
+                                                     .args = *args};
 }
 
 /* The shortest chunks, but at least MERGE_SHARE, that so many merges join into one run. */
@@ -82,7 +84,8 @@ static void plan_merge_route(const duo_setup *setup, sort_args args, duo_sequenc
      * In place, the first launch must write the spare side, so the number of launches is even. */
     const uint64_t affordable = (uint64_t)shape->chunk * shape->chunk;
     unsigned merges = 0;
-    while (chunk_for(count, merges) > MERGE_SHARE && (uint64_t)count * chunk_for(count, merges) > affordable) {
+    while (chunk_for(count, merges) > MERGE_SHARE &&
+           (uint64_t)count * chunk_for(count, merges) > affordable) {
         merges++;
     }
     merges |= args.in_place;
@@ -125,7 +128,8 @@ static void plan_radix_route(const duo_setup *setup, sort_args args, duo_sequenc
         if (shape->lookback == 0) {
             add_sort_step(setup, sequence, DUO_COUNT_SPANS, args.spans, &args);
         }
-        add_sort_step(setup, sequence, DUO_SCATTER, shape->lookback > 0 ? tiles : args.spans, &args);
+        add_sort_step(setup, sequence, DUO_SCATTER, shape->lookback > 0 ? tiles : args.spans,
+                      &args);
     }
 
     if (setup->route.finishes) {
@@ -145,8 +149,10 @@ typedef struct {
 
 static void add_output_step(const duo_setup *setup, duo_sequence *sequence, duo_kernel_id kernel,
                             size_t items, output_args args) {
-    static const size_t number_counts[DUO_KERNELS] = {[DUO_COPY_WORDS] = 2, [DUO_FILL_WORDS] = 3,
-                                                      [DUO_GATHER] = 5,     [DUO_INVERT] = 4,
+    static const size_t number_counts[DUO_KERNELS] = {[DUO_COPY_WORDS] = 2,
+                                                      [DUO_FILL_WORDS] = 3,
+                                                      [DUO_GATHER] = 5,
+                                                      [DUO_INVERT] = 4,
                                                       [DUO_ARRANGE_SLABS] = 3};
     duo_step *step = &sequence->steps[sequence->length++];
     step->set = setup->outputs;
@@ -164,11 +170,12 @@ static void plan_gather(const duo_setup *setup, duo_sequence *sequence) {
     const size_t words = job->format->value_size / size;
     const duo_array from = job->arrays[DUO_VALUES];
     const duo_array to = job->arrays[DUO_VALUES_OUT];
-    const duo_array stop = duo_same_array(from, to) ? in_scratch(setup, setup->layout.gathered) : to;
-    add_output_step(
-        setup, sequence, DUO_GATHER, job->count * words,
-        (output_args){{from, stop, sorted_indices(setup)},
-                      {setup->route.payload_size, job->format->index_base, job->count, words, size}});
+    const duo_array stop =
+        duo_same_array(from, to) ? in_scratch(setup, setup->layout.gathered) : to;
+    add_output_step(setup, sequence, DUO_GATHER, job->count * words,
+                    (output_args){{from, stop, sorted_indices(setup)},
+                                  {setup->route.payload_size, job->format->index_base, job->count,
+                                   words, size}});
     if (!duo_same_array(stop, to)) {
         add_output_step(setup, sequence, DUO_COPY_WORDS, job->count * words,
                         (output_args){{stop, to}, {job->count * words, size}});
@@ -200,8 +207,8 @@ static bool gathers(const duo_job *job, const duo_route *route) {
 }
 
 bool duo_needs_outputs(const duo_job *job, const duo_route *route) {
-    return gathers(job, route) || job->arrays[DUO_INVERSE].memory || job->output_count > job->count ||
-           job->format->in_slabs;
+    return gathers(job, route) || job->arrays[DUO_INVERSE].memory ||
+           job->output_count > job->count || job->format->in_slabs;
 }
 
 void duo_plan_steps(const duo_setup *setup, duo_sequence *sequence) {

@@ -19,8 +19,8 @@ enum {
     DUO_MAX_STEPS = 3 + 2 * MAX_DIGITS + 3 + 10 /* survey, passes, finish, outputs */
 };
 
-/* A sorting kernel takes the sequence's buffers and `args`; an output kernel takes each of its arrays
- * as a buffer and an offset, and then its numbers. */
+/* A sorting kernel takes the sequence's buffers and `args`; an output kernel takes each of its
+ * arrays as a buffer and an offset, and then its numbers. */
 typedef struct {
     const duo_kernel_set *set;
     duo_kernel_id kernel;
@@ -28,7 +28,7 @@ typedef struct {
     union {
         sort_args args;
         struct {
-            duo_array arrays[3];       /* up to the first that is absent */
+            duo_array arrays[3]; /* up to the first that is absent */
             cl_ulong numbers[DUO_MAX_NUMBERS];
             size_t number_count;
         } output;

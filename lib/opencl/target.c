@@ -37,18 +37,12 @@ typedef struct {
 #define NAMED(member) #member, offsetof(duo_target, member)
 
 static const constant constants[] = {
-    {NAMED(layer), 0, 0, false, layer_names},
-    {NAMED(lanes), 1, 64, true, NULL},
-    {NAMED(group), 1, RADIX, true, NULL},
-    {NAMED(keys), 1, 64, false, NULL},
-    {NAMED(finish), 0, 32, false, NULL},
-    {NAMED(rank), 0, 0, false, rank_names},
-    {NAMED(lookback), 0, 16, false, NULL},
-    {NAMED(resident), 1, 32, false, NULL},
-    {NAMED(heavy_resident), 1, 32, false, NULL},
-    {NAMED(single), 32, 8192, true, NULL},
-    {NAMED(small), 0, 4 * K * K, false, NULL},
-    {NAMED(wide), 1, G, false, NULL},
+    {NAMED(layer), 0, 0, false, layer_names},    {NAMED(lanes), 1, 64, true, NULL},
+    {NAMED(group), 1, RADIX, true, NULL},        {NAMED(keys), 1, 64, false, NULL},
+    {NAMED(finish), 0, 32, false, NULL},         {NAMED(rank), 0, 0, false, rank_names},
+    {NAMED(lookback), 0, 16, false, NULL},       {NAMED(resident), 1, 32, false, NULL},
+    {NAMED(heavy_resident), 1, 32, false, NULL}, {NAMED(single), 32, 8192, true, NULL},
+    {NAMED(small), 0, 4 * K *K, false, NULL},    {NAMED(wide), 1, G, false, NULL},
     {NAMED(stress), 0, 1, false, NULL},
 };
 
@@ -79,8 +73,9 @@ static duosort_status parse_value(const constant *which, const char *text, size_
     const long number = strtol(text, &end, 10);
     if (length == 0 || end != text + length || number < which->least || number > which->most ||
         (which->power_of_two && (number & (number - 1)) != 0)) {
-        return DUO_FAIL(DUOSORT_ERROR_INVALID, "the target's %s is \"%.*s\", not a %s from %u to %u",
-                        which->name, (int)length, text, which->power_of_two ? "power of two" : "number",
+        return DUO_FAIL(DUOSORT_ERROR_INVALID,
+                        "the target's %s is \"%.*s\", not a %s from %u to %u", which->name,
+                        (int)length, text, which->power_of_two ? "power of two" : "number",
                         which->least, which->most);
     }
     *value = (unsigned)number;

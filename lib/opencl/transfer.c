@@ -30,7 +30,8 @@ static duosort_status upload(duo_device_plan *plan, const duo_job *job, duo_job 
     return DUOSORT_OK;
 }
 
-/* Every result is mapped before any is copied, so that a failure leaves the caller's arrays whole. */
+/* Every result is mapped before any is copied, so that a failure leaves the caller's arrays whole.
+ */
 static duosort_status download(duo_device_plan *plan, const duo_job *job) {
     void *mapped[DUO_ROLES] = {NULL};
     cl_int code = CL_SUCCESS;

@@ -30,15 +30,17 @@ template <typename Key> void compare(const gpu &device, const sort_case &which) 
     bytes theirs(keys.size());
     queue.enqueue_read_buffer(sorted.get_buffer(), 0, theirs.size(), theirs.data());
     require_same(ours.sorted_keys(), theirs, which);
-    std::printf("%-28s %10.1f %10.1f %6.2f\n", which.name().c_str(), seconds[0] * 1e6, seconds[1] * 1e6,
-                seconds[1] / seconds[0]);
+    std::printf("%-28s %10.1f %10.1f %6.2f\n", which.name().c_str(), seconds[0] * 1e6,
+                seconds[1] * 1e6, seconds[1] / seconds[0]);
 }
 
 } // namespace
 
 int main(int argc, char **argv) try {
-    const std::vector<sort_case> cases = choose_cases(
-        argc, argv, {{u32_keys, PATTERN_UNIFORM, 24}, {u32_keys, PATTERN_UNIFORM, 28}, {u64_keys, PATTERN_UNIFORM, 24}});
+    const std::vector<sort_case> cases = choose_cases(argc, argv,
+                                                      {{u32_keys, PATTERN_UNIFORM, 24},
+                                                       {u32_keys, PATTERN_UNIFORM, 28},
+                                                       {u64_keys, PATTERN_UNIFORM, 24}});
     const gpu device;
     std::printf("# Boost %s. Medians in microseconds.\n", BOOST_LIB_VERSION);
     std::printf("%-28s %10s %10s %6s\n", "# case", "duosort", "Boost", "ratio");

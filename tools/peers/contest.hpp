@@ -49,7 +49,8 @@ struct sort_case {
     size_t count() const { return size_t{1} << log_count; }
 
     std::string name() const {
-        return std::string(kind.name) + "/" + pattern_names[pattern] + "/" + std::to_string(log_count);
+        return std::string(kind.name) + "/" + pattern_names[pattern] + "/" +
+               std::to_string(log_count);
     }
 
     bytes keys() const {
@@ -60,9 +61,11 @@ struct sort_case {
 };
 
 // The cases that the arguments name, such as u32/uniform/24, or else `usual`.
-inline std::vector<sort_case> choose_cases(int argc, char **argv, const std::vector<sort_case> &usual) {
+inline std::vector<sort_case> choose_cases(int argc, char **argv,
+                                           const std::vector<sort_case> &usual) {
     std::vector<sort_case> possible;
-    for (const sort_kind &kind : {u32_keys, f32_keys, u64_keys, f64_keys, u32_pairs, u64_pairs, u32_permutation}) {
+    for (const sort_kind &kind :
+         {u32_keys, f32_keys, u64_keys, f64_keys, u32_pairs, u64_pairs, u32_permutation}) {
         for (int pattern = 0; pattern < PATTERNS; pattern++) {
             for (unsigned log_count = 0; log_count <= 30; log_count++) {
                 possible.push_back({kind, static_cast<key_pattern>(pattern), log_count});

@@ -59,20 +59,23 @@ template <typename Key> void compare(const gpu &device, const sort_case &which) 
     std::iota(numbers, numbers + values.size() / sizeof(uint32_t), 0);
 
     const device_sort ours(device, which, keys, values);
-    const cuda_array keys_in(keys), keys_out(keys.size()), values_in(values), values_out(values.size());
+    const cuda_array keys_in(keys), keys_out(keys.size()), values_in(values),
+        values_out(values.size());
     size_t scratch_size = 0;
     const auto cub_sort = [&](void *scratch) {
-        require_cuda(pairs ? cub::DeviceRadixSort::SortPairs(scratch, scratch_size, keys_in.as<Key>(),
-                                                             keys_out.as<Key>(), values_in.as<uint32_t>(),
-                                                             values_out.as<uint32_t>(), count)
-                           : cub::DeviceRadixSort::SortKeys(scratch, scratch_size, keys_in.as<Key>(),
-                                                            keys_out.as<Key>(), count));
+        require_cuda(
+            pairs ? cub::DeviceRadixSort::SortPairs(scratch, scratch_size, keys_in.as<Key>(),
+                                                    keys_out.as<Key>(), values_in.as<uint32_t>(),
+                                                    values_out.as<uint32_t>(), count)
+                  : cub::DeviceRadixSort::SortKeys(scratch, scratch_size, keys_in.as<Key>(),
+                                                   keys_out.as<Key>(), count));
         require_cuda(cudaStreamSynchronize(nullptr));
     };
     cub_sort(nullptr);
     const cuda_array scratch(scratch_size);
     const auto copy = [&] {
-        require_cuda(cudaMemcpyAsync(scratch.memory, keys_in.memory, std::min(keys.size(), scratch_size),
+        require_cuda(cudaMemcpyAsync(scratch.memory, keys_in.memory,
+                                     std::min(keys.size(), scratch_size),
                                      cudaMemcpyDeviceToDevice));
         require_cuda(cudaStreamSynchronize(nullptr));
     };
@@ -88,7 +91,8 @@ template <typename Key> void compare(const gpu &device, const sort_case &which) 
     }
     std::printf("%-28s %10.1f %10.1f %6.2f %9.1f %8.3f\n", which.name().c_str(), seconds[0] * 1e6,
                 seconds[1] * 1e6, seconds[1] / seconds[0], seconds[2] * 1e6,
-                static_cast<double>(ours.scratch_size()) / static_cast<double>(keys.size() + values.size()));
+                static_cast<double>(ours.scratch_size()) /
+                    static_cast<double>(keys.size() + values.size()));
     std::fflush(stdout);
 }
 
@@ -119,9 +123,11 @@ std::vector<sort_case> usual_cases() {
 int main(int argc, char **argv) {
     const std::vector<sort_case> cases = choose_cases(argc, argv, usual_cases());
     const gpu device;
-    std::printf("# CUB %d.%d.%d. Medians in microseconds; copy is of the keys; scratch is over the data.\n",
-                CUB_MAJOR_VERSION, CUB_MINOR_VERSION, CUB_SUBMINOR_VERSION);
-    std::printf("%-28s %10s %10s %6s %9s %8s\n", "# case", "duosort", "CUB", "ratio", "copy", "scratch");
+    std::printf(
+        "# CUB %d.%d.%d. Medians in microseconds; copy is of the keys; scratch is over the data.\n",
+        CUB_MAJOR_VERSION, CUB_MINOR_VERSION, CUB_SUBMINOR_VERSION);
+    std::printf("%-28s %10s %10s %6s %9s %8s\n", "# case", "duosort", "CUB", "ratio", "copy",
+                "scratch");
     for (const sort_case &which : cases) {
         switch (which.kind.type) {
         case DUOSORT_U32:

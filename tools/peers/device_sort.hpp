@@ -82,13 +82,15 @@ class device_sort {
     bytes sorted_keys() const { return download(buffers_.keys_out); }
 
     bytes sorted_payload() const {
-        return download(buffers_.values_out != nullptr ? buffers_.values_out : buffers_.permutation);
+        return download(buffers_.values_out != nullptr ? buffers_.values_out
+                                                       : buffers_.permutation);
     }
 
   private:
     cl_mem upload(const bytes &data) {
         cl_int code = CL_SUCCESS;
-        owned_.push_back(clCreateBuffer(device_.cl, CL_MEM_READ_WRITE, data.size(), nullptr, &code));
+        owned_.push_back(
+            clCreateBuffer(device_.cl, CL_MEM_READ_WRITE, data.size(), nullptr, &code));
         require_cl(code);
         require_cl(clEnqueueWriteBuffer(device_.queue, owned_.back(), CL_TRUE, 0, data.size(),
                                         data.data(), 0, nullptr, nullptr));
@@ -99,8 +101,8 @@ class device_sort {
         size_t size = 0;
         require_cl(clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, nullptr));
         bytes data(size);
-        require_cl(clEnqueueReadBuffer(device_.queue, buffer, CL_TRUE, 0, size, data.data(), 0, nullptr,
-                                       nullptr));
+        require_cl(clEnqueueReadBuffer(device_.queue, buffer, CL_TRUE, 0, size, data.data(), 0,
+                                       nullptr, nullptr));
         return data;
     }
 

@@ -16,7 +16,8 @@ template <typename Key> void compare(const sort_case &which) {
     for (size_t i = 0; i < outputs.size(); i++) {
         const auto sort = [&, i] {
             if (i == 2) {
-                vqsort(reinterpret_cast<Key *>(outputs[i].data()), which.count(), hwy::SortAscending());
+                vqsort(reinterpret_cast<Key *>(outputs[i].data()), which.count(),
+                       hwy::SortAscending());
             } else {
                 sort_in_place(plans[i], outputs[i], which.count());
             }
@@ -29,9 +30,9 @@ template <typename Key> void compare(const sort_case &which) {
         duosort_plan_destroy(plans[i]);
     }
     const double millions = static_cast<double>(which.count()) / 1e6;
-    std::printf("%-24s %9.0f %9.0f %9.0f %8.2f %8.2f\n", which.name().c_str(), millions / seconds[0],
-                millions / seconds[1], millions / seconds[2], seconds[2] / seconds[0],
-                seconds[2] / seconds[1]);
+    std::printf("%-24s %9.0f %9.0f %9.0f %8.2f %8.2f\n", which.name().c_str(),
+                millions / seconds[0], millions / seconds[1], millions / seconds[2],
+                seconds[2] / seconds[0], seconds[2] / seconds[1]);
 }
 
 std::vector<sort_case> usual_cases() {
@@ -41,7 +42,8 @@ std::vector<sort_case> usual_cases() {
             cases.push_back({kind, PATTERN_UNIFORM, log_count});
         }
     }
-    for (const key_pattern pattern : {PATTERN_SIXTEEN, PATTERN_SORTED, PATTERN_ZIPF, PATTERN_AND3, PATTERN_MORTON}) {
+    for (const key_pattern pattern :
+         {PATTERN_SIXTEEN, PATTERN_SORTED, PATTERN_ZIPF, PATTERN_AND3, PATTERN_MORTON}) {
         cases.push_back({u32_keys, pattern, 24});
     }
     return cases;
@@ -52,8 +54,8 @@ std::vector<sort_case> usual_cases() {
 int main(int argc, char **argv) {
     const std::vector<sort_case> cases = choose_cases(argc, argv, usual_cases());
     std::printf("# Medians in millions of keys a second, and ratios to vqsort.\n");
-    std::printf("%-24s %9s %9s %9s %8s %8s\n", "# case", "1 thread", "2 threads", "vqsort", "ratio 1",
-                "ratio 2");
+    std::printf("%-24s %9s %9s %9s %8s %8s\n", "# case", "1 thread", "2 threads", "vqsort",
+                "ratio 1", "ratio 2");
     for (const sort_case &which : cases) {
         if (which.kind.carries != payload::none) {
             fail(which.name() + ": this benchmark takes keys alone");
