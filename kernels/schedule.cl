@@ -6,17 +6,19 @@
 
 /* The expected number of keys that tie with a given key on `digit` and all above it. */
 INLINE float tie_length(global const sort_control *control, uint64_t count, uint digit) {
-    return 2 * (float)control->ties[digit].tied_pairs * (float)count / (SAMPLE_SIZE * SAMPLE_SIZE);
+    const uint sampled_pairs = SAMPLE_SIZE * SAMPLE_SIZE / 2;
+    return (float)control->ties[digit].tied_pairs * (float)count / (float)sampled_pairs;
 }
 
 /* The longest run, if the digits from `digit` up are independent. This sees a long tail of runs
  * that are too rare to tie in the sample. */
 INLINE float longest_run(global const sort_control *control, sort_args args, uint digit) {
-    const float even = (float)SAMPLE_SIZE / RADIX;
+    const uint sampled = SAMPLE_SIZE;
+    const float even = (float)sampled / RADIX;
     const float chance = 5 * sqrt(even);
     float length = (float)args.count;
     for (; digit < args.digits; digit++) {
-        length *= max((float)control->ties[digit].commonest - chance, even) / SAMPLE_SIZE;
+        length *= max((float)control->ties[digit].commonest - chance, even) / (float)sampled;
     }
     return length;
 }

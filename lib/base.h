@@ -12,7 +12,7 @@ enum { DUO_MESSAGE_SIZE = 4096 }; /* room for the start of a build log */
 /* Sets what duosort_last_error returns. The arguments may include the current message. */
 void duo_set_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-#define DUO_FAIL(status, ...) (duo_set_error(__VA_ARGS__), (status))
+#define DUO_FAIL(status, ...) (duo_set_error(__VA_ARGS__), (duosort_status)(status))
 
 #define DUO_TRY(call)                                                                              \
     do {                                                                                           \

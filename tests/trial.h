@@ -21,7 +21,8 @@
     } while (0)
 
 #define ASSERT_SAME_BYTES(got, wanted, size)                                                       \
-    ck_assert_msg(memcmp((const char *)(got), (const char *)(wanted), size) == 0, "%s is wrong", #got)
+    ck_assert_msg(memcmp((const char *)(got), (const char *)(wanted), size) == 0, "%s is wrong",   \
+                  #got)
 
 void assert_contains(const char *text, const char *words);
 
