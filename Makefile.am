@@ -17,27 +17,28 @@ libduosort_la_SOURCES =
 libduosort_la_LIBADD = libcore.la
 libduosort_la_LDFLAGS = -version-info 0:0:0 -no-undefined $(OPENMP_CFLAGS)
 
-library_cflags = $(AM_CFLAGS) -fvisibility=hidden
+library_cflags = $(AM_CFLAGS) $(VECTOR_CFLAGS) -fvisibility=hidden
 noinst_LTLIBRARIES = libcore.la libportable.la
 libcore_la_CFLAGS = $(library_cflags)
 libcore_la_LIBADD = libportable.la
 libcore_la_SOURCES = \
 	lib/backend.h lib/base.c lib/base.h lib/context.c lib/dispatch.c lib/format.c lib/front.h \
 	lib/job.c lib/oneline.c lib/plan.c lib/structs.c \
-	cpu/cgroup.c cpu/columns.c cpu/columns.h cpu/isa.c cpu/msd.c cpu/msd.h cpu/outputs.c \
-	cpu/outputs.h cpu/sort.c cpu/threads.c cpu/threads.h
+	cpu/cached.c cpu/cgroup.c cpu/elements.c cpu/elements.h cpu/isa.c cpu/map.c cpu/map.h \
+	cpu/msd.c cpu/msd.h cpu/outputs.c cpu/outputs.h cpu/part.h cpu/reorder.c cpu/reorder.h \
+	cpu/scratch.c cpu/scratch.h cpu/sort.c cpu/split.c cpu/tally.c cpu/threads.c cpu/threads.h
 
-leaves = cpu/leaves32.c cpu/leaves64.c cpu/bare.h cpu/bucket.h cpu/leaves.h cpu/network.h cpu/ranks.h
-leaves_cflags = $(library_cflags) $(VECTOR_CFLAGS)
-libportable_la_SOURCES = $(leaves)
-libportable_la_CFLAGS = $(leaves_cflags) -DLEAVES_ISA=portable
+leaves = cpu/leaves32.c cpu/leaves64.c cpu/bench.h cpu/bucket.h cpu/leaves.h cpu/network.h \
+	cpu/quicksort.h cpu/ranks.h cpu/slots.h cpu/vector.h
+libportable_la_SOURCES = $(leaves) cpu/vector_portable.h
+libportable_la_CFLAGS = $(library_cflags)
 if X86_LEAVES
 noinst_LTLIBRARIES += libavx2.la libavx512.la
 libcore_la_LIBADD += libavx2.la libavx512.la
-libavx2_la_SOURCES = $(leaves)
-libavx2_la_CFLAGS = $(leaves_cflags) -DLEAVES_ISA=avx2 -mavx2
-libavx512_la_SOURCES = $(leaves)
-libavx512_la_CFLAGS = $(leaves_cflags) -DLEAVES_ISA=avx512 $(AVX512_CFLAGS)
+libavx2_la_SOURCES = $(leaves) cpu/vector_avx2.h
+libavx2_la_CFLAGS = $(library_cflags) -DLEAVES_AVX2 -mavx2
+libavx512_la_SOURCES = $(leaves) cpu/vector_avx512.h
+libavx512_la_CFLAGS = $(library_cflags) -DLEAVES_AVX512 $(AVX512_CFLAGS)
 endif
 
 kernel_files = \

@@ -1,230 +1,156 @@
-/* The leaf that orders a bucket within the cache. The includer first defines `word`.
- *
- * The top bits of each rank pick a slot, without a histogram: slots hold about twice their average
- * load. What goes there is a 32-bit tag, the next bits of the rank above the key's spot in the
- * bucket, so sorting tags is stable and costs the same for every kind of key. A slot that overflows
- * becomes a smaller bucket of its own. */
+/* The leaf that orders a bucket within the cache: it picks a method, and settles the ranks that
+ * tags could not tell apart. The includer first defines `word`. */
 #ifndef DUOSORT_BUCKET_H
 #define DUOSORT_BUCKET_H
 
-#include "cpu/network.h"
 #include "cpu/ranks.h"
+#include "cpu/slots.h"
 
 enum {
-    TAG_RANK_BITS = 32 - DUO_SPOT_BITS,
-    INSERTION_LIMIT = 24 /* stretches up to this long are not worth slots */
+    LEAST_FOR_SLOTS = 2 * NETWORK_WORDS,
+    INSERTION_LIMIT = 8,
+    TIE_SCAN = 4 * LANES /* tags that are checked for ties at a time */
 };
 
-typedef struct {
-    uint32_t begin;
-    uint32_t end;
-} stretch;
-
-typedef struct {
-    word *ranks;
-    word *inner_ranks; /* of the overflowed slot that is being ordered */
-    uint16_t *order;
-    uint16_t *inner_order;
-    void *tags; /* a row for each depth, with a column for each slot */
-    size_t stride;
-    uint32_t *counts;  /* of each slot */
-    uint32_t *spilled; /* slot above spot, for each key that found its slot full */
-    stretch *pending;  /* parts of `order` that are still to be sorted */
-    size_t pending_count;
-    duo_upcoming upcoming;
-} workbench;
-
-/* For an average load between 4.5 and 9, at which a slot overflows less than once in ninety. */
-static size_t most_slots(size_t count) { return count * 2 / 9; }
-
-/* Without memory, this only measures. */
-static size_t arrange_bench(size_t capacity, char *memory, workbench *bench) {
-    /* An odd number of cache lines to a row, so that the rows fall into different sets. */
-    const size_t stride = ((most_slots(capacity) / SHELF_SLOTS + 1) | 1) * SHELF_SLOTS;
-    const size_t order_size = (capacity + SLOT_DEPTH) * sizeof(uint16_t);
-    size_t end = 0;
-    const size_t ranks = duo_reserve(&end, capacity * sizeof(word));
-    const size_t order = duo_reserve(&end, order_size);
-    const size_t tags = duo_reserve(&end, SLOT_DEPTH * stride * sizeof(uint32_t));
-    const size_t counts = duo_reserve(&end, stride * sizeof(uint32_t));
-    const size_t pending = duo_reserve(&end, (capacity / SLOT_DEPTH + 1) * sizeof(stretch));
-    const size_t spilled = duo_reserve(&end, capacity * sizeof(uint32_t));
-    const size_t inner_ranks = duo_reserve(&end, (capacity + SLOT_DEPTH) * sizeof(word));
-    const size_t inner_order = duo_reserve(&end, order_size);
-    if (memory) {
-        *bench = (workbench){.ranks = (void *)(memory + ranks),
-                             .inner_ranks = (void *)(memory + inner_ranks),
-                             .order = (void *)(memory + order),
-                             .inner_order = (void *)(memory + inner_order),
-                             .tags = (void *)(memory + tags),
-                             .stride = stride,
-                             .counts = (void *)(memory + counts),
-                             .spilled = (void *)(memory + spilled),
-                             .pending = (void *)(memory + pending)};
-    }
-    return end;
-}
-
-static size_t bench_size(size_t capacity) { return arrange_bench(capacity, NULL, NULL); }
-
-static void insertion_sort(const word *ranks, uint16_t *order, size_t begin, size_t end) {
-    word highest = 0;
-    for (size_t next = begin; next < end; next++) {
-        const uint16_t spot = order[next];
-        if (ranks[spot] >= highest) {
-            highest = ranks[spot];
-            continue;
-        }
-        size_t place = next;
-        for (; place > begin && ranks[order[place - 1]] > ranks[spot]; place--) {
-            order[place] = order[place - 1];
-        }
-        order[place] = spot;
-    }
-}
-
-static void keep_order(uint16_t *order, size_t count) {
+/* For ranks that span less than half their number. */
+static void sort_by_counting(const workbench *bench) {
+    const word *restrict const ranks = bench->ranks;
+    uint32_t *restrict const starts = bench->cells;
+    uint32_t *restrict const sorted = bench->sorted;
+    const word lowest = bench->lowest;
+    const size_t count = bench->count;
+    memset(starts, 0, ((size_t)bench->spread + 1) * sizeof *starts);
     for (size_t i = 0; i < count; i++) {
-        order[i] = (uint16_t)i;
+        starts[ranks[i] - lowest]++;
     }
-}
-
-/* Returns how many keys spilled. */
-static size_t fill_slots(const workbench *bench, const word *ranks, size_t count, word lowest,
-                         unsigned shift) {
-    uint32_t *restrict const counts = bench->counts;
-    uint32_t *restrict const cells = bench->tags;
-    const size_t stride = bench->stride;
-    size_t spills = 0;
-    for (size_t first = 0; first < count; first += DUO_BLOCK) {
-        _Alignas(64) uint32_t slots[DUO_BLOCK];
-        _Alignas(64) uint32_t tags[DUO_BLOCK];
-        const uint32_t size = (uint32_t)duo_min(count - first, DUO_BLOCK);
-        for (uint32_t i = 0; i < size; i++) {
-            const word offset = ranks[first + i] - lowest;
-            const word below_slot = offset << (WORD_BITS - 1 - shift) << 1;
-            slots[i] = (uint32_t)(offset >> shift);
-            tags[i] = (uint32_t)(below_slot >> (WORD_BITS - TAG_RANK_BITS)) << DUO_SPOT_BITS |
-                      ((uint32_t)first + i);
+    for (uint32_t offset = 0, start = 0; offset <= bench->spread; offset++) {
+        const uint32_t end = start + starts[offset];
+        starts[offset] = start;
+        for (; bench->spot_bits == 0 && start < end; start += LANES) {
+            store_vector(sorted + start, splat((uint32_t)lowest + offset));
         }
-#pragma GCC unroll 4
-        for (size_t i = 0; i < size; i++) {
-            const uint32_t slot = slots[i];
-            const uint32_t depth = counts[slot]++;
-            if (__builtin_expect(depth < SLOT_DEPTH, 1)) {
-                cells[depth * stride + slot] = tags[i];
-            } else {
-                bench->spilled[spills++] = slot << DUO_SPOT_BITS | tags[i] % DUO_BUCKET_CAPACITY;
-            }
+        start = end;
+    }
+    for (uint32_t spot = 0; bench->spot_bits > 0 && spot < count; spot++) {
+        sorted[starts[ranks[spot] - lowest]++] = spot;
+    }
+}
+
+/* The low bits of a rank that a tag has no room for. */
+INLINE unsigned bits_dropped(const workbench *bench, word spread) {
+    return duo_bit_width(spread >> (32 - bench->spot_bits));
+}
+
+/* Returns whether the tags told all ranks apart. */
+INLINE bool sort_by_comparing(const workbench *bench) {
+    if (bench->spot_bits == 0) {
+        quicksort((uint32_t *)bench->ranks, bench->spares[0], bench->count, bench->sorted, 0);
+        return true;
+    }
+    const workbench b = *bench;
+    const unsigned dropped = bits_dropped(bench, b.spread);
+    uint32_t *restrict const tags = b.spares[1];
+    for (uint32_t spot = 0; spot < (uint32_t)b.count; spot++) {
+        tags[spot] = (uint32_t)((b.ranks[spot] - b.lowest) >> dropped) << b.spot_bits | spot;
+    }
+    quicksort(tags, b.spares[0], b.count, b.sorted, 0);
+    return dropped == 0;
+}
+
+static void insertion_sort(const workbench *bench, uint32_t *tags, size_t count) {
+    const uint32_t mask = spot_mask(bench);
+    for (size_t next = 1; next < count; next++) {
+        const uint32_t tag = tags[next];
+        size_t place = next;
+        for (; place > 0 && bench->ranks[tags[place - 1] & mask] > bench->ranks[tag & mask];
+             place--) {
+            tags[place] = tags[place - 1];
         }
-    }
-    return spills;
-}
-
-/* The networks leave the memory system idle, so a shelf's worth of what comes next is fetched
- * beside each. */
-INLINE void prefetch_some(workbench *bench) {
-    duo_upcoming *next = &bench->upcoming;
-    const size_t size = duo_min(next->size, sizeof(word) * 9 * SHELF_SLOTS);
-    for (size_t at = 0; at < size; at += 64) {
-        __builtin_prefetch(next->read + at, 0, 2);
-        __builtin_prefetch(next->written + at, 1, 2);
-    }
-    *next = (duo_upcoming){next->read + size, next->written + size, next->size - size};
-}
-
-/* Sorts the slots and packs their spots into `order`. An overflowed slot gets its spilled keys
- * behind the others, and becomes pending. */
-static void empty_slots(workbench *bench, size_t shelves, size_t spills, uint16_t *order) {
-    uint32_t packed = 0;
-    for (size_t s = 0; s < shelves; s++) {
-        _Alignas(64) uint16_t spots[SHELF_TAGS];
-        uint32_t *counts = bench->counts + s * SHELF_SLOTS;
-        sort_shelf((uint32_t *)bench->tags + s * SHELF_SLOTS, sizeof(uint32_t), bench->stride,
-                   counts, spots);
-        prefetch_some(bench);
-#pragma GCC unroll 16
-        for (size_t slot = 0; slot < SHELF_SLOTS; slot++) {
-            const uint32_t count = counts[slot];
-            memcpy(order + packed, spots + slot * SLOT_DEPTH, SLOT_DEPTH * sizeof *spots);
-            if (__builtin_expect(count > SLOT_DEPTH, 0)) {
-                bench->pending[bench->pending_count++] = (stretch){packed, packed + count};
-                counts[slot] = packed + SLOT_DEPTH;
-            }
-            packed += count;
-        }
-    }
-    for (size_t i = 0; i < spills; i++) {
-        order[bench->counts[bench->spilled[i] >> DUO_SPOT_BITS]++] =
-            (uint16_t)(bench->spilled[i] % DUO_BUCKET_CAPACITY);
+        tags[place] = tag;
     }
 }
 
-/* Orders `ranks`, but for the stretches that it adds to the pending ones. */
-static void order_by_slots(workbench *bench, const word *ranks, size_t count, uint16_t *order) {
+/* Gives a run of tags the bits in which its own ranks differ, and sorts it again. Returns whether
+ * that told all ranks apart. */
+static bool sort_finer(const workbench *bench, uint32_t *restrict tags, size_t count) {
+    const uint32_t mask = spot_mask(bench);
+    const unsigned spot_bits = bench->spot_bits;
+    word *restrict const ranks = (word *)bench->cells;
+    for (size_t i = 0; i < count; i++) {
+        ranks[i] = bench->ranks[tags[i] & mask];
+    }
     const duo_rank_range range = range_of(ranks, count);
     if (range.ascending) {
-        keep_order(order, count);
-        return;
+        return true;
     }
-    const uint64_t spread = range.highest - range.lowest;
-    const unsigned shift = duo_bit_width(spread / most_slots(count));
-    const size_t shelves = (size_t)(spread >> shift) / SHELF_SLOTS + 1;
-    const size_t first_pending = bench->pending_count;
-    memset(bench->counts, 0, shelves * SHELF_SLOTS * sizeof *bench->counts);
-    empty_slots(bench, shelves, fill_slots(bench, ranks, count, (word)range.lowest, shift), order);
+    const unsigned dropped = bits_dropped(bench, (word)(range.highest - range.lowest));
+    for (size_t i = 0; i < count; i++) {
+        tags[i] =
+            (uint32_t)((ranks[i] - (word)range.lowest) >> dropped) << spot_bits | (tags[i] & mask);
+    }
+    sort_again(bench, tags, count);
+    return dropped == 0;
+}
 
-    if (shift == 0) {
-        bench->pending_count = first_pending; /* a slot holds one rank */
-    } else if (shift > TAG_RANK_BITS) {
-        /* Ranks may differ below their tags. That is rare, and stays within a slot. */
-        size_t begin = 0;
-        for (size_t i = first_pending; i < bench->pending_count; i++) {
-            insertion_sort(ranks, order, begin, bench->pending[i].begin);
-            begin = bench->pending[i].end;
+/* The first tag from `first` on that ties with the next one, or at least count - 1. */
+INLINE size_t find_tie(const uint32_t *tags, size_t first, size_t count, uint32_t mask) {
+    for (; first + TIE_SCAN < count; first += TIE_SCAN) {
+        uint32_t nearest = UINT32_MAX;
+        for (size_t i = 0; i < TIE_SCAN; i++) {
+            const uint32_t difference = tags[first + i] ^ tags[first + i + 1];
+            nearest = difference < nearest ? difference : nearest;
         }
-        insertion_sort(ranks, order, begin, count);
+        if (nearest <= mask) {
+            break;
+        }
+    }
+    while (first + 1 < count && (tags[first] ^ tags[first + 1]) > mask) {
+        first++;
+    }
+    return first;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): each level settles 15 bits or more */
+static void settle_ties(const workbench *bench, uint32_t *tags, size_t count) {
+    const uint32_t mask = spot_mask(bench);
+    for (size_t begin = 0; (begin = find_tie(tags, begin, count, mask)) + 1 < count;) {
+        size_t end = begin + 2;
+        while (end < count && (tags[end] ^ tags[begin]) <= mask) {
+            end++;
+        }
+        if (end - begin <= INSERTION_LIMIT) {
+            insertion_sort(bench, tags + begin, end - begin);
+        } else if (!sort_finer(bench, tags + begin, end - begin)) {
+            settle_ties(bench, tags + begin, end - begin);
+        }
+        begin = end;
     }
 }
 
-static void order_stretch(workbench *bench, stretch part) {
-    const size_t count = part.end - part.begin;
-    if (count <= INSERTION_LIMIT) {
-        insertion_sort(bench->ranks, bench->order, part.begin, part.end);
-        return;
-    }
-    uint16_t *order = bench->order + part.begin;
-    for (size_t i = 0; i < count; i++) {
-        bench->inner_ranks[i] = bench->ranks[order[i]];
-    }
-    const size_t first_pending = bench->pending_count;
-    order_by_slots(bench, bench->inner_ranks, count, bench->inner_order);
-    for (size_t i = first_pending; i < bench->pending_count; i++) {
-        bench->pending[i].begin += part.begin;
-        bench->pending[i].end += part.begin;
-    }
-    for (size_t i = 0; i < count; i++) {
-        bench->inner_order[i] = order[bench->inner_order[i]];
-    }
-    memcpy(order, bench->inner_order, count * sizeof *order);
-}
-
-static const uint16_t *order_bucket(const duo_format *format, const char *keys, size_t count,
-                                    char *memory, duo_upcoming upcoming) {
-    workbench bench = {0};
+static duo_order order_bucket(const duo_element *element, const char *elements, size_t count,
+                              char *memory, duo_upcoming *upcoming) {
+    workbench bench;
     arrange_bench(count, memory, &bench);
+    const ranked keys = rank_keys(element, elements, count, bench.ranks);
+    const bool codes = sizeof(word) == sizeof(uint32_t) && keys.are_codes &&
+                       element->size == element->format->key_size;
+    bench.lowest = keys.lowest;
+    bench.spread = keys.highest - keys.lowest;
+    bench.spot_bits = codes ? 0 : duo_bit_width((count - 1) | 1);
     bench.upcoming = upcoming;
-    rank_keys(format, keys, count, bench.ranks);
-    if (count <= INSERTION_LIMIT) {
-        keep_order(bench.order, count);
-        insertion_sort(bench.ranks, bench.order, 0, count);
-        return bench.order;
+
+    bool settled = true;
+    if (count > NETWORK_WORDS && bench.spread < count / 2) {
+        sort_by_counting(&bench);
+    } else if (count >= LEAST_FOR_SLOTS && looks_even(&bench)) {
+        settled = sort_by_slots(&bench);
+    } else {
+        settled = sort_by_comparing(&bench);
     }
-    order_by_slots(&bench, bench.ranks, count, bench.order);
-    while (bench.pending_count > 0) {
-        order_stretch(&bench, bench.pending[--bench.pending_count]);
+    if (!settled) {
+        settle_ties(&bench, bench.sorted, count);
     }
-    return bench.order;
+    return (duo_order){bench.sorted, spot_mask(&bench)};
 }
 
 #endif

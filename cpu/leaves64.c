@@ -3,7 +3,7 @@
 
 typedef uint64_t word;
 
-#include "cpu/bare.h"
+#include "cpu/bucket.h"
 
-const duo_leaves LEAVES_NAME(64, LEAVES_ISA) = {survey, classify, bench_size, order_bucket,
-                                                sort_bare};
+const duo_leaves LEAVES_NAME(64) = {rank_widely, survey,       classify,
+                                    bench_size,  order_bucket, decode};

@@ -1,13 +1,13 @@
-/* Sorts a shelf: 16 slots of up to 16 tags. The slots lie side by side, so every comparison of the
- * network is a vector minimum and maximum across all of them, with no shuffles. */
+/* Sorting networks on up to 16 vectors, the *rows*, whose number is a constant power of two. A
+ * *column* is one lane of every row. */
 #ifndef DUOSORT_NETWORK_H
 #define DUOSORT_NETWORK_H
 
-#include "cpu/leaves.h"
+#include "cpu/vector.h"
 
-enum { SLOT_DEPTH = 16, SHELF_SLOTS = 16, SHELF_TAGS = SLOT_DEPTH * SHELF_SLOTS };
+enum { MOST_ROWS = 16, NETWORK_WORDS = MOST_ROWS * LANES };
 
-/* Batcher's odd-even merge sort, a layer to a line. */
+/* Batcher's odd-even merge sort, a layer to a line. Its start sorts fewer rows. */
 /* clang-format off */
 static const uint8_t comparators[63][2] = {
     {0, 1}, {2, 3}, {4, 5}, {6, 7}, {8, 9}, {10, 11}, {12, 13}, {14, 15},
@@ -22,50 +22,88 @@ static const uint8_t comparators[63][2] = {
     {1, 2}, {3, 4}, {5, 6}, {7, 8}, {9, 10}, {11, 12}, {13, 14},
 };
 /* clang-format on */
+static const uint8_t comparators_for[] = {[2] = 8, [4] = 20, [8] = 38, [16] = 63};
 
-/* Four perfect shuffles transpose 16 by 16 elements, and compilers vectorize each. */
-INLINE void shuffle_halves(const uint16_t *restrict from, uint16_t *restrict to) {
-    for (size_t i = 0; i < SHELF_TAGS / 2; i++) {
-        to[2 * i] = from[i];
-        to[2 * i + 1] = from[SHELF_TAGS / 2 + i];
+INLINE void order_rows(vector *rows, size_t low, size_t high) {
+    const vector lower = least(rows[low], rows[high]);
+    rows[high] = greatest(rows[low], rows[high]);
+    rows[low] = lower;
+}
+
+INLINE void sort_columns(vector *rows, size_t count) {
+    UNROLLED for (size_t i = 0; i < comparators_for[count]; i++) {
+        if (comparators[i][1] < count) {
+            order_rows(rows, comparators[i][0], comparators[i][1]);
+        }
     }
 }
 
-/* Gives the spots of each slot's tags in order. A slot's tags are `stride` apart, and its entries
- * past its count mean nothing. */
-INLINE void sort_shelf(const void *restrict from, size_t tag_size, size_t stride,
-                       const uint32_t *restrict counts, uint16_t *restrict spots) {
-    _Alignas(64) uint32_t sorted[SHELF_TAGS];
-    for (size_t slot = 0; slot < SHELF_SLOTS; slot++) {
-        uint32_t tags[SLOT_DEPTH];
-#pragma GCC unroll 16
-        for (uint32_t i = 0; i < SLOT_DEPTH; i++) {
-            const size_t cell = i * stride + slot;
-            tags[i] = (tag_size == sizeof(uint16_t) ? ((const uint16_t *)from)[cell]
-                                                    : ((const uint32_t *)from)[cell]) |
-                      (0U - (i >= counts[slot]));
-        }
-#pragma GCC unroll 63
-        for (size_t i = 0; i < sizeof comparators / sizeof comparators[0]; i++) {
-            const uint32_t a = tags[comparators[i][0]];
-            const uint32_t b = tags[comparators[i][1]];
-            tags[comparators[i][0]] = a < b ? a : b;
-            tags[comparators[i][1]] = a < b ? b : a;
-        }
-#pragma GCC unroll 16
-        for (size_t i = 0; i < SLOT_DEPTH; i++) {
-            sorted[i * SHELF_SLOTS + slot] = tags[i];
-        }
+INLINE void order_lanes(vector *rows, size_t count, uint32_t distance) {
+    UNROLLED for (size_t row = 0; row < count; row++) {
+        const vector other = swap_lanes(rows[row], distance);
+        rows[row] = pick(least(rows[row], other), greatest(rows[row], other), distance);
     }
+}
 
-    _Alignas(64) uint16_t halfway[SHELF_TAGS];
-    for (size_t i = 0; i < SHELF_TAGS; i++) {
-        spots[i] = (uint16_t)(sorted[i] % DUO_BUCKET_CAPACITY);
+/* A bitonic merge of sorted groups of 2^level columns, in pairs. */
+INLINE void merge_columns(vector *rows, size_t count, unsigned level) {
+    const uint32_t width = 1U << level;
+    UNROLLED for (size_t row = 0; row < count / 2; row++) {
+        const vector mirrored = swap_lanes(rows[count - 1 - row], 2 * width - 1);
+        const vector low = least(rows[row], mirrored);
+        const vector high = greatest(rows[row], mirrored);
+        rows[row] = pick(low, high, width);
+        rows[count - 1 - row] = swap_lanes(pick(high, low, width), 2 * width - 1);
     }
-    shuffle_halves(spots, halfway);
-    shuffle_halves(halfway, spots);
-    shuffle_halves(spots, halfway);
-    shuffle_halves(halfway, spots);
+    UNROLLED for (unsigned step = 1; step <= level; step++) {
+        order_lanes(rows, count, width >> step);
+    }
+    UNROLLED for (unsigned step = 1; step <= 4; step++) {
+        UNROLLED for (size_t row = 0; row < count; row++) {
+            if (row & count >> step) {
+                order_rows(rows, row ^ count >> step, row);
+            }
+        }
+    }
+}
+
+/* Lays the columns out one after another, by perfect shuffles. */
+INLINE void transpose(vector *rows, size_t count) {
+    UNROLLED for (int round = 0; round < __builtin_ctzl(count); round++) {
+        vector zipped[MOST_ROWS];
+        UNROLLED for (uint32_t row = 0; row < count; row++) {
+            zipped[row] = zip(rows[row / 2], rows[row / 2 + count / 2], row % 2);
+        }
+        UNROLLED for (size_t row = 0; row < count; row++) { rows[row] = zipped[row]; }
+    }
+}
+
+INLINE void sort_rows(const uint32_t *from, uint32_t words, uint32_t *to, size_t count) {
+    vector rows[MOST_ROWS];
+    UNROLLED for (uint32_t row = 0; row < count; row++) {
+        const vector unused = (vector)(lane_numbers + row * LANES >= words);
+        rows[row] = load_vector(from + (size_t)row * LANES);
+        rows[row] |= row >= count / 2 || count == 2 ? unused : splat(0);
+    }
+    sort_columns(rows, count);
+    UNROLLED for (int level = 0; level < __builtin_ctz(LANES); level++) {
+        merge_columns(rows, count, (unsigned)level);
+    }
+    transpose(rows, count);
+    UNROLLED for (size_t row = 0; row < count; row++) { store_vector(to + row * LANES, rows[row]); }
+}
+
+/* Sorts up to NETWORK_WORDS words, and may read and write that many. */
+static void sort_by_network(const uint32_t *from, size_t count, uint32_t *to) {
+    if (count > NETWORK_WORDS / 2) {
+        sort_rows(from, (uint32_t)count, to, 16);
+    } else if (count > NETWORK_WORDS / 4) {
+        sort_rows(from, (uint32_t)count, to, 8);
+    } else if (count > NETWORK_WORDS / 8) {
+        sort_rows(from, (uint32_t)count, to, 4);
+    } else {
+        sort_rows(from, (uint32_t)count, to, 2);
+    }
 }
 
 #endif

@@ -1,50 +1,65 @@
-/* The leaves that map keys to ranks. The includer first defines `word`. */
+/* The leaves that map between keys and ranks. The includer first defines `word`. */
 #ifndef DUOSORT_RANKS_H
 #define DUOSORT_RANKS_H
 
-#include "cpu/leaves.h"
+#include "cpu/vector.h"
 #include "kernels/order.h"
 #include "lib/base.h"
 
-#include <string.h>
+typedef struct {
+    word lowest;
+    word highest;
+    bool are_codes; /* every rank is its key's code too */
+} ranked;
 
-#define LEAVES_PASTE(bits, isa) duo_leaves_##bits##_##isa
-#define LEAVES_NAME(bits, isa) LEAVES_PASTE(bits, isa)
-
-/* By memcpy, because the keys may be floats. */
-INLINE word load_key(const char *keys, size_t index, size_t size) {
-    uint8_t byte;
-    uint16_t half;
-    word whole;
-    switch (size) {
-    case sizeof byte:
-        memcpy(&byte, keys + index * size, sizeof byte);
-        return byte;
-    case sizeof half:
-        memcpy(&half, keys + index * size, sizeof half);
-        return half;
-    default:
-        memcpy(&whole, keys + index * size, sizeof whole);
-        return whole;
-    }
-}
-
-INLINE void rank_keys_as(key_order order, const char *restrict keys, size_t count,
-                         word *restrict ranks, size_t size, bool is_float) {
+INLINE ranked rank_as(key_order order, const char *restrict keys, size_t count,
+                      word *restrict ranks, size_t stride, size_t size, bool is_float) {
+    word lowest = ~(word)0;
+    word highest = 0;
+    word lost = 0;
     for (size_t i = 0; i < count; i++) {
-        ranks[i] = key_rank(load_key(keys, i, size), order, is_float);
+        const word bits = (word)duo_load(keys + i * stride, size);
+        const word rank = key_rank(bits, order, is_float);
+        ranks[i] = rank;
+        lowest = rank < lowest ? rank : lowest;
+        highest = rank > highest ? rank : highest;
+        lost |= rank ^ key_code(bits, order, is_float);
     }
+    return (ranked){lowest, highest, lost == 0};
 }
 
-static void rank_keys(const duo_format *format, const char *keys, size_t count, word *ranks) {
-    if (format->is_float) {
-        rank_keys_as(format->order, keys, count, ranks, sizeof(word), true);
-    } else if (format->key_size == sizeof(word)) {
-        rank_keys_as(format->order, keys, count, ranks, sizeof(word), false);
-    } else if (format->key_size == 2) {
-        rank_keys_as(format->order, keys, count, ranks, 2, false);
-    } else {
-        rank_keys_as(format->order, keys, count, ranks, 1, false);
+INLINE ranked rank_words(const duo_format *format, const char *keys, size_t count, word *ranks,
+                         size_t stride) {
+    return format->is_float
+               ? rank_as(format->order, keys, count, ranks, stride, sizeof(word), true)
+               : rank_as(format->order, keys, count, ranks, stride, sizeof(word), false);
+}
+
+/* The usual sizes of an element get loops of their own, which vectorize. */
+static ranked rank_keys(const duo_element *element, const char *elements, size_t count,
+                        word *ranks) {
+    const duo_format *format = element->format;
+    const char *keys = elements + element->key_offset;
+    const size_t stride = element->size;
+    if (format->key_size == sizeof(word)) {
+        return stride == sizeof(word) ? rank_words(format, keys, count, ranks, sizeof(word))
+               : stride == 2 * sizeof(word)
+                   ? rank_words(format, keys, count, ranks, 2 * sizeof(word))
+                   : rank_words(format, keys, count, ranks, stride);
+    }
+    if (format->key_size == 2) {
+        return stride == 2 ? rank_as(format->order, keys, count, ranks, 2, 2, false)
+                           : rank_as(format->order, keys, count, ranks, stride, 2, false);
+    }
+    return rank_as(format->order, keys, count, ranks, stride, 1, false);
+}
+
+static void rank_widely(const duo_element *element, const char *elements, size_t count,
+                        uint64_t *wide) {
+    _Alignas(64) word ranks[DUO_BLOCK];
+    rank_keys(element, elements, count, ranks);
+    for (size_t i = 0; i < count; i++) {
+        wide[i] = ranks[i];
     }
 }
 
@@ -60,28 +75,61 @@ static duo_rank_range range_of(const word *ranks, size_t count) {
     return (duo_rank_range){lowest, highest, descents == 0};
 }
 
-static duo_rank_range survey(const duo_format *format, const char *keys, size_t count) {
-    const uint64_t top = format->rank_bits == 0 ? 0 : UINT64_MAX >> (64 - format->rank_bits);
-    duo_rank_range all = {UINT64_MAX, 0, true};
-    for (size_t first = 0; first < count; first += DUO_BLOCK) {
-        _Alignas(64) word ranks[DUO_BLOCK];
-        const size_t size = duo_min(count - first, DUO_BLOCK);
-        rank_keys(format, keys + first * format->key_size, size, ranks);
-        all = duo_join_ranges(all, range_of(ranks, size));
-        /* Reading on could narrow the range by less than a bit. */
-        if (!all.ascending && all.highest - all.lowest > top / 4 * 3) {
-            return (duo_rank_range){0, top, false};
-        }
-    }
-    return all;
+static duo_rank_range survey(const duo_element *element, const char *elements, size_t count) {
+    _Alignas(64) word ranks[DUO_BLOCK];
+    rank_keys(element, elements, count, ranks);
+    return range_of(ranks, count);
 }
 
-static void classify(const duo_format *format, const char *keys, size_t count, uint64_t lowest,
-                     unsigned shift, uint16_t *buckets) {
+INLINE uint32_t position_of(const duo_bucket_map *map, word rank) {
+    const word raised = rank > (word)map->lowest ? rank : (word)map->lowest;
+    const word offset =
+        (raised < (word)map->highest ? raised : (word)map->highest) - (word)map->lowest;
+    return (uint32_t)(offset >> map->down) << map->up;
+}
+
+static void classify(const duo_element *element, const char *elements, size_t count,
+                     const duo_bucket_map *shared_map, uint32_t *restrict buckets) {
+    const duo_bucket_map map = *shared_map;
     _Alignas(64) word ranks[DUO_BLOCK];
-    rank_keys(format, keys, count, ranks);
+    rank_keys(element, elements, count, ranks);
+    if (!map.curve) {
+        for (size_t i = 0; i < count; i++) {
+            buckets[i] = duo_straight_bucket(&map, position_of(&map, ranks[i]));
+        }
+        return;
+    }
+    _Alignas(64) uint32_t cells[DUO_BLOCK];
+    _Alignas(64) duo_curve_cell lines[DUO_BLOCK];
     for (size_t i = 0; i < count; i++) {
-        buckets[i] = (uint16_t)((ranks[i] - (word)lowest) >> shift);
+        buckets[i] = position_of(&map, ranks[i]);
+        cells[i] = buckets[i] >> DUO_CELL_BITS;
+    }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) {
+        lines[i] = map.curve[cells[i]];
+    }
+    for (size_t i = 0; i < count; i++) {
+        buckets[i] = duo_curved_bucket(lines[i], buckets[i]);
+    }
+}
+
+INLINE void decode_as(key_order order, const uint32_t *restrict codes, size_t count,
+                      char *restrict keys, size_t size, bool is_float) {
+    for (size_t i = 0; i < count; i++) {
+        duo_store(keys + i * size, size, key_from_code(codes[i], order, is_float));
+    }
+}
+
+static void decode(const duo_format *format, const uint32_t *codes, size_t count, char *keys) {
+    if (format->is_float) {
+        decode_as(format->order, codes, count, keys, 4, true);
+    } else if (format->key_size == 4) {
+        decode_as(format->order, codes, count, keys, 4, false);
+    } else if (format->key_size == 2) {
+        decode_as(format->order, codes, count, keys, 2, false);
+    } else {
+        decode_as(format->order, codes, count, keys, 1, false);
     }
 }
 

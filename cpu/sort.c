@@ -1,112 +1,93 @@
-/* The CPU backend's entry: decides which columns the sort carries, and finds them scratch. All of
- * it is allocated before anything is written, so a failure leaves the input whole. */
+/* The CPU's sort of a job: decides which columns travel with the keys, and finds them scratch. All
+ * of it is allocated before anything is written, so a failure leaves the input whole. */
 #include "cpu/msd.h"
 #include "cpu/outputs.h"
-#include "cpu/threads.h"
+#include "cpu/scratch.h"
 #include "lib/base.h"
 
-#include <stdlib.h>
-#include <sys/mman.h>
+enum {
+    STACK_SCRATCH = 40 * 1024, /* enough for a thousand keys */
+    CACHED_BYTES = 8 << 20     /* smaller outputs are left in the cache for the caller */
+};
 
-enum { HUGE_PAGE = 2 << 20 };
-
-void duo_cpu_release(duo_cpu_scratch *scratch) {
-    free(scratch->memory);
-    *scratch = (duo_cpu_scratch){0};
+static void add_column(duo_table *table, duo_column column) {
+    table->columns[table->column_count++] = column;
+    table->element.size += column.width;
 }
 
-static duosort_status grow(duo_cpu_scratch *scratch, size_t size) {
-    if (size <= scratch->size) {
-        return DUOSORT_OK;
-    }
-    duo_cpu_release(scratch);
-    const size_t alignment = size >= HUGE_PAGE ? HUGE_PAGE : 256;
-    size = duo_round_up(size, alignment);
-    scratch->memory = aligned_alloc(alignment, size);
-    if (!scratch->memory) {
-        return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY, "the scratch needs %zu bytes of host memory",
-                        size);
-    }
-    scratch->size = size;
-#ifdef MADV_HUGEPAGE
-    /* Faulting in small pages would cost as much as the sort. */
-    if (alignment == HUGE_PAGE) {
-        madvise(scratch->memory, size, MADV_HUGEPAGE);
-    }
-#endif
-    return DUOSORT_OK;
-}
-
-/* Hands out the scratch piece by piece. Without memory, it only measures. */
-typedef struct {
-    char *memory;
-    size_t end;
-} arena;
-
-static char *take(arena *scratch, size_t size) {
-    const size_t start = duo_reserve(&scratch->end, size);
-    return scratch->memory ? scratch->memory + start : NULL;
-}
-
-static char *given_or_taken(const duo_job *job, duo_role role, size_t width, arena *scratch) {
-    return job->arrays[role].memory ? job->arrays[role].memory : take(scratch, job->count * width);
-}
-
-static void add_column(duo_msd *sort, size_t width, char *input, char *output, arena *scratch) {
-    duo_column *column = &sort->columns[sort->column_count++];
-    column->width = width;
-    column->sides[DUO_INPUT] = input;
-    column->sides[DUO_OUTPUT] = output;
-    column->sides[DUO_SPARE] = take(scratch, sort->count * width);
-}
-
-/* Returns the size of the scratch. */
-static size_t arrange(const duo_job *job, unsigned threads, arena scratch, duo_msd *sort,
-                      duo_outputs *outputs) {
+/* What would make an element too wide is gathered afterwards, through indices. */
+static void choose_columns(const duo_job *job, duo_table *table, duo_outputs *outputs) {
     const duo_format *format = job->format;
     const duo_array *arrays = job->arrays;
-    *sort = (duo_msd){.format = format,
-                      .leaves = duo_choose_leaves(format->key_size),
-                      .count = job->count,
-                      .threads = threads};
-    *outputs = (duo_outputs){.job = job, .threads = threads};
-    add_column(sort, format->key_size, arrays[DUO_KEYS].memory,
-               given_or_taken(job, DUO_KEYS_OUT, format->key_size, &scratch), &scratch);
+    const size_t index_size = duo_carried_index_size(format, job->count);
+    bool indexed = arrays[DUO_PERMUTATION].memory || arrays[DUO_INVERSE].memory;
+    const size_t room = DUO_MOST_ELEMENT - (indexed ? index_size : 0);
+    const bool carries_records =
+        !format->keep_keys && format->record_size + format->value_size <= room;
+    outputs->gathers_keys =
+        !format->keep_keys && !carries_records && format->record_size > format->key_size;
+    outputs->gathers_values =
+        format->value_size > 0 && !carries_records &&
+        (outputs->gathers_keys || format->key_size + format->value_size > room);
+    indexed |= outputs->gathers_keys || outputs->gathers_values;
 
-    const size_t value_size = format->value_size;
-    const bool gathers = value_size > sizeof(uint64_t) || (value_size & (value_size - 1)) != 0;
-    if (gathers) {
-        const bool in_place = duo_same_array(arrays[DUO_VALUES], arrays[DUO_VALUES_OUT]);
-        outputs->gathered =
-            in_place ? take(&scratch, job->count * value_size) : arrays[DUO_VALUES_OUT].memory;
-    } else if (value_size > 0) {
-        add_column(sort, value_size, arrays[DUO_VALUES].memory, arrays[DUO_VALUES_OUT].memory,
-                   &scratch);
+    const char *keys = arrays[DUO_KEYS].memory;
+    table->element = (duo_element){format, 0, carries_records ? format->key_offset : 0};
+    table->column_count = 0;
+    add_column(table,
+               (duo_column){carries_records ? format->record_size : format->key_size,
+                            carries_records ? keys : keys + format->key_offset, format->record_size,
+                            outputs->gathers_keys ? NULL : arrays[DUO_KEYS_OUT].memory});
+    if (format->value_size > 0 && !outputs->gathers_values) {
+        add_column(table, (duo_column){format->value_size, arrays[DUO_VALUES].memory,
+                                       format->value_size, arrays[DUO_VALUES_OUT].memory});
     }
-    if (gathers || arrays[DUO_PERMUTATION].memory || arrays[DUO_INVERSE].memory) {
-        outputs->index_size = duo_carried_index_size(format, job->count);
-        outputs->indices = given_or_taken(job, DUO_PERMUTATION, outputs->index_size, &scratch);
-        add_column(sort, outputs->index_size, outputs->indices, outputs->indices, &scratch);
+    if (indexed) {
+        const duo_role home = arrays[DUO_PERMUTATION].memory ? DUO_PERMUTATION : DUO_INVERSE;
+        add_column(table, (duo_column){index_size, NULL, index_size, arrays[home].memory});
+        outputs->order.index_size = index_size;
     }
-    sort->workspaces = take(&scratch, threads * duo_workspace_size(sort));
-    return scratch.end;
+    table->streams = job->count * table->element.size > CACHED_BYTES;
 }
 
-duosort_status duo_cpu_sort(duo_cpu_scratch *scratch, const duo_job *job, unsigned threads,
-                            duosort_run *run) {
-    run->threads = duo_threads_for(job->count, threads);
+/* A part is split again from the outputs, so they must hold its keys or its indices. */
+static duo_column *column_needing_scratch(duo_table *table) {
+    duo_column *last = &table->columns[table->column_count - 1];
+    duo_column *needed = last->input ? &table->columns[0] : last;
+    return needed->output ? NULL : needed;
+}
+
+duosort_status duo_cpu_sort(duo_cpu_plan *plan, const duo_job *job, duosort_run *run) {
+    run->threads = duo_threads_for(job->count, plan->threads);
     if (job->count == 0) {
         return DUOSORT_OK;
     }
-    duo_msd sort;
-    duo_outputs outputs;
-    DUO_TRY(grow(scratch, arrange(job, run->threads, (arena){0}, &sort, &outputs)));
-    arrange(job, run->threads, (arena){.memory = scratch->memory}, &sort, &outputs);
+    duo_sort sort;
+    sort.leaves = duo_leaves_for(plan->isa, job->format->key_size);
+    sort.count = job->count;
+    sort.threads = run->threads;
+    duo_outputs outputs = {
+        .job = job,
+        .order = {NULL, 0, job->format->index_base, job->count, job->count, run->threads}};
+    choose_columns(job, &sort.table, &outputs);
 
-    const double start = duo_seconds();
-    duo_number_keys(&outputs);
+    const duo_column *last = &sort.table.columns[sort.table.column_count - 1];
+    duo_column *homeless = column_needing_scratch(&sort.table);
+    const size_t column_size = homeless ? duo_round_up(job->count * homeless->width, 256) : 0;
+    outputs.order.indices = last->input ? NULL : last->output;
+    const size_t size =
+        column_size + duo_max(duo_msd_arrange(&sort, NULL), duo_spare_size(&outputs));
+    _Alignas(64) char on_stack[STACK_SCRATCH];
+    DUO_TRY(duo_grow_scratch(plan, size > sizeof on_stack ? size : 0));
+    char *scratch = size > sizeof on_stack ? plan->scratch : on_stack;
+    if (homeless) {
+        homeless->output = scratch;
+    }
+    outputs.order.indices = last->input ? NULL : last->output;
+    outputs.spare = scratch + column_size;
+    duo_msd_arrange(&sort, outputs.spare);
+
     duo_msd_sort(&sort);
     duo_write_outputs(&outputs);
-    run->sort_seconds = duo_seconds() - start;
     return DUOSORT_OK;
 }

@@ -4,6 +4,7 @@
 #include "lib/base.h"
 
 #include <pthread.h>
+#include <string.h>
 
 typedef struct {
     unsigned threads;
@@ -54,7 +55,8 @@ unsigned duo_cpu_threads(unsigned wanted) {
         return wanted;
     }
     pthread_once(&once, read_quota);
-    const unsigned threads = (unsigned)omp_get_max_threads();
+    const unsigned threads =
+        (unsigned)duo_min((size_t)omp_get_max_threads(), (size_t)omp_get_thread_limit());
     return cpu_quota != 0 && cpu_quota < threads ? cpu_quota : threads;
 }
 
@@ -76,4 +78,24 @@ void duo_run_tasks(unsigned threads, size_t count, duo_task *task, void *context
     } else {
         run_alone(&list);
     }
+}
+
+typedef struct {
+    char *to;
+    const char *from;
+    size_t size;
+    size_t shares;
+} copying;
+
+static void copy_share(void *context, size_t share, unsigned worker) {
+    (void)worker;
+    const copying *copy = context;
+    const size_t begin = duo_part_start(copy->size, share, copy->shares);
+    memcpy(copy->to + begin, copy->from + begin,
+           duo_part_start(copy->size, share + 1, copy->shares) - begin);
+}
+
+void duo_cpu_copy(void *to, const void *from, size_t size, unsigned threads) {
+    threads = (unsigned)duo_min(threads, size / (256 << 10) + 1);
+    duo_run_tasks(threads, threads, copy_share, &(copying){to, from, size, threads});
 }

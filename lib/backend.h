@@ -10,6 +10,9 @@
 typedef struct {
     key_order order;
     size_t key_size;
+    size_t record_size; /* of an element of the keys' array: key_size, unless the keys are in
+                           records */
+    size_t key_offset;
     size_t value_size;
     size_t index_size;
     unsigned index_base;
@@ -39,7 +42,8 @@ typedef enum {
 typedef struct {
     const duo_format *format;
     size_t count;
-    size_t output_count; /* count, or more if the outputs are padded */
+    size_t kept;         /* how many of the sorted keys the outputs take */
+    size_t output_count; /* kept, or more if the outputs are padded */
     duo_array arrays[DUO_ROLES];
 } duo_job;
 
@@ -53,7 +57,7 @@ static inline size_t duo_element_size(const duo_format *format, duo_role role) {
     if (role >= DUO_PERMUTATION) {
         return format->index_size;
     }
-    return role >= DUO_VALUES ? format->value_size : format->key_size;
+    return role >= DUO_VALUES ? format->value_size : format->record_size;
 }
 
 /* The size of the indices that a sort carries. It exceeds the format's only where the caller takes
@@ -65,20 +69,31 @@ static inline size_t duo_carried_index_size(const duo_format *format, size_t cou
 
 /* ---- cpu/ ---- */
 
-/* Scratch that a plan keeps between sorts. Starts as zeros. */
-typedef struct {
-    void *memory;
-    size_t size;
-} duo_cpu_scratch;
+typedef enum { DUO_ISA_PORTABLE, DUO_ISA_AVX2, DUO_ISA_AVX512, DUO_ISAS } duo_isa;
+
+extern const char *const duo_isa_names[DUO_ISAS];
+
+/* The instruction set of that name, or for NULL the best that the processor has. */
+duosort_status duo_cpu_choose_isa(const char *name, duo_isa *isa);
 
 /* The threads that this build gives when asked for so many; for 0, what the process may use. */
 unsigned duo_cpu_threads(unsigned wanted);
 
-/* Uses at most `threads`, and reports the time and the threads in `run`. */
-duosort_status duo_cpu_sort(duo_cpu_scratch *scratch, const duo_job *job, unsigned threads,
-                            duosort_run *run);
+/* The CPU side of a plan. Its scratch starts as zeros, and is kept between calls. */
+typedef struct {
+    duo_isa isa;
+    unsigned threads; /* at most */
+    char *scratch;
+    size_t scratch_size;
+} duo_cpu_plan;
 
-void duo_cpu_release(duo_cpu_scratch *scratch);
+/* Reports the threads that it used in `run`. */
+duosort_status duo_cpu_sort(duo_cpu_plan *plan, const duo_job *job, duosort_run *run);
+
+void duo_cpu_release(duo_cpu_plan *plan);
+
+/* memcpy on up to so many threads. */
+void duo_cpu_copy(void *to, const void *from, size_t size, unsigned threads);
 
 /* ---- lib/opencl/. The calls that need OpenCL's types are in opencl/interop.h. ---- */
 

@@ -65,6 +65,8 @@ duosort_status duo_context_new(const duosort_config *config, duosort_context **c
     const char *selector = setting(settings.device, "DUOSORT_DEVICE");
     const char *target = setting(settings.target, "DUOSORT_TARGET");
     DUO_TRY(duo_target_check(target));
+    duo_isa isa;
+    DUO_TRY(duo_cpu_choose_isa(setting(NULL, "DUOSORT_ISA"), &isa));
 
     duosort_context *made = calloc(1, sizeof *made);
     if (made) {
@@ -73,6 +75,7 @@ duosort_status duo_context_new(const duosort_config *config, duosort_context **c
         pthread_mutex_init(&made->lock, NULL);
         made->backend = settings.backend;
         made->threads = settings.threads;
+        made->isa = isa;
         made->device_selector = selector ? strdup(selector) : NULL;
         made->target = target ? strdup(target) : NULL;
     }

@@ -40,7 +40,7 @@ bool duo_gpu_pays(size_t count, unsigned threads, bool gpu_is_open) {
 
 static duosort_status sort_on_cpu(duosort_plan *plan, const duo_job *job, const char *reason) {
     duosort_run run = {.backend = DUOSORT_BACKEND_CPU, .device = "", .reason = reason};
-    DUO_TRY(duo_cpu_sort(&plan->cpu, job, plan->context->threads, &run));
+    DUO_TRY(duo_cpu_sort(&plan->cpu, job, &run));
     duo_record_run(&run);
     return DUOSORT_OK;
 }

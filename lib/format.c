@@ -120,6 +120,7 @@ duosort_status duo_resolve_desc(const duosort_desc *desc, duo_format *format, du
         .order = kind == FLOATING ? float_order(&asked, width)
                                   : integer_order(&asked, width, kind == SIGNED),
         .key_size = width / 8,
+        .record_size = width / 8,
         .value_size = asked.value_size,
         .index_size = asked.index_size ? asked.index_size : 4,
         .index_base = asked.flags & DUOSORT_ONE_BASED ? 1 : 0,

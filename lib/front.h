@@ -12,6 +12,7 @@ struct duosort_context {
     atomic_size_t users; /* the caller, and each plan */
     duosort_backend backend;
     unsigned threads;
+    duo_isa isa;
     char *device_selector;
     char *target;
     bool callers_device; /* made by duosort_cl_context_create */
@@ -26,7 +27,7 @@ struct duosort_plan {
     duosort_context *context;
     duo_format format;
     size_t max_count;
-    duo_cpu_scratch cpu;
+    duo_cpu_plan cpu;
     duo_device_plan *device;
 };
 

@@ -107,7 +107,7 @@ duosort_status duo_resolve_job(const duosort_plan *plan, const duo_request *requ
     DUO_TRY(check_presence(format, request));
 
     job->format = format;
-    job->count = request->count;
+    job->count = job->kept = request->count;
     job->output_count = duo_max(request->count, request->padded_count);
     size_t bytes[DUO_ROLES];
     for (duo_role role = 0; role < DUO_ROLES; role++) {

@@ -25,7 +25,10 @@ duosort_status duosort_plan_create(duosort_context *context, const duosort_desc 
     if (!made) {
         return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY, "no memory for a plan");
     }
-    *made = (duosort_plan){.context = context, .format = format, .max_count = most.count};
+    *made = (duosort_plan){.context = context,
+                           .format = format,
+                           .max_count = most.count,
+                           .cpu = {context->isa, context->threads, NULL, 0}};
     atomic_fetch_add(&context->users, 1);
 
     const bool bound = context->callers_device || context->backend == DUOSORT_BACKEND_OPENCL;

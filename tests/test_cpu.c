@@ -13,7 +13,7 @@
 static void use_three_threads(void) { use_config(DUOSORT_BACKEND_CPU, 3, NULL); }
 
 START_TEST(every_thread_count) {
-    static const unsigned threads[] = {1, 2, 7, 64};
+    static const unsigned threads[] = {1, 2, 7, 33};
     use_config(DUOSORT_BACKEND_CPU, threads[_i], NULL);
     run_trial((trial){.count = 1100003, .desc = {.key_type = DUOSORT_F32}, .permutation = true});
     ck_assert_uint_eq(last_run().threads, duo_cpu_threads(threads[_i]));
@@ -22,8 +22,8 @@ START_TEST(every_thread_count) {
 END_TEST
 
 START_TEST(every_instruction_set) {
+    setenv("DUOSORT_ISA", duo_isa_names[_i], 1);
     use_three_threads();
-    duo_isa_limit = (duo_isa)_i;
     for (duosort_key_type type = DUOSORT_U8; type <= DUOSORT_F64; type++) {
         void *keys = awkward_keys(type, 50000);
         run_trial(
@@ -31,7 +31,7 @@ START_TEST(every_instruction_set) {
         run_trial((trial){.count = 32768, .desc = {.key_type = type, .order = DUOSORT_DESCENDING}});
         free(keys);
     }
-    duo_isa_limit = DUO_ISA_AVX512;
+    unsetenv("DUOSORT_ISA");
 }
 END_TEST
 

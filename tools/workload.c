@@ -6,8 +6,9 @@
 #include <time.h>
 
 const char *const pattern_names[PATTERNS] = {
-    "uniform", "bits", "equal", "16-distinct", "sorted", "reversed", "zipf",
-    "and2",    "and3", "and4",  "and5",        "20-bit", "morton",   "few-highs"};
+    "uniform", "bits",      "equal",         "16-distinct", "sorted", "reversed",
+    "zipf",    "and2",      "and3",          "and4",        "and5",   "20-bit",
+    "morton",  "few-highs", "nearly-sorted", "narrow",      "normal"};
 
 size_t key_size_of(duosort_key_type type) {
     static const size_t sizes[] = {
@@ -48,8 +49,15 @@ static uint64_t morton_code(unsigned width, uint64_t *state) {
     return code;
 }
 
-static uint64_t uniform_float(unsigned width, uint64_t *state) {
-    const double wide = 2 * next_fraction(state) - 1;
+/* The Box-Muller transform. */
+static double next_normal(uint64_t *state) {
+    const double radius = sqrt(-2 * log(1 - next_fraction(state)));
+    return radius * cos(2 * M_PI * next_fraction(state));
+}
+
+static uint64_t make_real(key_pattern pattern, unsigned width, uint64_t *state) {
+    const double wide =
+        pattern == PATTERN_NORMAL ? next_normal(state) : 2 * next_fraction(state) - 1;
     const float narrow = (float)wide;
     uint64_t wide_bits;
     uint32_t narrow_bits;
@@ -88,6 +96,12 @@ static uint64_t make_key(key_pattern pattern, unsigned width, size_t index, size
         return morton_code(width, state);
     case PATTERN_FEW_HIGHS:
         return hashed(key % 16) << width / 2 | key >> (64 - width / 2);
+    case PATTERN_NEARLY_SORTED:
+        return (next_random(state) % 100 == 0 ? key : index * step + key % step) >> (64 - width);
+    case PATTERN_NARROW:
+        return (next_random(state) % 10 == 0 ? key : UINT64_MAX / 3 + (key >> 12)) >> (64 - width);
+    case PATTERN_NORMAL:
+        return (uint64_t)((8 + fmin(fmax(next_normal(state), -7), 7)) * 0x1p60) >> (64 - width);
     default:
         return key;
     }
@@ -97,11 +111,12 @@ void make_keys(void *keys, duosort_key_type type, size_t count, key_pattern patt
                uint64_t seed) {
     const size_t size = key_size_of(type);
     const unsigned width = 8 * (unsigned)size;
-    const bool reals = pattern == PATTERN_UNIFORM && type >= DUOSORT_F32;
+    const bool reals =
+        (pattern == PATTERN_UNIFORM || pattern == PATTERN_NORMAL) && type >= DUOSORT_F32;
     uint64_t state = hashed(seed);
     for (size_t i = 0; i < count; i++) {
         const uint64_t key =
-            reals ? uniform_float(width, &state) : make_key(pattern, width, i, count, &state);
+            reals ? make_real(pattern, width, &state) : make_key(pattern, width, i, count, &state);
         if (size == sizeof(uint64_t)) {
             ((uint64_t *)keys)[i] = key;
         } else if (size == sizeof(uint32_t)) {

@@ -23,8 +23,11 @@ typedef enum {
     PATTERN_AND4,
     PATTERN_AND5,
     PATTERN_20_BIT,
-    PATTERN_MORTON,    /* codes of points in 64 clusters, in three dimensions */
-    PATTERN_FEW_HIGHS, /* 16 distinct high halves above random low halves */
+    PATTERN_MORTON,        /* codes of points in 64 clusters, in three dimensions */
+    PATTERN_FEW_HIGHS,     /* 16 distinct high halves above random low halves */
+    PATTERN_NEARLY_SORTED, /* one key in 100 is random */
+    PATTERN_NARROW,        /* 90% within a 4096th of the range */
+    PATTERN_NORMAL,        /* floats with a deviation of 1, integers of a 16th of their range */
     PATTERNS
 } key_pattern;
 

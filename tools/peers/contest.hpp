@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <functional>
 #include <string>
 #include <vector>
@@ -33,63 +34,76 @@ struct sort_kind {
     payload carries; // 4 bytes for each key
 };
 
-constexpr sort_kind u32_keys{"u32", DUOSORT_U32, payload::none};
-constexpr sort_kind f32_keys{"f32", DUOSORT_F32, payload::none};
-constexpr sort_kind u64_keys{"u64", DUOSORT_U64, payload::none};
-constexpr sort_kind f64_keys{"f64", DUOSORT_F64, payload::none};
-constexpr sort_kind u32_pairs{"u32+u32", DUOSORT_U32, payload::values};
-constexpr sort_kind u64_pairs{"u64+u32", DUOSORT_U64, payload::values};
-constexpr sort_kind u32_permutation{"u32+permutation", DUOSORT_U32, payload::permutation};
+constexpr sort_kind sort_kinds[] = {{"u32", DUOSORT_U32, payload::none},
+                                    {"f32", DUOSORT_F32, payload::none},
+                                    {"u64", DUOSORT_U64, payload::none},
+                                    {"f64", DUOSORT_F64, payload::none},
+                                    {"u32+u32", DUOSORT_U32, payload::values},
+                                    {"u64+u32", DUOSORT_U64, payload::values},
+                                    {"u32+permutation", DUOSORT_U32, payload::permutation}};
 
+// KIND/PATTERN/COUNT, such as u32/uniform/2^24. The pattern "file" reads the file that KEYS names.
 struct sort_case {
-    sort_kind kind;
-    key_pattern pattern;
-    unsigned log_count;
+    std::string name;
+    sort_kind kind{};
+    key_pattern pattern = PATTERNS; // for a file
+    size_t count = 0;
 
-    size_t count() const { return size_t{1} << log_count; }
-
-    std::string name() const {
-        return std::string(kind.name) + "/" + pattern_names[pattern] + "/" +
-               std::to_string(log_count);
+    explicit sort_case(const std::string &text) : name(text) {
+        const size_t first = text.find('/');
+        const size_t last = text.rfind('/');
+        const std::string middle = text.substr(first + 1, last - first - 1);
+        for (const sort_kind &known : sort_kinds) {
+            kind = text.substr(0, first) == known.name ? known : kind;
+        }
+        pattern = static_cast<key_pattern>(
+            std::find(pattern_names, pattern_names + PATTERNS, middle) - pattern_names);
+        const bool is_power = text.compare(last + 1, 2, "2^") == 0;
+        const size_t number = std::strtoul(text.c_str() + last + (is_power ? 3 : 1), nullptr, 10);
+        count = is_power ? size_t{number <= 30} << number % 32 : number;
+        if (kind.name == nullptr || (pattern == PATTERNS && middle != "file") || count == 0) {
+            fail(text + " is not a case such as u32/uniform/2^24");
+        }
     }
 
-    bytes keys() const {
-        bytes made(count() * key_size_of(kind.type));
-        make_keys(made.data(), kind.type, count(), pattern, log_count);
+    bytes keys(size_t arrays = 1) const {
+        const size_t size = count * key_size_of(kind.type);
+        bytes made(arrays * size);
+        for (size_t i = 0; i < arrays && pattern != PATTERNS; i++) {
+            make_keys(&made[i * size], kind.type, count, pattern, count + i);
+        }
+        const char *path = std::getenv("KEYS");
+        if (pattern == PATTERNS && !std::ifstream(path != nullptr ? path : "", std::ios::binary)
+                                        .read(reinterpret_cast<char *>(made.data()),
+                                              static_cast<std::streamsize>(made.size()))) {
+            fail("KEYS must name a file of " + std::to_string(made.size()) + " bytes or more");
+        }
         return made;
     }
 };
 
-// The cases that the arguments name, such as u32/uniform/24, or else `usual`.
 inline std::vector<sort_case> choose_cases(int argc, char **argv,
-                                           const std::vector<sort_case> &usual) {
-    std::vector<sort_case> possible;
-    for (const sort_kind &kind :
-         {u32_keys, f32_keys, u64_keys, f64_keys, u32_pairs, u64_pairs, u32_permutation}) {
-        for (int pattern = 0; pattern < PATTERNS; pattern++) {
-            for (unsigned log_count = 0; log_count <= 30; log_count++) {
-                possible.push_back({kind, static_cast<key_pattern>(pattern), log_count});
-            }
-        }
-    }
-    std::vector<sort_case> chosen;
-    for (int i = 1; i < argc; i++) {
-        const auto found = std::find_if(possible.begin(), possible.end(),
-                                        [&](const sort_case &c) { return c.name() == argv[i]; });
-        if (found == possible.end()) {
-            fail(std::string(argv[i]) + " is not a case such as u32/uniform/24");
-        }
-        chosen.push_back(*found);
-    }
-    return chosen.empty() ? usual : chosen;
+                                           const std::vector<std::string> &usual) {
+    return argc > 1 ? std::vector<sort_case>(argv + 1, argv + argc)
+                    : std::vector<sort_case>(usual.begin(), usual.end());
 }
 
-inline duosort_plan *make_cpu_plan(duosort_key_type type, unsigned threads) {
+// 32-bit values that count up to `period`, again and again. Sorted along, they are the permutation.
+inline bytes numbered(size_t count, size_t period) {
+    bytes values(count * sizeof(uint32_t));
+    for (size_t i = 0; i < count; i++) {
+        reinterpret_cast<uint32_t *>(values.data())[i] = static_cast<uint32_t>(i % period);
+    }
+    return values;
+}
+
+inline duosort_plan *make_host_plan(sort_kind kind, duosort_backend backend, unsigned threads) {
     duosort_config config = DUOSORT_CONFIG_INIT;
-    config.backend = DUOSORT_BACKEND_CPU;
+    config.backend = backend;
     config.threads = threads;
     duosort_desc desc = DUOSORT_DESC_INIT;
-    desc.key_type = type;
+    desc.key_type = kind.type;
+    desc.value_size = kind.carries == payload::values ? sizeof(uint32_t) : 0;
     duosort_context *context = nullptr;
     duosort_plan *plan = nullptr;
     require_ok(duosort_context_create(&config, &context));
@@ -110,28 +124,32 @@ struct contestant {
     std::function<void()> sort;
 };
 
-// Median seconds for each. They take turns, so that a drifting machine treats all alike.
-inline std::vector<double> race(const std::vector<contestant> &field, size_t rounds) {
-    std::vector<std::vector<double>> samples(field.size());
-    for (size_t round = 0; round <= rounds; round++) {
+using laps = std::vector<double>; // seconds in each round
+
+// They take turns, so that a drifting machine treats all alike. One more round first warms up.
+inline std::vector<laps> race(const std::vector<contestant> &field, size_t rounds) {
+    std::vector<laps> times(field.size(), laps(rounds));
+    for (size_t turn = 0; turn <= rounds; turn++) {
         for (size_t i = 0; i < field.size(); i++) {
             field[i].before();
             const double start = now_seconds();
             field[i].sort();
-            samples[i].push_back(now_seconds() - start);
+            times[i][turn > 0 ? turn - 1 : 0] = now_seconds() - start;
         }
     }
-    std::vector<double> medians;
-    medians.reserve(samples.size());
-    for (std::vector<double> &times : samples) {
-        medians.push_back(median_of(times.data() + 1, rounds)); // the first round only warms up
-    }
-    return medians;
+    return times;
+}
+
+inline double median(laps times) { return median_of(times.data(), times.size()); }
+
+inline double median_ratio(laps above, const laps &below) {
+    std::transform(above.begin(), above.end(), below.begin(), above.begin(), std::divides<>());
+    return median(above);
 }
 
 inline void require_same(const bytes &ours, const bytes &theirs, const sort_case &which) {
     if (ours != theirs) {
-        fail(which.name() + ": the outputs differ");
+        fail(which.name + ": the outputs differ");
     }
 }
 
