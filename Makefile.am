@@ -4,7 +4,7 @@ AM_CPPFLAGS = -I$(srcdir)/include -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120
 AM_CFLAGS = -std=c11 -Wall -Wextra $(OPENMP_CFLAGS) $(CHECK_CFLAGS)
 AM_CXXFLAGS = -std=c++17 -Wall -Wextra
 
-include_HEADERS = include/duosort.h
+include_HEADERS = include/duosort.h include/duosort_cl.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = duosort.pc
 EXTRA_DIST = LICENSE README.md scripts
@@ -22,11 +22,14 @@ noinst_LTLIBRARIES = libcore.la libportable.la
 libcore_la_CFLAGS = $(library_cflags)
 libcore_la_LIBADD = libportable.la
 libcore_la_SOURCES = \
-	lib/backend.h lib/base.c lib/base.h lib/context.c lib/dispatch.c lib/format.c lib/front.h \
-	lib/job.c lib/oneline.c lib/plan.c lib/structs.c \
-	cpu/cached.c cpu/cgroup.c cpu/elements.c cpu/elements.h cpu/isa.c cpu/map.c cpu/map.h \
-	cpu/msd.c cpu/msd.h cpu/outputs.c cpu/outputs.h cpu/part.h cpu/reorder.c cpu/reorder.h \
-	cpu/scratch.c cpu/scratch.h cpu/sort.c cpu/split.c cpu/tally.c cpu/threads.c cpu/threads.h
+	lib/backend.h lib/base.c lib/base.h lib/cgroup.c lib/context.c lib/costs.c lib/costs.h \
+	lib/dispatch.c lib/extents.c lib/format.c lib/front.h lib/host_calls.c lib/oneline.c \
+	lib/pieces.c lib/plan.c lib/record.c lib/rehearsal.c lib/request.c lib/request.h \
+	lib/scratch.c lib/structs.c lib/threads.c lib/threads.h \
+	cpu/bounds.c cpu/cached.c cpu/column.h cpu/elements.c cpu/elements.h cpu/isa.c cpu/map.c \
+	cpu/map.h cpu/merge.c cpu/msd.c cpu/msd.h cpu/operations.h cpu/outputs.c cpu/outputs.h \
+	cpu/part.h cpu/reorder.c cpu/reorder.h cpu/run.c cpu/scan.c cpu/sort.c cpu/split.c \
+	cpu/tally.c cpu/top.c
 
 leaves = cpu/leaves32.c cpu/leaves64.c cpu/bench.h cpu/bucket.h cpu/leaves.h cpu/network.h \
 	cpu/quicksort.h cpu/ranks.h cpu/slots.h cpu/vector.h
@@ -42,22 +45,24 @@ libavx512_la_CFLAGS = $(library_cflags) -DLEAVES_AVX512 $(AVX512_CFLAGS)
 endif
 
 kernel_files = \
-	kernels/arrays.cl kernels/batch.cl kernels/chain.cl kernels/count.cl kernels/deal.cl \
-	kernels/finish.cl kernels/group.cl kernels/lanes_local.cl kernels/lanes_ptx.cl \
-	kernels/lanes_subgroup.cl kernels/launch.h kernels/match.cl kernels/memory.cl \
-	kernels/merge.cl kernels/order.h kernels/outputs.cl kernels/passes.cl kernels/rules.h \
-	kernels/schedule.cl kernels/survey.cl kernels/tile.cl kernels/types.cl kernels/write.cl
+	kernels/arrays.cl kernels/batch.cl kernels/bounds.cl kernels/chain.cl kernels/column.cl \
+	kernels/count.cl kernels/deal.cl kernels/finish.cl kernels/group.cl kernels/lanes_local.cl \
+	kernels/lanes_ptx.cl kernels/lanes_subgroup.cl kernels/launch.h kernels/match.cl \
+	kernels/memory.cl kernels/merge.cl kernels/order.h kernels/passes.cl kernels/reorder.cl \
+	kernels/rules.h kernels/scan.cl kernels/schedule.cl kernels/search.cl kernels/segments.cl \
+	kernels/stage.cl kernels/survey.cl kernels/tile.cl kernels/top.cl kernels/types.cl \
+	kernels/utility.h kernels/words.cl kernels/write.cl
 EXTRA_DIST += $(kernel_files)
 
 if OPENCL
-include_HEADERS += include/duosort_cl.h
 libcore_la_SOURCES += lib/cl_calls.c \
-	lib/opencl/device.c lib/opencl/device.h lib/opencl/discovery.c lib/opencl/executor.c \
-	lib/opencl/interop.h lib/opencl/loader.c lib/opencl/loader.h lib/opencl/plan.c \
-	lib/opencl/plan.h lib/opencl/programs.c lib/opencl/programs.h lib/opencl/route.c \
-	lib/opencl/route.h lib/opencl/shape.c lib/opencl/shape.h lib/opencl/source.c \
-	lib/opencl/steps.c lib/opencl/steps.h lib/opencl/target.c lib/opencl/target.h \
-	lib/opencl/transfer.c
+	lib/opencl/cache.c lib/opencl/choice.c lib/opencl/device.c lib/opencl/device.h \
+	lib/opencl/discovery.c lib/opencl/executor.c lib/opencl/interop.h lib/opencl/jobs.c \
+	lib/opencl/loader.c lib/opencl/loader.h lib/opencl/plan.c lib/opencl/plan.h \
+	lib/opencl/primitives.c lib/opencl/programs.c lib/opencl/programs.h lib/opencl/routes.c \
+	lib/opencl/selfcheck.c lib/opencl/shape.c lib/opencl/shape.h lib/opencl/source.c \
+	lib/opencl/split.c lib/opencl/steps.c lib/opencl/steps.h lib/opencl/target.c \
+	lib/opencl/target.h lib/opencl/transfer.c
 BUILT_SOURCES = kernels/embedded.h
 else
 libcore_la_SOURCES += lib/opencl/absent.c

@@ -107,6 +107,15 @@ INLINE void duo_move(char *restrict to, const char *restrict from, size_t size, 
     }
 }
 
+/* memcpy, without a call for the usual sizes of a key. */
+INLINE void duo_copy_element(char *restrict to, const char *restrict from, size_t size) {
+    if (size == 4 || size == 8) {
+        duo_store(to, size, duo_load(from, size));
+    } else {
+        memcpy(to, from, size);
+    }
+}
+
 /* Calls function(arguments..., size, unit) with constants for duo_move. */
 #define DUO_FOR_SIZE(size, function, ...)                                                          \
     ((size) == 4   ? function(__VA_ARGS__, 4, 4)                                                   \

@@ -188,15 +188,51 @@ static void sort_leftover(void *context, size_t index, unsigned worker) {
     sort_pending((duo_part){list->sort, list->stretches[index], worker, 1}, 0);
 }
 
+/* Sorts the short segments that start within `share`, and makes the long ones pending. */
+static void take_segments(const duo_sort *shared, duo_stretch share, char *desk) {
+    duo_sort sort = *shared;
+    sort.table.streams = false; /* each has just been read */
+    const size_t size = sort.table.element.format->index_size;
+    size_t segment = share.begin == 0
+                         ? 0
+                         : duo_count_up_to(sort.offsets, sort.segment_count, size, share.begin - 1);
+    for (size_t begin;
+         (begin = duo_index_at(sort.offsets, segment, size)) < share.begin + share.count;) {
+        const size_t count = duo_index_at(sort.offsets, ++segment, size) - begin;
+        if (count > DUO_LEAST_SPLIT) {
+            sort.pending[begin / DUO_LEAST_SPLIT] = (duo_stretch){begin, count, 0};
+        } else if (count > 0) {
+            duo_sort_cached(&sort, begin, count, desk);
+        }
+    }
+}
+
+static void take_share_of_segments(void *context, size_t share, unsigned worker) {
+    const duo_part *whole = context;
+    const size_t begin = share * DUO_LEAST_SHARE;
+    take_segments(whole->sort,
+                  (duo_stretch){begin, duo_min(whole->stretch.count - begin, DUO_LEAST_SHARE), 0},
+                  duo_desk_of(whole, worker));
+}
+
 void duo_msd_sort(const duo_sort *sort) {
+    duo_part whole = {sort, {0, sort->count, 0}, 0, sort->threads};
     if (sort->count <= DUO_LEAST_SPLIT) {
-        duo_sort_cached(sort, 0, sort->count, sort->workspaces);
+        if (sort->segment_count > 0) {
+            take_segments(sort, whole.stretch, sort->workspaces);
+        } else {
+            duo_sort_cached(sort, 0, sort->count, sort->workspaces);
+        }
         return;
     }
     const size_t entries = sort->count / DUO_LEAST_SPLIT;
-    const duo_part whole = {sort, {0, sort->count, 0}, 0, sort->threads};
     memset(sort->pending, 0, entries * sizeof *sort->pending);
-    sort->pending[0] = whole.stretch;
+    if (sort->segment_count > 0) {
+        duo_run_tasks(sort->threads, duo_divide_up(sort->count, DUO_LEAST_SHARE),
+                      take_share_of_segments, &whole);
+    } else {
+        sort->pending[0] = whole.stretch;
+    }
     sort_pending(whole, sort->count / (4 * (size_t)sort->threads));
 
     duo_stretch *rest = sort->pending + entries;

@@ -1,8 +1,8 @@
 #include "cpu/outputs.h"
 
 #include "cpu/elements.h"
-#include "cpu/threads.h"
 #include "lib/base.h"
+#include "lib/threads.h"
 
 static bool in_place(const duo_job *job, duo_role input) {
     return job->arrays[input].memory == job->arrays[input + 1].memory;
@@ -28,7 +28,7 @@ static void gather(const duo_outputs *outputs, duo_role input) {
     const size_t size = duo_element_size(job->format, input);
     const char *from = job->arrays[input].memory;
     if (in_place(job, input)) {
-        duo_cpu_copy(outputs->spare, from, job->count * size, outputs->order.threads);
+        duo_copy(outputs->spare, from, job->count * size, outputs->order.threads);
         from = outputs->spare;
     }
     duo_gather_by(&outputs->order, job->arrays[input + 1].memory, from, size);
@@ -37,7 +37,7 @@ static void gather(const duo_outputs *outputs, duo_role input) {
 static void invert(const duo_outputs *outputs) {
     duo_indexing order = outputs->order;
     if (indices_are_in_inverse(outputs)) {
-        duo_cpu_copy(outputs->spare, order.indices, order.count * order.index_size, order.threads);
+        duo_copy(outputs->spare, order.indices, order.count * order.index_size, order.threads);
         order.indices = outputs->spare;
     }
     duo_invert_by(&order, outputs->job->arrays[DUO_INVERSE].memory, outputs->job->format->in_slabs);
@@ -69,16 +69,13 @@ static void arrange_slab(char *slab, size_t size) {
 }
 
 /* The inverse is indexed by input position, so its order stays. */
-static void arrange_share(void *context, size_t share, unsigned worker) {
-    (void)worker;
-    const duo_outputs *outputs = context;
-    const duo_job *job = outputs->job;
-    const size_t slabs = job->output_count / SLAB_KEYS;
+static void arrange_share(const void *context, size_t begin, size_t end, size_t share) {
+    (void)share;
+    const duo_job *job = context;
     for (duo_role role = 0; role < DUO_INVERSE; role++) {
         char *array = duo_is_output(role) ? job->arrays[role].memory : NULL;
         const size_t size = duo_element_size(job->format, role);
-        for (size_t slab = duo_part_start(slabs, share, outputs->order.threads);
-             array && slab < duo_part_start(slabs, share + 1, outputs->order.threads); slab++) {
+        for (size_t slab = begin; array && slab < end; slab++) {
             arrange_slab(array + slab * SLAB_KEYS * size, size);
         }
     }
@@ -101,7 +98,6 @@ void duo_write_outputs(const duo_outputs *outputs) {
         }
     }
     if (job->format->in_slabs) {
-        duo_outputs shared = *outputs;
-        duo_run_tasks(shared.order.threads, shared.order.threads, arrange_share, &shared);
+        duo_run_shares(outputs->order.threads, job->output_count / SLAB_KEYS, arrange_share, job);
     }
 }

@@ -3,7 +3,7 @@
 #define DUOSORT_PART_H
 
 #include "cpu/leaves.h"
-#include "cpu/threads.h"
+#include "lib/threads.h"
 
 enum {
     DUO_LEAST_SPLIT = 32768, /* a part has more keys than this; fewer go straight to a leaf */
@@ -22,6 +22,8 @@ typedef struct {
     const duo_leaves *leaves;
     size_t count;
     unsigned threads;
+    const void *offsets;
+    size_t segment_count; /* 0 without segments */
     /* These are as long as the data, and a part uses only its own stretch of each. */
     char *pool;
     uint16_t *owners; /* the bucket of each line in the pool */

@@ -1,9 +1,9 @@
-/* The CPU's sort of a job: decides which columns travel with the keys, and finds them scratch. All
- * of it is allocated before anything is written, so a failure leaves the input whole. */
+/* The CPU's sort of a job: decides which columns travel with the keys, and finds them scratch. */
 #include "cpu/msd.h"
+#include "cpu/operations.h"
 #include "cpu/outputs.h"
-#include "cpu/scratch.h"
-#include "lib/base.h"
+
+#include <stdio.h>
 
 enum {
     STACK_SCRATCH = 40 * 1024, /* enough for a thousand keys */
@@ -57,37 +57,74 @@ static duo_column *column_needing_scratch(duo_table *table) {
     return needed->output ? NULL : needed;
 }
 
-duosort_status duo_cpu_sort(duo_cpu_plan *plan, const duo_job *job, duosort_run *run) {
-    run->threads = duo_threads_for(job->count, plan->threads);
+typedef struct {
+    duo_sort sort;
+    duo_outputs outputs;
+    duo_column *homeless;
+    size_t homeless_size;
+    size_t scratch_size;
+} arrangement;
+
+static void find_order(arrangement *all) {
+    const duo_column *last = &all->sort.table.columns[all->sort.table.column_count - 1];
+    all->outputs.order.indices = last->input ? NULL : last->output;
+}
+
+static void arrange(const duo_cpu_plan *plan, const duo_job *job, unsigned threads,
+                    arrangement *all) {
+    const duo_format *format = job->format;
+    duo_sort *sort = &all->sort;
+    sort->leaves = duo_leaves_for(plan->isa, format->key_size);
+    sort->count = job->count;
+    sort->threads = threads;
+    sort->offsets = job->arrays[DUO_OFFSETS].memory;
+    sort->segment_count = job->segment_count;
+    all->outputs = (duo_outputs){
+        .job = job, .order = {NULL, 0, format->index_base, job->count, job->count, threads}};
+    choose_columns(job, &sort->table, &all->outputs);
+    find_order(all);
+
+    all->homeless = column_needing_scratch(&sort->table);
+    all->homeless_size = all->homeless ? duo_round_up(job->count * all->homeless->width, 256) : 0;
+    all->scratch_size =
+        all->homeless_size + duo_max(duo_msd_arrange(sort, NULL), duo_spare_size(&all->outputs));
+}
+
+duosort_status duo_cpu_sort(duo_cpu_plan *plan, const duo_job *job, unsigned threads) {
     if (job->count == 0) {
         return DUOSORT_OK;
     }
-    duo_sort sort;
-    sort.leaves = duo_leaves_for(plan->isa, job->format->key_size);
-    sort.count = job->count;
-    sort.threads = run->threads;
-    duo_outputs outputs = {
-        .job = job,
-        .order = {NULL, 0, job->format->index_base, job->count, job->count, run->threads}};
-    choose_columns(job, &sort.table, &outputs);
-
-    const duo_column *last = &sort.table.columns[sort.table.column_count - 1];
-    duo_column *homeless = column_needing_scratch(&sort.table);
-    const size_t column_size = homeless ? duo_round_up(job->count * homeless->width, 256) : 0;
-    outputs.order.indices = last->input ? NULL : last->output;
-    const size_t size =
-        column_size + duo_max(duo_msd_arrange(&sort, NULL), duo_spare_size(&outputs));
+    arrangement all;
+    arrange(plan, job, threads, &all);
     _Alignas(64) char on_stack[STACK_SCRATCH];
-    DUO_TRY(duo_grow_scratch(plan, size > sizeof on_stack ? size : 0));
-    char *scratch = size > sizeof on_stack ? plan->scratch : on_stack;
-    if (homeless) {
-        homeless->output = scratch;
+    char *scratch = on_stack;
+    if (all.scratch_size > sizeof on_stack) {
+        DUO_TRY(duo_grow_scratch(&plan->scratch, all.scratch_size));
+        scratch = plan->scratch.memory;
     }
-    outputs.order.indices = last->input ? NULL : last->output;
-    outputs.spare = scratch + column_size;
-    duo_msd_arrange(&sort, outputs.spare);
+    if (all.homeless) {
+        all.homeless->output = scratch;
+        find_order(&all);
+    }
+    all.outputs.spare = scratch + all.homeless_size;
+    duo_msd_arrange(&all.sort, all.outputs.spare);
 
-    duo_msd_sort(&sort);
-    duo_write_outputs(&outputs);
+    duo_msd_sort(&all.sort);
+    duo_write_outputs(&all.outputs);
     return DUOSORT_OK;
+}
+
+void duo_cpu_outline(const duo_cpu_plan *plan, const duo_job *job, duo_outline *outline) {
+    *outline = (duo_outline){0};
+    if (job->count == 0) {
+        return;
+    }
+    arrangement all;
+    arrange(plan, job, duo_threads_for(job->count, plan->threads), &all);
+    outline->scratch_size = all.scratch_size > STACK_SCRATCH ? all.scratch_size : 0;
+    snprintf(outline->steps, sizeof outline->steps, "%ssort_in_cache%s%s%s",
+             job->count > DUO_LEAST_SPLIT ? "sample split " : "",
+             all.outputs.gathers_keys || all.outputs.gathers_values ? " gather" : "",
+             job->arrays[DUO_INVERSE].memory ? " invert" : "",
+             job->format->in_slabs ? " arrange_slabs" : "");
 }

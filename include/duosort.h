@@ -24,13 +24,12 @@ extern "C" {
 
 typedef enum duosort_status {
     DUOSORT_OK = 0,
-    DUOSORT_ERROR_INVALID = 1, /* an argument or environment variable breaks a rule */
-    DUOSORT_ERROR_TOO_LARGE =
-        2, /* a count is past the plan's, the index type's or size_t's limit */
+    DUOSORT_ERROR_INVALID = 1,    /* an argument or environment variable breaks a rule */
+    DUOSORT_ERROR_TOO_LARGE = 2,  /* a count is past the limit of the plan or of an integer type */
     DUOSORT_ERROR_NO_MEMORY = 3,  /* host or device memory ran out */
     DUOSORT_ERROR_NO_DEVICE = 4,  /* OpenCL is needed, and no loader, platform or device fits */
-    DUOSORT_ERROR_OPENCL = 5,     /* an OpenCL call failed */
-    DUOSORT_ERROR_UNSUPPORTED = 6 /* this version of the library cannot do what was asked */
+    DUOSORT_ERROR_OPENCL = 5,     /* an OpenCL call failed, or a kernel failed its self-check */
+    DUOSORT_ERROR_UNSUPPORTED = 6 /* this version or this processor cannot do what was asked */
 } duosort_status;
 
 /* A fixed phrase for a status. Never NULL. */
@@ -55,7 +54,7 @@ DUOSORT_API duosort_status duosort_f64(double *keys, size_t count);
 /* ---- Contexts: where sorts run. Threads may share one. ---- */
 
 typedef enum duosort_backend {
-    DUOSORT_BACKEND_AUTO = 0, /* a GPU where it pays, else quietly the CPU */
+    DUOSORT_BACKEND_AUTO = 0, /* a GPU where it is sooner done, else quietly the CPU */
     DUOSORT_BACKEND_CPU = 1,
     DUOSORT_BACKEND_OPENCL = 2 /* a GPU if there is one, else any device; never falls back */
 } duosort_backend;
@@ -65,12 +64,15 @@ typedef struct duosort_config {
     size_t struct_size;
     duosort_backend backend; /* DUOSORT_BACKEND: auto, cpu or opencl */
     unsigned threads;        /* DUOSORT_THREADS; by default the CPUs that the process may use */
-    const char *device;      /* DUOSORT_DEVICE: a device's index, or part of its name */
-    const char *target;      /* DUOSORT_TARGET: a row of kernel constants */
+    /* DUOSORT_DEVICE: a device's index or part of its name; several, with commas; or "all" */
+    const char *device;
+    const char *target;       /* DUOSORT_TARGET: a row of kernel constants */
+    const char *cache_folder; /* DUOSORT_CACHE_FOLDER: where to keep compiled kernels; none */
+    size_t device_memory;     /* DUOSORT_DEVICE_MEMORY: the most bytes a plan holds on a device */
 } duosort_config;
 
 #define DUOSORT_CONFIG_INIT                                                                        \
-    { sizeof(duosort_config), DUOSORT_BACKEND_AUTO, 0, NULL, NULL }
+    { sizeof(duosort_config), DUOSORT_BACKEND_AUTO, 0, NULL, NULL, NULL, 0 }
 
 typedef struct duosort_context duosort_context;
 
@@ -113,19 +115,21 @@ typedef enum duosort_layout {
 enum {
     /* Only read the keys, for a sort that is after the indices or the values alone. */
     DUOSORT_KEEP_KEYS = 1,
-    /* Count `permutation` and `inverse` from 1. */
+    /* Count indices from 1. Offsets and bounds still count from 0. */
     DUOSORT_ONE_BASED = 2,
-    /* Prepare a device for calls that ask for these outputs. Without the flag, the first such call
-     * does it. Setting index_size implies DUOSORT_PREPARE_PERMUTATION. */
+    /* Prepare the plan for such calls too. Without its flag, the first such call does that. Setting
+     * index_size implies DUOSORT_PREPARE_PERMUTATION. */
     DUOSORT_PREPARE_PERMUTATION = 4,
-    DUOSORT_PREPARE_INVERSE = 8
+    DUOSORT_PREPARE_INVERSE = 8,
+    DUOSORT_PREPARE_SEGMENTS = 16,
+    DUOSORT_PREPARE_TOP = 32
 };
 
 typedef struct duosort_desc {
     size_t struct_size;
-    size_t max_count;          /* 0: no limit, and scratch grows with the calls */
+    size_t max_count;          /* of a sort; 0: no limit, and scratch grows with the calls */
     size_t value_size;         /* bytes in each opaque value; 0: no values */
-    size_t index_size;         /* 4 (the default) or 8 */
+    size_t index_size;         /* of indices, offsets and bounds: 4 (the default) or 8 */
     duosort_key_type key_type; /* DUOSORT_U32 by default */
     duosort_order order;
     duosort_float_order float_order;
@@ -135,12 +139,16 @@ typedef struct duosort_desc {
     unsigned begin_bit;
     unsigned end_bit;
     uint64_t flags;
+    /* Unless record_size is 0, each element of `keys` and `keys_out` is a record of that many
+     * bytes, which holds its key at key_offset and moves whole. */
+    size_t record_size;
+    size_t key_offset;
 } duosort_desc;
 
 #define DUOSORT_DESC_INIT                                                                          \
     {                                                                                              \
         sizeof(duosort_desc), 0, 0, 0, DUOSORT_U32, DUOSORT_ASCENDING, DUOSORT_FLOAT_NUMERIC,      \
-            DUOSORT_LAYOUT_LINEAR, 0, 0, 0                                                         \
+            DUOSORT_LAYOUT_LINEAR, 0, 0, 0, 0, 0                                                   \
     }
 
 typedef struct duosort_plan duosort_plan;
@@ -149,6 +157,11 @@ typedef struct duosort_plan duosort_plan;
  * max_count: it builds the kernels and allocates the scratch. */
 DUOSORT_API duosort_status duosort_plan_create(duosort_context *context, const duosort_desc *desc,
                                                duosort_plan **plan);
+
+/* Pays now what the first sorts of host arrays would pay. It sorts max_count keys of its own on
+ * each backend that the plan may use, which starts them, allocates their memory and tells AUTO how
+ * fast they are. Without it, AUTO starts a GPU only after sorts have lost as much time as that. */
+DUOSORT_API duosort_status duosort_plan_prepare(duosort_plan *plan);
 
 /* Accepts NULL. Sorts that are already enqueued still finish. */
 DUOSORT_API void duosort_plan_destroy(duosort_plan *plan);
@@ -173,7 +186,8 @@ typedef struct duosort_arrays {
     void *values_out;
     void *permutation; /* optional: sorted[i] = input[permutation[i]] */
     void *inverse;     /* optional: sorted[inverse[i]] = input[i] */
-    /* Segmented sorts are refused with DUOSORT_ERROR_UNSUPPORTED: leave both at zero. */
+    /* Optional: segment_count + 1 offsets that run from 0 to count and never fall. Each segment is
+     * sorted on its own. Indices still refer to the whole array. */
     size_t segment_count;
     const void *segment_offsets;
 } duosort_arrays;
@@ -184,22 +198,136 @@ typedef struct duosort_arrays {
 /* Blocks until done. A call that fails leaves the input as it was. */
 DUOSORT_API duosort_status duosort_sort(duosort_plan *plan, const duosort_arrays *arrays);
 
+/* The first k elements of what duosort_sort would give, or all if there are fewer. The outputs need
+ * room only for those, and are what padded_count refers to. It never works in place, and takes
+ * neither an inverse nor segments. */
+DUOSORT_API duosort_status duosort_top(duosort_plan *plan, const duosort_arrays *arrays, size_t k);
+
+/* ---- What follows a sort. Outputs may not overlap other arrays. `keys` is as the plan sorts it,
+ * in the linear layout; unsorted keys give meaningless results, but no stray access. ---- */
+
+/* What the tables get for a bin that has no keys. */
+typedef enum duosort_absent {
+    DUOSORT_ABSENT_BOUND = 0,    /* lower and upper are where its keys would be; the count is 0 */
+    DUOSORT_ABSENT_FILL = 1,     /* lower and upper are `fill`; the count is 0 */
+    DUOSORT_ABSENT_UNTOUCHED = 2 /* nothing is written */
+} duosort_absent;
+
+/* Bin b holds the integer keys whose compared bits equal b: keys[lower[b]] up to, but not
+ * including, keys[upper[b]]. Keys outside the bins are passed over. Each table is optional. */
+typedef struct duosort_bounds_arrays {
+    size_t struct_size;
+    size_t count;
+    size_t bin_count;
+    const void *keys;
+    void *lower;
+    void *upper;
+    void *counts;
+    duosort_absent absent;
+    uint64_t fill; /* cut to index_size */
+} duosort_bounds_arrays;
+
+#define DUOSORT_BOUNDS_ARRAYS_INIT                                                                 \
+    { sizeof(duosort_bounds_arrays), 0, 0, NULL, NULL, NULL, NULL, DUOSORT_ABSENT_BOUND, 0 }
+
+DUOSORT_API duosort_status duosort_bounds(duosort_plan *plan, const duosort_bounds_arrays *arrays);
+
+/* Queries are plain keys, in any order. Each output is optional. */
+typedef struct duosort_search_arrays {
+    size_t struct_size;
+    size_t count;
+    size_t query_count;
+    const void *keys;
+    const void *queries;
+    void *lower; /* how many keys sort before each query */
+    void *upper; /* how many sort before it or tie with it */
+} duosort_search_arrays;
+
+#define DUOSORT_SEARCH_ARRAYS_INIT                                                                 \
+    { sizeof(duosort_search_arrays), 0, 0, NULL, NULL, NULL, NULL }
+
+DUOSORT_API duosort_status duosort_search(duosort_plan *plan, const duosort_search_arrays *arrays);
+
+typedef enum duosort_scan_kind { DUOSORT_EXCLUSIVE = 0, DUOSORT_INCLUSIVE = 1 } duosort_scan_kind;
+
+/* Prefix sums of unsigned integers, which wrap around. */
+typedef struct duosort_scan_arrays {
+    size_t struct_size;
+    size_t count;
+    size_t element_size; /* 4 (the default) or 8 */
+    duosort_scan_kind kind;
+    void *input;
+    void *output; /* NULL or `input`: in place */
+    void *total;  /* optional: one element */
+} duosort_scan_arrays;
+
+#define DUOSORT_SCAN_ARRAYS_INIT                                                                   \
+    { sizeof(duosort_scan_arrays), 0, 0, DUOSORT_EXCLUSIVE, NULL, NULL, NULL }
+
+DUOSORT_API duosort_status duosort_scan(duosort_plan *plan, const duosort_scan_arrays *arrays);
+
+/* An index out of range moves nothing. If two indices send elements to one place, the bytes there
+ * are unspecified. */
+typedef struct duosort_reorder_arrays {
+    size_t struct_size;
+    size_t count;        /* of the indices */
+    size_t range;        /* the length of the array that they point into; 0: count */
+    size_t element_size; /* 0: the plan's value_size */
+    const void *indices;
+    const void *input;
+    void *output;
+} duosort_reorder_arrays;
+
+#define DUOSORT_REORDER_ARRAYS_INIT                                                                \
+    { sizeof(duosort_reorder_arrays), 0, 0, 0, NULL, NULL, NULL }
+
+/* output[i] = input[indices[i]] */
+DUOSORT_API duosort_status duosort_gather(duosort_plan *plan, const duosort_reorder_arrays *arrays);
+
+/* output[indices[i]] = input[i] */
+DUOSORT_API duosort_status duosort_scatter(duosort_plan *plan,
+                                           const duosort_reorder_arrays *arrays);
+
+/* output[indices[i]] = i, as an index. It ignores `input` and `element_size`. */
+DUOSORT_API duosort_status duosort_invert(duosort_plan *plan, const duosort_reorder_arrays *arrays);
+
 /* ---- Queries ---- */
 
-/* The strings are never NULL, and stay valid until the thread's next sort. */
+/* The strings stay valid until the thread's next query for a plan. */
+typedef struct duosort_plan_info {
+    size_t struct_size;
+    duosort_backend backend; /* OPENCL if the plan is bound to a device, else CPU */
+    unsigned key_words;      /* 32-bit words that a key takes */
+    unsigned lanes;          /* of a slab */
+    unsigned keys_per_lane;
+    size_t scratch_size; /* in bytes, on that backend */
+    const char *target;  /* the device's row, or the CPU's instruction set */
+    const char *steps;   /* the kernels or the stages in order, separated by spaces */
+} duosort_plan_info;
+
+#define DUOSORT_PLAN_INFO_INIT                                                                     \
+    { sizeof(duosort_plan_info), DUOSORT_BACKEND_AUTO, 0, 0, 0, 0, NULL, NULL }
+
+/* How the plan sorts `count` keys in place, with the outputs that it is prepared for. */
+DUOSORT_API duosort_status duosort_plan_describe(duosort_plan *plan, size_t count,
+                                                 duosort_plan_info *info);
+
+/* The strings are never NULL, and stay valid until the thread's next operation. */
 typedef struct duosort_run {
     size_t struct_size;
     duosort_backend backend; /* CPU or OPENCL */
     unsigned threads;        /* CPU threads used; 0 on a device */
-    const char *device;      /* the device's name; empty on the CPU */
+    const char *device;      /* the name of the first device; empty on the CPU */
     const char *reason;      /* why this backend ran */
-    double sort_seconds;     /* without set-up and transfers; 0 for a sort that was only enqueued */
+    size_t pieces;           /* 1, or how many parts devices sorted separately */
+    /* Without set-up and transfers. 0 if it was only enqueued, or too small for the CPU to time. */
+    double seconds;
 } duosort_run;
 
 #define DUOSORT_RUN_INIT                                                                           \
-    { sizeof(duosort_run), DUOSORT_BACKEND_AUTO, 0, NULL, NULL, 0 }
+    { sizeof(duosort_run), DUOSORT_BACKEND_AUTO, 0, NULL, NULL, 0, 0 }
 
-/* What ran this thread's latest successful sort, and why. Fails if there has been none. */
+/* What ran this thread's latest successful operation, and why. Fails if there has been none. */
 DUOSORT_API duosort_status duosort_last_run(duosort_run *run);
 
 /* The strings stay valid until the thread's next query for a device. */
@@ -218,12 +346,12 @@ typedef struct duosort_device_info {
 
 /* Describes an OpenCL device, counting from 0 across all platforms. Past the last one it gives
  * DUOSORT_ERROR_NO_DEVICE. */
-DUOSORT_API duosort_status duosort_describe_device(size_t index, duosort_device_info *info);
+DUOSORT_API duosort_status duosort_device_describe(size_t index, duosort_device_info *info);
 
 /* The most CPU threads that the context's sorts use; 0 for NULL. */
 DUOSORT_API unsigned duosort_context_threads(const duosort_context *context);
 
-/* Describes the context's OpenCL device; `target` is then the row in use. */
+/* Describes the context's first OpenCL device; `target` is then the row in use. */
 DUOSORT_API duosort_status duosort_context_device(duosort_context *context,
                                                   duosort_device_info *info);
 

@@ -1,5 +1,13 @@
 /* duosort on the caller's own OpenCL buffers and queues.
  *
+ * Each operation is that of duosort.h, and each struct has the same fields, with an offset in
+ * elements for every buffer. A call enqueues work that starts after the wait list, on an in-order
+ * or out-of-order queue. `event` may be NULL; otherwise it receives one event, also for count 0,
+ * which the caller releases.
+ *
+ * On a prepared plan a call never blocks, allocates, compiles or copies through the host. Calls on
+ * one plan need no waiting in between, even on different queues: it orders the use of its scratch.
+ *
  * SPDX-License-Identifier: MIT */
 #ifndef DUOSORT_CL_H
 #define DUOSORT_CL_H
@@ -17,7 +25,7 @@ extern "C" {
 #endif
 
 /* A context on the caller's device; it retains `cl`. `config` may be NULL. Its `device` is ignored,
- * and its `backend` governs only duosort_sort. */
+ * and its `backend` governs only host arrays. */
 DUOSORT_API duosort_status duosort_cl_context_create(cl_context cl, cl_device_id device,
                                                      const duosort_config *config,
                                                      duosort_context **context);
@@ -27,8 +35,8 @@ DUOSORT_API duosort_status duosort_cl_context_create(cl_context cl, cl_device_id
 DUOSORT_API duosort_status duosort_cl_scratch_size(duosort_context *context,
                                                    const duosort_desc *desc, size_t *bytes);
 
-/* The fields of duosort_arrays, each with an offset in elements. Outputs are read as well as
- * written, so they must be CL_MEM_READ_WRITE. */
+/* A sort reads its outputs too, so they must be CL_MEM_READ_WRITE. Segment offsets are not checked:
+ * bad ones give meaningless results, but no stray access. */
 typedef struct duosort_cl_buffers {
     size_t struct_size;
     size_t count;
@@ -56,14 +64,125 @@ typedef struct duosort_cl_buffers {
             0, 0, 0                                                                                \
     }
 
-/* Enqueues a sort that starts after the wait list, on an in-order or out-of-order queue. `event`
- * may be NULL; otherwise it receives one event, also for count 0, which the caller releases.
- *
- * On a prepared plan this never blocks, allocates, compiles or copies through the host. Calls on
- * one plan need no waiting in between, even on different queues: the plan orders them. */
 DUOSORT_API duosort_status duosort_cl_sort(duosort_plan *plan, cl_command_queue queue,
                                            const duosort_cl_buffers *buffers, cl_uint wait_count,
                                            const cl_event *wait_list, cl_event *event);
+
+/* One sort on up to 16 queues of the plan's cl_context, which may be on different devices. Each
+ * sorts a share by its device's capacity, and the first joins them; a segmented sort is left to the
+ * first. `events` is NULL or receives an event for each queue, any of which means that all is done.
+ * The first such call on a plan builds kernels and allocates. */
+DUOSORT_API duosort_status duosort_cl_sort_split(duosort_plan *plan, cl_uint queue_count,
+                                                 const cl_command_queue *queues,
+                                                 const duosort_cl_buffers *buffers,
+                                                 cl_uint wait_count, const cl_event *wait_list,
+                                                 cl_event *events);
+
+DUOSORT_API duosort_status duosort_cl_top(duosort_plan *plan, cl_command_queue queue,
+                                          const duosort_cl_buffers *buffers, size_t k,
+                                          cl_uint wait_count, const cl_event *wait_list,
+                                          cl_event *event);
+
+typedef struct duosort_cl_bounds_buffers {
+    size_t struct_size;
+    size_t count;
+    size_t bin_count;
+    cl_mem keys;
+    cl_mem lower;
+    cl_mem upper;
+    cl_mem counts;
+    duosort_absent absent;
+    uint64_t fill;
+    size_t keys_offset;
+    size_t lower_offset;
+    size_t upper_offset;
+    size_t counts_offset;
+} duosort_cl_bounds_buffers;
+
+#define DUOSORT_CL_BOUNDS_BUFFERS_INIT                                                             \
+    {                                                                                              \
+        sizeof(duosort_cl_bounds_buffers), 0, 0, NULL, NULL, NULL, NULL, DUOSORT_ABSENT_BOUND, 0,  \
+            0, 0, 0, 0                                                                             \
+    }
+
+DUOSORT_API duosort_status duosort_cl_bounds(duosort_plan *plan, cl_command_queue queue,
+                                             const duosort_cl_bounds_buffers *buffers,
+                                             cl_uint wait_count, const cl_event *wait_list,
+                                             cl_event *event);
+
+typedef struct duosort_cl_search_buffers {
+    size_t struct_size;
+    size_t count;
+    size_t query_count;
+    cl_mem keys;
+    cl_mem queries;
+    cl_mem lower;
+    cl_mem upper;
+    size_t keys_offset;
+    size_t queries_offset;
+    size_t lower_offset;
+    size_t upper_offset;
+} duosort_cl_search_buffers;
+
+#define DUOSORT_CL_SEARCH_BUFFERS_INIT                                                             \
+    { sizeof(duosort_cl_search_buffers), 0, 0, NULL, NULL, NULL, NULL, 0, 0, 0, 0 }
+
+DUOSORT_API duosort_status duosort_cl_search(duosort_plan *plan, cl_command_queue queue,
+                                             const duosort_cl_search_buffers *buffers,
+                                             cl_uint wait_count, const cl_event *wait_list,
+                                             cl_event *event);
+
+typedef struct duosort_cl_scan_buffers {
+    size_t struct_size;
+    size_t count;
+    size_t element_size;
+    duosort_scan_kind kind;
+    cl_mem input;
+    cl_mem output;
+    cl_mem total;
+    size_t input_offset;
+    size_t output_offset;
+    size_t total_offset;
+} duosort_cl_scan_buffers;
+
+#define DUOSORT_CL_SCAN_BUFFERS_INIT                                                               \
+    { sizeof(duosort_cl_scan_buffers), 0, 0, DUOSORT_EXCLUSIVE, NULL, NULL, NULL, 0, 0, 0 }
+
+DUOSORT_API duosort_status duosort_cl_scan(duosort_plan *plan, cl_command_queue queue,
+                                           const duosort_cl_scan_buffers *buffers,
+                                           cl_uint wait_count, const cl_event *wait_list,
+                                           cl_event *event);
+
+typedef struct duosort_cl_reorder_buffers {
+    size_t struct_size;
+    size_t count;
+    size_t range;
+    size_t element_size;
+    cl_mem indices;
+    cl_mem input;
+    cl_mem output;
+    size_t indices_offset;
+    size_t input_offset;
+    size_t output_offset;
+} duosort_cl_reorder_buffers;
+
+#define DUOSORT_CL_REORDER_BUFFERS_INIT                                                            \
+    { sizeof(duosort_cl_reorder_buffers), 0, 0, 0, NULL, NULL, NULL, 0, 0, 0 }
+
+DUOSORT_API duosort_status duosort_cl_gather(duosort_plan *plan, cl_command_queue queue,
+                                             const duosort_cl_reorder_buffers *buffers,
+                                             cl_uint wait_count, const cl_event *wait_list,
+                                             cl_event *event);
+
+DUOSORT_API duosort_status duosort_cl_scatter(duosort_plan *plan, cl_command_queue queue,
+                                              const duosort_cl_reorder_buffers *buffers,
+                                              cl_uint wait_count, const cl_event *wait_list,
+                                              cl_event *event);
+
+DUOSORT_API duosort_status duosort_cl_invert(duosort_plan *plan, cl_command_queue queue,
+                                             const duosort_cl_reorder_buffers *buffers,
+                                             cl_uint wait_count, const cl_event *wait_list,
+                                             cl_event *event);
 
 #ifdef __cplusplus
 }

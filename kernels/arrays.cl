@@ -1,10 +1,10 @@
 /* The arrays of a sort, and access to their keys and payload. */
 
 /* Every sorting kernel takes the same parameters, and begins with `const arrays all = ARRAYS`. */
-#define SORT_PARAMETERS                                                                            \
+#define SORT_BUFFERS                                                                               \
     global uchar *keys_in, global uchar *keys_out, global uchar *payload_in,                       \
-        global uchar *payload_out, global uchar *payload_spare, global uchar *scratch,             \
-        const sort_args args
+        global uchar *payload_out, global uchar *payload_spare, global uchar *scratch
+#define SORT_PARAMETERS SORT_BUFFERS, const sort_args args
 #define ARRAYS                                                                                     \
     {                                                                                              \
         side_at(keys_in, payload_in, args, SIDE_INPUT),                                            \
@@ -17,7 +17,7 @@ typedef struct {
     global key_bits *keys;
     global value_word *payload;
     bool numbered;
-    uint index_base;
+    value_word index_base;
 } side;
 
 typedef struct {
@@ -31,7 +31,7 @@ typedef struct {
 INLINE side side_at(global uchar *keys, global uchar *payload, sort_args args, uint which) {
     const side place = {(global key_bits *)(keys + args.keys_at[which]),
                         (global value_word *)(payload + args.payload_at[which]),
-                        which == SIDE_INPUT && args.numbered, args.index_base};
+                        which == SIDE_INPUT && args.numbered, (value_word)args.index_base};
     return place;
 }
 
@@ -52,7 +52,14 @@ INLINE global digit_table *digit_tables(const arrays *all) {
     return (global digit_table *)(all->control + 1);
 }
 
-INLINE word rank_of(word bits, key_order order) { return key_rank(bits, order, IS_FLOAT); }
+INLINE word rank_of(word bits, key_order order) {
+    if (HALF_FLOAT) {
+        const uint half_bits = WORD_BITS / 2;
+        const word alone = bits << (uint)order.shift >> half_bits << half_bits;
+        return key_rank(alone, order, true) >> half_bits;
+    }
+    return key_rank(bits, order, IS_FLOAT);
+}
 
 INLINE uint digit_of(word rank, uint digit) { return (uint)(rank >> digit * DIGIT_BITS) % RADIX; }
 

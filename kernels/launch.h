@@ -24,15 +24,18 @@ typedef struct {
     uint64_t keys_at[SIDES]; /* byte offsets into the kernel's buffers */
     uint64_t payload_at[SIDES];
     uint64_t table_at; /* byte offset in the scratch of a table that each stage uses its own way */
-    uint32_t numbered; /* the input's payload is not stored: it is each key's position... */
-    uint32_t index_base; /* ...plus this */
-    uint32_t in_place;   /* the first step must not write the output */
-    uint32_t digits;     /* in a rank */
-    uint32_t batch;      /* the keys in a batch of the finish; 0 if its launches do not follow */
+    uint64_t offsets_at;
+    uint64_t segment_count;
+    uint64_t index_base;
+    uint32_t offset_size;
+    uint32_t numbered; /* the input's payload is not stored: it is index_base plus the position */
+    uint32_t in_place; /* the first step must not write the output */
+    uint32_t digits;   /* in a rank */
+    uint32_t batch;    /* the keys in a batch of the finish; 0 if its launches do not follow */
     uint32_t unused;
     uint32_t spans; /* parts of the array in reduce-then-scan and in the finish */
     uint32_t seed;  /* picks the survey's sample */
-    uint32_t slot;  /* radix steps: which entry of the schedule to carry out */
+    uint32_t slot;  /* which entry of the schedule to carry out, or which merge of segments */
     uint32_t from;  /* merge steps: the sides to read and write... */
     uint32_t to;
     uint32_t run_length; /* ...and the length of the runs to make or to join */

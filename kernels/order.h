@@ -34,4 +34,10 @@ INLINE word key_rank(word bits, key_order order, bool is_float) {
     return (bits & ~WORD_SIGN) > (word)order.nan_above ? ~(word)0 : code;
 }
 
+/* For 64-bit words: the rank of a key that may be narrower. A float is moved up to fill the word.
+ */
+INLINE word lifted_rank(word bits, key_order order, bool is_float) {
+    return key_rank(is_float ? bits << (uint32_t)order.shift : bits, order, is_float);
+}
+
 #endif

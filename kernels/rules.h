@@ -18,11 +18,20 @@ typedef ulong uint64_t;
 typedef struct {
     uint64_t flip;       /* inverted in every key: the sign of an integer, or all for descending */
     uint64_t compared;   /* integers: the bit range */
-    uint64_t shift;      /* integers: the start of the bit range */
+    uint64_t shift;      /* integers: the start of the bit range; floats: see lifted_rank */
     uint64_t nan_above;  /* floats: larger magnitudes tie and come last */
     uint64_t minus_zero; /* floats: the bits that count as +0 */
     uint64_t last_key;   /* the key that pads an output */
 } key_order;
+
+/* Keys of any type within an array of elements, for code that is not specialised for one type. */
+typedef struct {
+    key_order order; /* for words of 64 bits */
+    uint64_t stride;
+    uint64_t offset;
+    uint32_t size;
+    uint32_t is_float;
+} key_column;
 
 enum { SLAB_LANES = 32, SLAB_LANE_KEYS = 8, SLAB_KEYS = SLAB_LANES * SLAB_LANE_KEYS };
 

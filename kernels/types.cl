@@ -1,13 +1,14 @@
 /* The types of one program. The host defines, for the sort:
  *
  *   KEY_TYPE, WORD_TYPE, IS_FLOAT   a key in memory, and in a register
+ *   HALF_FLOAT                      the "key" is a record, of which one half is a float
  *   VALUE_TYPE, VALUE_WORDS         the payload that moves with each key; 0 words for none
  *   POSITION_TYPE                   an index into the whole array
  *
  * and, from the target row:
  *
  *   GROUP, LANES    work-items in a work-group, and in each of its teams (warps, sub-groups)
- *   TILE_ROWS       keys per work-item in a radix pass
+ *   TILE_ROWS       keys per work-item in a radix pass, a piece of a segment, or a scan
  *   BATCH_ROWS      keys per work-item in the finish
  *   CHUNK           the longest run that the merge route starts from
  *   COPIES          columns of the survey's histogram

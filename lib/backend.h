@@ -3,30 +3,44 @@
 #ifndef DUOSORT_BACKEND_H
 #define DUOSORT_BACKEND_H
 
-#include "duosort.h"
 #include "kernels/rules.h"
+#include "lib/base.h"
 
 /* A checked duosort_desc. */
 typedef struct {
     key_order order;
+    key_order lifted_order; /* the same for lifted_rank */
     size_t key_size;
-    size_t record_size; /* of an element of the keys' array: key_size, unless the keys are in
-                           records */
+    size_t record_size; /* key_size, unless the keys are in records */
     size_t key_offset;
     size_t value_size;
     size_t index_size;
     unsigned index_base;
     unsigned rank_bits; /* the width of the bit range */
     bool is_float;
+    bool descending;
     bool keep_keys;
     bool in_slabs;
 } duo_format;
+
+typedef enum {
+    DUO_OP_SORT,
+    DUO_OP_TOP,
+    DUO_OP_BOUNDS,
+    DUO_OP_SEARCH,
+    DUO_OP_SCAN,
+    DUO_OP_GATHER,
+    DUO_OP_SCATTER,
+    DUO_OP_INVERT,
+    DUO_OPERATIONS
+} duo_operation;
 
 typedef struct {
     void *memory;  /* a host address or a cl_mem; NULL if the array is absent */
     size_t offset; /* in bytes; 0 on the host */
 } duo_array;
 
+/* The other operations' arrays take the places of a sort's, inputs for inputs. */
 typedef enum {
     DUO_KEYS,
     DUO_KEYS_OUT,
@@ -34,25 +48,61 @@ typedef enum {
     DUO_VALUES_OUT,
     DUO_PERMUTATION,
     DUO_INVERSE,
-    DUO_ROLES
+    DUO_OFFSETS,
+    DUO_ROLES,
+
+    DUO_INPUT = DUO_KEYS,
+    DUO_OUTPUT = DUO_KEYS_OUT,
+    DUO_QUERIES = DUO_VALUES,
+    DUO_INDICES = DUO_VALUES,
+    DUO_COUNTS = DUO_VALUES_OUT,
+    DUO_TOTAL = DUO_VALUES_OUT,
+    DUO_LOWER = DUO_PERMUTATION,
+    DUO_UPPER = DUO_INVERSE
 } duo_role;
 
-/* An output that is sorted in place equals its input. DUO_KEYS_OUT is absent only with keep_keys.
- * No other arrays overlap, and no size in bytes overflows. */
+/* An output that is written in place equals its input. No other output overlaps anything, and no
+ * size in bytes overflows. An array of no bytes is absent. */
 typedef struct {
+    duo_operation operation;
     const duo_format *format;
     size_t count;
-    size_t kept;         /* how many of the sorted keys the outputs take */
-    size_t output_count; /* kept, or more if the outputs are padded */
+    union {
+        struct {
+            size_t kept;          /* how many of the sorted keys the outputs take */
+            size_t output_count;  /* kept, or more if the outputs are padded */
+            size_t segment_count; /* 0 unless there are two or more */
+        };
+        struct {
+            size_t entries; /* of each output: bins, or queries */
+            uint64_t fill;
+            duosort_absent absent;
+        };
+        struct {
+            size_t element_size; /* of a scan or a reordering */
+            size_t range;
+            bool inclusive;
+        };
+    };
     duo_array arrays[DUO_ROLES];
+    size_t sizes[DUO_ROLES]; /* in bytes */
 } duo_job;
 
-static inline bool duo_is_output(duo_role role) { return role != DUO_KEYS && role != DUO_VALUES; }
+static inline bool duo_is_output(duo_role role) {
+    return role != DUO_KEYS && role != DUO_VALUES && role != DUO_OFFSETS;
+}
 
 static inline bool duo_same_array(duo_array a, duo_array b) {
     return a.memory == b.memory && a.offset == b.offset;
 }
 
+/* Whether the output after this input may be the same array. */
+static inline bool duo_may_be_in_place(duo_operation operation, duo_role input) {
+    return operation == DUO_OP_SORT ? input == DUO_KEYS || input == DUO_VALUES
+                                    : operation == DUO_OP_SCAN && input == DUO_INPUT;
+}
+
+/* For the arrays of a sort. */
 static inline size_t duo_element_size(const duo_format *format, duo_role role) {
     if (role >= DUO_PERMUTATION) {
         return format->index_size;
@@ -67,6 +117,78 @@ static inline size_t duo_carried_index_size(const duo_format *format, size_t cou
     return fits ? format->index_size : sizeof(uint64_t);
 }
 
+/* The format of its keys once they are out of their records, with values of this size. */
+static inline duo_format duo_bare_format(const duo_format *format, size_t value_size) {
+    duo_format bare = *format;
+    bare.record_size = bare.key_size;
+    bare.key_offset = 0;
+    bare.value_size = value_size;
+    bare.keep_keys = bare.in_slabs = false;
+    return bare;
+}
+
+static inline key_column duo_key_column(const duo_format *format) {
+    return (key_column){format->lifted_order, format->record_size, format->key_offset,
+                        (uint32_t)format->key_size, format->is_float};
+}
+
+/* For bounds, which read descending keys from their end. */
+static inline key_column duo_ascending_column(const duo_format *format) {
+    key_column column = duo_key_column(format);
+    column.order.flip ^= format->descending ? column.order.compared : 0;
+    return column;
+}
+
+/* Both backends find the first k keys through *chunks*, and this is their length. Take each chunk's
+ * first key in the order: the chunks whose keys are the first k of those hold the first k of all.
+ * It is 0 where that would save little, and all keys are sorted. */
+static inline size_t duo_top_chunk(size_t count, size_t k) {
+    size_t chunk = 1;
+    while (chunk * chunk <= count / k / 4) {
+        chunk *= 2;
+    }
+    return chunk >= 4 && count >= 4096 ? chunk : 0;
+}
+
+/* What a plan is to be prepared for. */
+typedef struct {
+    size_t count;
+    bool permutation;
+    bool inverse;
+    bool segments;
+    bool top;
+} duo_demand;
+
+/* An in-place sort of that kind, or a top-k of all its keys. It is for planning alone: its arrays
+ * are at false addresses. */
+static inline duo_job duo_model_job(const duo_format *format, duo_demand demand) {
+    static char nowhere[DUO_ROLES];
+    const bool has_values = format->value_size > 0;
+    const bool has[DUO_ROLES] = {true,           !format->keep_keys, has_values,
+                                 has_values,     demand.permutation, demand.inverse,
+                                 demand.segments};
+    duo_job job = {.operation = demand.top ? DUO_OP_TOP : DUO_OP_SORT,
+                   .format = format,
+                   .count = demand.count,
+                   .kept = demand.count,
+                   .output_count = demand.count,
+                   .segment_count = demand.segments ? 2 : 0};
+    for (duo_role role = 0; role < DUO_ROLES; role++) {
+        job.arrays[role].memory =
+            has[role] ? &nowhere[role + duo_may_be_in_place(job.operation, role)] : NULL;
+        job.sizes[role] = has[role] ? demand.count * duo_element_size(format, role) : 0;
+    }
+    return job;
+}
+
+enum { DUO_STEPS_TEXT_SIZE = 1024 };
+
+/* How a backend would do a job. */
+typedef struct {
+    size_t scratch_size;
+    char steps[DUO_STEPS_TEXT_SIZE];
+} duo_outline;
+
 /* ---- cpu/ ---- */
 
 typedef enum { DUO_ISA_PORTABLE, DUO_ISA_AVX2, DUO_ISA_AVX512, DUO_ISAS } duo_isa;
@@ -76,36 +198,46 @@ extern const char *const duo_isa_names[DUO_ISAS];
 /* The instruction set of that name, or for NULL the best that the processor has. */
 duosort_status duo_cpu_choose_isa(const char *name, duo_isa *isa);
 
-/* The threads that this build gives when asked for so many; for 0, what the process may use. */
-unsigned duo_cpu_threads(unsigned wanted);
-
-/* The CPU side of a plan. Its scratch starts as zeros, and is kept between calls. */
+/* The CPU side of a plan. */
 typedef struct {
     duo_isa isa;
     unsigned threads; /* at most */
-    char *scratch;
-    size_t scratch_size;
+    duo_scratch scratch;
+    duo_scratch candidates; /* of a top-k */
 } duo_cpu_plan;
 
-/* Reports the threads that it used in `run`. */
-duosort_status duo_cpu_sort(duo_cpu_plan *plan, const duo_job *job, duosort_run *run);
+/* Tells how many threads it used. */
+duosort_status duo_cpu_run(duo_cpu_plan *plan, const duo_job *job, unsigned *threads);
 
-void duo_cpu_release(duo_cpu_plan *plan);
+void duo_cpu_outline(const duo_cpu_plan *plan, const duo_job *job, duo_outline *outline);
 
-/* memcpy on up to so many threads. */
-void duo_cpu_copy(void *to, const void *from, size_t size, unsigned threads);
+/* A stretch of a job's keys that has been sorted on its own, segment by segment. */
+typedef struct {
+    size_t begin;
+    size_t count;
+    size_t kept;
+    char *keys;
+    uint32_t *permutation; /* within the piece; NULL if the job has only keys */
+} duo_sorted_piece;
+
+/* Completes a sort or a top-k from its pieces, which follow each other. */
+duosort_status duo_cpu_merge(duo_cpu_plan *plan, const duo_job *job, const duo_sorted_piece *pieces,
+                             size_t piece_count);
 
 /* ---- lib/opencl/. The calls that need OpenCL's types are in opencl/interop.h. ---- */
+
+enum { DUO_MOST_DEVICES = 16, DUO_TARGET_TEXT_SIZE = 256 };
 
 typedef struct duo_device duo_device;
 typedef struct duo_device_plan duo_device_plan;
 
-/* What a job needs prepared, whatever its arrays are. */
+/* From a duosort_config. The strings may be NULL, and must outlive the devices. */
 typedef struct {
-    size_t count;
-    bool permutation;
-    bool inverse;
-} duo_demand;
+    char *selector;
+    char *target;
+    char *cache_folder;
+    size_t memory_limit;
+} duo_device_settings;
 
 duosort_status duo_target_check(const char *target);
 
@@ -113,22 +245,41 @@ duosort_status duo_target_check(const char *target);
 duosort_status duo_device_describe_nth(size_t index, duosort_device_info *info);
 void duo_device_describe(const duo_device *device, duosort_device_info *info);
 
-/* `selector` and `target` may be NULL. */
-duosort_status duo_device_open(const char *selector, const char *target, bool gpu_only,
-                               duo_device **device);
+/* Opens one device or more, or fails. */
+duosort_status duo_open_devices(const duo_device_settings *settings, bool gpus_only,
+                                duo_device *devices[DUO_MOST_DEVICES], size_t *count);
 void duo_device_close(duo_device *device);
 bool duo_device_is_gpu(const duo_device *device);
 const char *duo_device_name(const duo_device *device);
 
-/* The device and the format must outlive the plan. */
-duosort_status duo_device_plan_create(duo_device *device, const duo_format *format,
-                                      duo_device_plan **plan);
+void duo_device_target(const duo_device *device, char text[DUO_TARGET_TEXT_SIZE]);
+
+/* Its speed beside other devices', roughly. */
+double duo_device_capacity(const duo_device *device);
+
+/* The device must outlive the plan. */
+duosort_status duo_device_plan_create(duo_device *device, duo_device_plan **plan);
 void duo_device_plan_destroy(duo_device_plan *plan);
 
-/* Prepares for every job that asks no more than `most`. */
-duosort_status duo_device_prepare(duo_device_plan *plan, duo_demand most);
+/* Prepares for every job that asks no more than `most`. If those may come as host arrays, which can
+ * be sorted in pieces, a count too large for the device is no failure. */
+duosort_status duo_device_prepare(duo_device_plan *plan, const duo_format *format, duo_demand most,
+                                  bool host_arrays);
 
-/* Sorts host arrays, and reports the time on the device in `run`. */
-duosort_status duo_device_sort(duo_device_plan *plan, const duo_job *job, duosort_run *run);
+/* Whether the job's programs are built already. */
+bool duo_device_is_ready(duo_device *device, const duo_job *job);
+
+/* These two may build programs, on whose limits the answers depend. */
+duosort_status duo_device_outline(duo_device_plan *plan, const duo_job *job, duo_outline *outline);
+duosort_status duo_device_fits(duo_device_plan *plan, const duo_job *job, bool *fits);
+
+typedef struct {
+    double working; /* on the device */
+    double moving;  /* the arrays there and back */
+} duo_seconds_spent;
+
+/* Does a job on host arrays, which `threads` help to copy. A failure leaves the inputs whole. */
+duosort_status duo_device_run(duo_device_plan *plan, const duo_job *job, unsigned threads,
+                              duo_seconds_spent *spent);
 
 #endif

@@ -1,7 +1,7 @@
 #include "lib/base.h"
 
-#include <pthread.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,19 +43,18 @@ const char *duosort_strerror(duosort_status status) {
 
 const char *duosort_version(void) { return PACKAGE_VERSION; }
 
-static int verbosity;
-
-static void read_verbosity(void) {
-    const char *setting = getenv("DUOSORT_VERBOSE");
-    if (setting && *setting && strcmp(setting, "0") != 0) {
-        verbosity = strcmp(setting, "2") == 0 ? 2 : 1;
-    }
+const char *duo_variable(const char *name) {
+    const char *text = getenv(name);
+    return text && *text ? text : NULL;
 }
 
 int duo_verbosity(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, read_verbosity);
-    return verbosity;
+    static atomic_int known = -1;
+    if (known < 0) {
+        const char *setting = duo_variable("DUOSORT_VERBOSE");
+        known = !setting || strcmp(setting, "0") == 0 ? 0 : 1 + (strcmp(setting, "2") == 0);
+    }
+    return known;
 }
 
 void duo_log(const char *format, ...) {
@@ -81,3 +80,15 @@ static pid_t loading_process;
 __attribute__((constructor)) static void note_loading_process(void) { loading_process = getpid(); }
 
 bool duo_forked(void) { return getpid() != loading_process; }
+
+void duo_share_out(size_t count, const double *weights, size_t parts, size_t *starts) {
+    double total = 0;
+    for (size_t i = 0; i < parts; i++) {
+        total += weights[i];
+    }
+    double before = 0;
+    for (size_t i = 0; i < parts; before += weights[i++]) {
+        starts[i] = i + duo_min((size_t)(before / total * (double)(count - parts)), count - parts);
+    }
+    starts[parts] = count;
+}

@@ -31,8 +31,21 @@ void duo_log(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 double duo_seconds(void);
 
+/* An environment variable; NULL if it is unset or empty. */
+const char *duo_variable(const char *name);
+
 /* Whether this process was forked from the one that loaded the library. */
 bool duo_forked(void);
+
+/* Host memory that is kept between calls. It starts as zeros. */
+typedef struct {
+    char *memory;
+    size_t size;
+} duo_scratch;
+
+/* Makes it at least `size` bytes long. Its contents are lost if it grows. */
+duosort_status duo_grow_scratch(duo_scratch *scratch, size_t size);
+void duo_free_scratch(duo_scratch *scratch);
 
 static inline size_t duo_min(size_t a, size_t b) { return a < b ? a : b; }
 
@@ -45,6 +58,36 @@ static inline size_t duo_round_up(size_t a, size_t b) { return duo_divide_up(a, 
 static inline unsigned duo_bit_width(uint64_t x) {
     return x == 0 ? 0 : 64 - (unsigned)__builtin_clzll(x);
 }
+
+/* An element of an array of indices, offsets or bounds, which have 4 or 8 bytes. */
+static inline uint64_t duo_index_at(const void *array, size_t i, size_t size) {
+    return size == 4 ? ((const uint32_t *)array)[i] : ((const uint64_t *)array)[i];
+}
+
+static inline void duo_set_index(void *array, size_t i, size_t size, uint64_t index) {
+    if (size == 4) {
+        ((uint32_t *)array)[i] = (uint32_t)index;
+    } else {
+        ((uint64_t *)array)[i] = index;
+    }
+}
+
+/* How many of so many indices that never fall are at most `limit`. */
+static inline size_t duo_count_up_to(const void *array, size_t count, size_t size, uint64_t limit) {
+    size_t low = 0;
+    while (low < count) {
+        const size_t middle = low + (count - low) / 2;
+        if (duo_index_at(array, middle, size) <= limit) {
+            low = middle + 1;
+        } else {
+            count = middle;
+        }
+    }
+    return low;
+}
+
+/* Cuts `count` into parts by their weights, each of 1 or more. `starts` gets parts + 1 entries. */
+void duo_share_out(size_t count, const double *weights, size_t parts, size_t *starts);
 
 /* Lays regions out one after another: returns where `size` more bytes start, aligned for any use.
  */

@@ -1,15 +1,12 @@
-/* Contexts: the configuration, completed from the environment, and the device. */
+/* Contexts: the configuration, completed from the environment, and the devices. */
 #include "lib/front.h"
+#include "lib/threads.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { MAX_THREADS = 4096 };
-
-static const char *setting(const char *given, const char *variable) {
-    const char *text = given && *given ? given : getenv(variable);
-    return text && *text ? text : NULL;
-}
 
 static duosort_status resolve_backend(duosort_backend *backend) {
     static const char *const names[] = {"auto", "cpu", "opencl"};
@@ -17,7 +14,7 @@ static duosort_status resolve_backend(duosort_backend *backend) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID,
                         "config.backend is %d, not a DUOSORT_BACKEND_ constant", (int)*backend);
     }
-    const char *name = setting(NULL, "DUOSORT_BACKEND");
+    const char *name = duo_variable("DUOSORT_BACKEND");
     if (*backend != DUOSORT_BACKEND_AUTO || !name) {
         return DUOSORT_OK;
     }
@@ -36,7 +33,7 @@ static duosort_status resolve_threads(unsigned *threads) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID, "config.threads is %u; the limit is %d", *threads,
                         MAX_THREADS);
     }
-    const char *text = setting(NULL, "DUOSORT_THREADS");
+    const char *text = duo_variable("DUOSORT_THREADS");
     if (*threads == 0 && text) {
         char *end;
         const long number = strtol(text, &end, 10);
@@ -47,57 +44,57 @@ static duosort_status resolve_threads(unsigned *threads) {
         }
         *threads = (unsigned)number;
     }
-    *threads = duo_cpu_threads(*threads);
+    *threads = duo_usable_threads(*threads);
     return DUOSORT_OK;
 }
 
-duosort_status duo_context_new(const duosort_config *config, duosort_context **context) {
-    if (!context) {
-        return DUO_FAIL(DUOSORT_ERROR_INVALID, "context is NULL");
+static duosort_status resolve_memory(size_t *bytes) {
+    static const char units[] = "KMGT";
+    const char *text = duo_variable("DUOSORT_DEVICE_MEMORY");
+    if (*bytes != 0 || !text) {
+        return DUOSORT_OK;
     }
-    *context = NULL;
-    duosort_config settings = DUOSORT_CONFIG_INIT;
-    if (config) {
-        DUO_TRY(duo_read_struct("config", config, &settings, sizeof settings));
+    char *end;
+    errno = 0;
+    const unsigned long long number = strtoull(text, &end, 10);
+    const char *unit = *end ? strchr(units, *end) : NULL;
+    if (*text < '0' || *text > '9' || errno != 0 || end[unit != NULL] != '\0' ||
+        __builtin_mul_overflow(number, unit ? UINT64_C(1) << 10 * (unit - units + 1) : 1, bytes)) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID,
+                        "DUOSORT_DEVICE_MEMORY is \"%s\", not a number of bytes such as 512M",
+                        text);
     }
-    DUO_TRY(resolve_backend(&settings.backend));
-    DUO_TRY(resolve_threads(&settings.threads));
-    const char *selector = setting(settings.device, "DUOSORT_DEVICE");
-    const char *target = setting(settings.target, "DUOSORT_TARGET");
-    DUO_TRY(duo_target_check(target));
-    duo_isa isa;
-    DUO_TRY(duo_cpu_choose_isa(setting(NULL, "DUOSORT_ISA"), &isa));
+    return DUOSORT_OK;
+}
 
-    duosort_context *made = calloc(1, sizeof *made);
-    if (made) {
-        atomic_init(&made->users, 1);
-        atomic_init(&made->device, NULL);
-        pthread_mutex_init(&made->lock, NULL);
-        made->backend = settings.backend;
-        made->threads = settings.threads;
-        made->isa = isa;
-        made->device_selector = selector ? strdup(selector) : NULL;
-        made->target = target ? strdup(target) : NULL;
-    }
-    if (!made || (selector && !made->device_selector) || (target && !made->target)) {
-        duosort_context_destroy(made);
+static duosort_status keep_setting(const char *given, const char *variable, char **kept) {
+    const char *text = given && *given ? given : duo_variable(variable);
+    if (text && !(*kept = strdup(text))) {
         return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY, "no memory for a context");
     }
-    *context = made;
     return DUOSORT_OK;
 }
 
-static duosort_status open_device(duosort_context *context, bool gpu_only) {
-    duo_device *device;
-    DUO_TRY(duo_device_open(context->device_selector, context->target, gpu_only, &device));
-    context->device = device;
-    return DUOSORT_OK;
+static duosort_status configure(duosort_context *context, const duosort_config *config) {
+    duosort_config asked = DUOSORT_CONFIG_INIT;
+    if (config) {
+        DUO_TRY(duo_read_struct("config", config, &asked, sizeof asked));
+    }
+    duo_device_settings *settings = &context->settings;
+    context->backend = asked.backend;
+    context->threads = asked.threads;
+    settings->memory_limit = asked.device_memory;
+    DUO_TRY(resolve_backend(&context->backend));
+    DUO_TRY(resolve_threads(&context->threads));
+    DUO_TRY(resolve_memory(&settings->memory_limit));
+    DUO_TRY(keep_setting(asked.device, "DUOSORT_DEVICE", &settings->selector));
+    DUO_TRY(keep_setting(asked.target, "DUOSORT_TARGET", &settings->target));
+    DUO_TRY(keep_setting(asked.cache_folder, "DUOSORT_CACHE_FOLDER", &settings->cache_folder));
+    DUO_TRY(duo_target_check(settings->target));
+    return duo_cpu_choose_isa(duo_variable("DUOSORT_ISA"), &context->isa);
 }
 
-duosort_status duosort_context_create(const duosort_config *config, duosort_context **context) {
-    DUO_TRY(duo_context_new(config, context));
-    const duosort_status status =
-        (*context)->backend == DUOSORT_BACKEND_OPENCL ? open_device(*context, false) : DUOSORT_OK;
+static duosort_status discard_on_failure(duosort_status status, duosort_context **context) {
     if (status != DUOSORT_OK) {
         duosort_context_destroy(*context);
         *context = NULL;
@@ -105,30 +102,62 @@ duosort_status duosort_context_create(const duosort_config *config, duosort_cont
     return status;
 }
 
+duosort_status duo_context_new(const duosort_config *config, duosort_context **context) {
+    if (!context) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "context is NULL");
+    }
+    *context = calloc(1, sizeof **context);
+    if (!*context) {
+        return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY, "no memory for a context");
+    }
+    (*context)->users = 1;
+    pthread_mutex_init(&(*context)->lock, NULL);
+    return discard_on_failure(configure(*context, config), context);
+}
+
+static duosort_status open_devices(duosort_context *context, bool gpus_only) {
+    size_t count;
+    DUO_TRY(duo_open_devices(&context->settings, gpus_only, context->devices, &count));
+    context->device_count = count;
+    return DUOSORT_OK;
+}
+
+duosort_status duosort_context_create(const duosort_config *config, duosort_context **context) {
+    DUO_TRY(duo_context_new(config, context));
+    return (*context)->backend == DUOSORT_BACKEND_OPENCL
+               ? discard_on_failure(open_devices(*context, false), context)
+               : DUOSORT_OK;
+}
+
 void duosort_context_destroy(duosort_context *context) {
     if (!context || atomic_fetch_sub(&context->users, 1) > 1) {
         return;
     }
-    duo_device_close(context->device);
+    for (size_t i = 0; i < context->device_count; i++) {
+        duo_device_close(context->devices[i]);
+    }
     pthread_mutex_destroy(&context->lock);
-    free(context->device_selector);
-    free(context->target);
-    free(context->no_gpu_reason);
+    free(context->settings.selector);
+    free(context->settings.target);
+    free(context->settings.cache_folder);
     free(context);
 }
 
-duo_device *duo_context_gpu(duosort_context *context, const char **reason) {
+bool duo_open_gpus(duosort_context *context) {
     pthread_mutex_lock(&context->lock);
-    if (!context->device && !context->no_gpu_reason && open_device(context, true) != DUOSORT_OK) {
-        context->no_gpu_reason = strdup(duosort_last_error());
+    if (!context->no_gpu) {
+        const bool opened = context->device_count > 0 || open_devices(context, true) == DUOSORT_OK;
+        if (!opened || !duo_device_is_gpu(context->devices[0])) {
+            snprintf(context->no_gpu_reason, sizeof context->no_gpu_reason, "%s",
+                     opened ? "the context's device is not a GPU" : duosort_last_error());
+            context->no_gpu = true;
+        }
     }
-    duo_device *device = context->device;
-    *reason = context->no_gpu_reason ? context->no_gpu_reason : "the context has no GPU";
     pthread_mutex_unlock(&context->lock);
-    return device && duo_device_is_gpu(device) ? device : NULL;
+    return !context->no_gpu;
 }
 
-duosort_status duosort_describe_device(size_t index, duosort_device_info *info) {
+duosort_status duosort_device_describe(size_t index, duosort_device_info *info) {
     duosort_device_info found = DUOSORT_DEVICE_INFO_INIT;
     DUO_TRY(duo_device_describe_nth(index, &found));
     return duo_write_struct("info", info, &found, sizeof found);
@@ -142,14 +171,15 @@ duosort_status duosort_context_device(duosort_context *context, duosort_device_i
     if (!context) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID, "context is NULL");
     }
-    const char *reason = "the context's backend is the CPU";
     if (context->backend == DUOSORT_BACKEND_AUTO) {
-        duo_context_gpu(context, &reason);
+        duo_open_gpus(context);
     }
-    if (!context->device) {
-        return DUO_FAIL(DUOSORT_ERROR_NO_DEVICE, "%s", reason);
+    if (context->device_count == 0) {
+        return DUO_FAIL(DUOSORT_ERROR_NO_DEVICE, "%s",
+                        context->no_gpu ? context->no_gpu_reason
+                                        : "the context's backend is the CPU");
     }
     duosort_device_info found = DUOSORT_DEVICE_INFO_INIT;
-    duo_device_describe(context->device, &found);
+    duo_device_describe(context->devices[0], &found);
     return duo_write_struct("info", info, &found, sizeof found);
 }

@@ -1,110 +1,91 @@
-/* duosort_sort: picks a backend for host arrays, and remembers which and why. */
+/* Picks a backend for host arrays, and falls back to the CPU where that is allowed. */
 #include "lib/front.h"
 
-#include <string.h>
-
-static _Thread_local struct {
-    duosort_run run;
-    char device[128];
-    char reason[512];
-} last;
-
-static void copy_text(char *to, size_t size, const char *text) {
-    const size_t length = strnlen(text, size - 1);
-    memcpy(to, text, length);
-    to[length] = '\0';
+static duo_situation situation(duosort_plan *plan, const duo_job *job) {
+    return (duo_situation){&plan->context->costs, &plan->costs, job, plan->context->threads};
 }
 
-void duo_record_run(const duosort_run *run) {
-    copy_text(last.device, sizeof last.device, run->device);
-    copy_text(last.reason, sizeof last.reason, run->reason);
-    last.run = *run;
-    last.run.device = last.device;
-    last.run.reason = last.reason;
-    duo_log("ran on %s: %s", run->backend == DUOSORT_BACKEND_CPU ? "the CPU" : run->device,
-            run->reason);
+static bool has_costs(const duo_job *job) {
+    return job->operation == DUO_OP_SORT && job->count >= DUO_LEAST_TIMED;
 }
 
-duosort_status duosort_last_run(duosort_run *run) {
-    if (last.run.backend == DUOSORT_BACKEND_AUTO) {
-        return DUO_FAIL(DUOSORT_ERROR_INVALID, "this thread has not sorted anything yet");
-    }
-    return duo_write_struct("run", run, &last.run, sizeof last.run);
-}
-
-/* Host arrays cross the bus twice, at about the rate at which four threads sort them. Opening a GPU
- * and building its kernels takes seconds more. */
-bool duo_gpu_pays(size_t count, unsigned threads, bool gpu_is_open) {
-    return threads < 4 && count / threads >= (size_t)1 << (gpu_is_open ? 20 : 28);
-}
-
-static duosort_status sort_on_cpu(duosort_plan *plan, const duo_job *job, const char *reason) {
-    duosort_run run = {.backend = DUOSORT_BACKEND_CPU, .device = "", .reason = reason};
-    DUO_TRY(duo_cpu_sort(&plan->cpu, job, &run));
-    duo_record_run(&run);
+static duosort_status run_on_cpu(duosort_plan *plan, const duo_job *job, duosort_run *run,
+                                 double *seconds) {
+    const double start = job->count >= DUO_LEAST_TIMED ? duo_seconds() : 0;
+    DUO_TRY(duo_cpu_run(&plan->cpu, job, &run->threads));
+    *seconds = run->seconds = job->count >= DUO_LEAST_TIMED ? duo_seconds() - start : 0;
+    run->device = "";
+    run->pieces = 1;
     return DUOSORT_OK;
 }
 
-static duosort_status sort_on_device(duosort_plan *plan, const duo_job *job, const char *reason) {
-    duo_device *device = plan->context->device;
-    if (!plan->device) {
-        DUO_TRY(duo_device_plan_create(device, &plan->format, &plan->device));
-    }
-    duosort_run run = {
-        .backend = DUOSORT_BACKEND_OPENCL, .device = duo_device_name(device), .reason = reason};
-    DUO_TRY(duo_device_sort(plan->device, job, &run));
-    duo_record_run(&run);
+static duosort_status run_on_devices(duosort_plan *plan, const duo_job *job, duosort_run *run,
+                                     double *seconds) {
+    duo_seconds_spent spent;
+    DUO_TRY(duo_run_on_devices(plan, job, &run->pieces, &spent));
+    *seconds = spent.working + spent.moving;
+    run->seconds = spent.working;
+    run->device = duo_device_name(plan->context->devices[0]);
+    run->threads = 0;
     return DUOSORT_OK;
 }
 
-static duosort_status sort_on_either(duosort_plan *plan, const duo_job *job) {
+duosort_status duo_run_on(duosort_backend backend, duosort_plan *plan, const duo_job *job,
+                          duosort_run *run) {
+    double seconds;
+    run->backend = backend;
+    DUO_TRY(backend == DUOSORT_BACKEND_CPU ? run_on_cpu(plan, job, run, &seconds)
+                                           : run_on_devices(plan, job, run, &seconds));
+    if (plan->context->backend == DUOSORT_BACKEND_AUTO && has_costs(job)) {
+        duo_learn(situation(plan, job), backend, seconds);
+    }
+    return DUOSORT_OK;
+}
+
+static duo_gpu_state gpu_state(const duosort_plan *plan, const duo_job *job) {
+    const duosort_context *context = plan->context;
+    if (context->device_count == 0) {
+        return DUO_GPU_CLOSED;
+    }
+    /* Pieces have other programs than the whole would. */
+    const bool ready = (plan->pieces.size > 0 && plan->costs.room >= job->count) ||
+                       duo_device_is_ready(context->devices[0], job);
+    return ready ? DUO_GPU_READY : DUO_GPU_OPEN;
+}
+
+static duo_verdict choose(duosort_plan *plan, const duo_job *job) {
     duosort_context *context = plan->context;
-    if (!duo_gpu_pays(job->count, context->threads, context->device != NULL)) {
-        return sort_on_cpu(plan, job,
-                           "at this count a GPU would not repay its start-up and transfers");
+    if (context->backend != DUOSORT_BACKEND_AUTO) {
+        return (duo_verdict){context->backend, "this backend was asked for"};
     }
-    const char *reason;
-    if (!duo_context_gpu(context, &reason)) {
-        return sort_on_cpu(plan, job, reason);
+    if (!has_costs(job)) {
+        return (duo_verdict){DUOSORT_BACKEND_CPU, "the CPU is faster than a trip to a GPU"};
     }
-    if (sort_on_device(plan, job, "the count repays a GPU's start-up and transfers") ==
-        DUOSORT_OK) {
-        return DUOSORT_OK;
+    if (!context->no_gpu) {
+        const duo_verdict verdict = duo_decide(situation(plan, job), gpu_state(plan, job));
+        if (verdict.backend == DUOSORT_BACKEND_CPU || duo_open_gpus(context)) {
+            return verdict;
+        }
     }
-    /* The input is still whole. */
-    duo_set_error("the GPU failed: %s", duosort_last_error());
-    return sort_on_cpu(plan, job, duosort_last_error());
+    return (duo_verdict){DUOSORT_BACKEND_CPU, duo_keep_reason(context->no_gpu_reason)};
 }
 
-static duo_extent host_extent(void *address) {
-    return (duo_extent){.array = {address, 0},
-                        .start = (uintptr_t)address,
-                        .room = UINTPTR_MAX - (uintptr_t)address};
-}
-
-duosort_status duosort_sort(duosort_plan *plan, const duosort_arrays *arrays) {
-    if (!plan) {
-        return DUO_FAIL(DUOSORT_ERROR_INVALID, "plan is NULL");
+duosort_status duo_dispatch(duosort_plan *plan, const duo_job *job) {
+    const duo_verdict verdict = choose(plan, job);
+    duosort_run run = {.reason = verdict.reason};
+    duosort_status status = duo_run_on(verdict.backend, plan, job, &run);
+    if (status != DUOSORT_OK && verdict.backend == DUOSORT_BACKEND_OPENCL &&
+        plan->context->backend == DUOSORT_BACKEND_AUTO) {
+        /* The input is still whole. The GPU must earn its next turn again. */
+        plan->costs = (duo_plan_costs){0};
+        duo_set_error("the GPU failed: %s", duosort_last_error());
+        run.reason = duo_keep_reason(duosort_last_error());
+        status = duo_run_on(DUOSORT_BACKEND_CPU, plan, job, &run);
     }
-    duosort_arrays asked;
-    DUO_TRY(duo_read_struct("arrays", arrays, &asked, sizeof asked));
-    const duo_request request = {
-        .count = asked.count,
-        .padded_count = asked.padded_count,
-        .segmented = asked.segment_count != 0 || asked.segment_offsets,
-        .extents = {host_extent(asked.keys), host_extent(asked.keys_out), host_extent(asked.values),
-                    host_extent(asked.values_out), host_extent(asked.permutation),
-                    host_extent(asked.inverse)},
-    };
-    duo_job job;
-    DUO_TRY(duo_resolve_job(plan, &request, &job));
-
-    switch (plan->context->backend) {
-    case DUOSORT_BACKEND_CPU:
-        return sort_on_cpu(plan, &job, "the CPU backend was asked for");
-    case DUOSORT_BACKEND_OPENCL:
-        return sort_on_device(plan, &job, "the OpenCL backend was asked for");
-    default:
-        return sort_on_either(plan, &job);
+    DUO_TRY(status);
+    if (run.backend == DUOSORT_BACKEND_OPENCL) {
+        run.device = duo_keep_device(run.device);
     }
+    duo_record_run(&run);
+    return DUOSORT_OK;
 }

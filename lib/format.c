@@ -18,7 +18,7 @@ static const struct {
 
 enum {
     KNOWN_FLAGS = DUOSORT_KEEP_KEYS | DUOSORT_ONE_BASED | DUOSORT_PREPARE_PERMUTATION |
-                  DUOSORT_PREPARE_INVERSE
+                  DUOSORT_PREPARE_INVERSE | DUOSORT_PREPARE_SEGMENTS | DUOSORT_PREPARE_TOP
 };
 
 static uint64_t low_ones(unsigned bits) { return bits == 0 ? 0 : UINT64_MAX >> (64 - bits); }
@@ -48,30 +48,59 @@ static key_order float_order(const duosort_desc *desc, unsigned width) {
                        .last_key = magnitude & ~low_ones(fraction_bits - 1)};
 }
 
-static duosort_status check_choice(const char *field, unsigned value, unsigned last) {
+/* The same order for keys that are zero-extended to 64 bits. See lifted_rank. */
+static key_order lifted(key_order order, unsigned width, bool is_float) {
+    const unsigned lift = 64 - width;
+    return is_float ? (key_order){.flip = order.flip << lift,
+                                  .shift = lift,
+                                  .nan_above = order.nan_above << lift,
+                                  .minus_zero = order.minus_zero << lift,
+                                  .last_key = order.last_key}
+                    : order;
+}
+
+duosort_status duo_check_choice(const char *field, unsigned value, unsigned last) {
     if (value > last) {
-        return DUO_FAIL(DUOSORT_ERROR_INVALID, "desc.%s is %d, which is none of its constants",
-                        field, (int)value);
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "%s is %d, which is none of its constants", field,
+                        (int)value);
+    }
+    return DUOSORT_OK;
+}
+
+duosort_status duo_check_word_size(const char *field, size_t size) {
+    if (size != 0 && size != 4 && size != 8) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "%s is %zu, not 4 or 8", field, size);
+    }
+    return DUOSORT_OK;
+}
+
+duosort_status duo_check_element_size(const char *field, size_t size) {
+    if (size > DUO_LARGEST_ELEMENT) {
+        return DUO_FAIL(DUOSORT_ERROR_TOO_LARGE, "%s is %zu; the limit is %d", field, size,
+                        DUO_LARGEST_ELEMENT);
     }
     return DUOSORT_OK;
 }
 
 static duosort_status check_fields(const duosort_desc *desc) {
-    DUO_TRY(check_choice("key_type", desc->key_type, DUOSORT_F64));
-    DUO_TRY(check_choice("order", desc->order, DUOSORT_DESCENDING));
-    DUO_TRY(check_choice("float_order", desc->float_order, DUOSORT_FLOAT_TOTAL));
-    DUO_TRY(check_choice("layout", desc->layout, DUOSORT_LAYOUT_SLAB));
+    DUO_TRY(duo_check_choice("desc.key_type", desc->key_type, DUOSORT_F64));
+    DUO_TRY(duo_check_choice("desc.order", desc->order, DUOSORT_DESCENDING));
+    DUO_TRY(duo_check_choice("desc.float_order", desc->float_order, DUOSORT_FLOAT_TOTAL));
+    DUO_TRY(duo_check_choice("desc.layout", desc->layout, DUOSORT_LAYOUT_SLAB));
     if (desc->flags & ~(uint64_t)KNOWN_FLAGS) {
         return DUO_FAIL(DUOSORT_ERROR_UNSUPPORTED, "desc.flags has the unknown bits 0x%" PRIx64,
                         desc->flags & ~(uint64_t)KNOWN_FLAGS);
     }
-    if (desc->index_size != 0 && desc->index_size != 4 && desc->index_size != 8) {
-        return DUO_FAIL(DUOSORT_ERROR_INVALID, "desc.index_size is %zu, not 4 or 8",
-                        desc->index_size);
-    }
-    if (desc->value_size > UINT32_MAX) {
-        return DUO_FAIL(DUOSORT_ERROR_TOO_LARGE, "desc.value_size is %zu; the limit is %" PRIu32,
-                        desc->value_size, UINT32_MAX);
+    DUO_TRY(duo_check_word_size("desc.index_size", desc->index_size));
+    DUO_TRY(duo_check_element_size("desc.value_size", desc->value_size));
+    return duo_check_element_size("desc.record_size", desc->record_size);
+}
+
+static duosort_status check_record(const duosort_desc *desc, size_t key_size) {
+    if (desc->record_size < key_size || desc->key_offset > desc->record_size - key_size) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID,
+                        "a key of %zu bytes at desc.key_offset %zu is not within a record of %zu",
+                        key_size, desc->key_offset, desc->record_size);
     }
     return DUOSORT_OK;
 }
@@ -94,13 +123,13 @@ static duosort_status check_bit_range(const duosort_desc *desc, unsigned width, 
     return DUOSORT_OK;
 }
 
-duosort_status duo_check_count(const duo_format *format, const char *name, size_t count) {
-    /* No backend holds more than two keys, a value and two indices per element, besides tables. */
-    const size_t limit =
-        PTRDIFF_MAX / (2 * (format->key_size + format->index_size) + format->value_size);
-    if (count > limit) {
+duosort_status duo_check_count(const char *name, size_t count, size_t element_size) {
+    /* Room for padding, and for the keys and indices that a backend holds beside the elements. */
+    size_t bytes;
+    if (__builtin_mul_overflow(count | (SLAB_KEYS - 1), element_size + 64, &bytes) ||
+        bytes > PTRDIFF_MAX) {
         return DUO_FAIL(DUOSORT_ERROR_TOO_LARGE, "%s is %zu; the address space allows %zu", name,
-                        count, limit);
+                        count, PTRDIFF_MAX / (element_size + 64) / SLAB_KEYS * SLAB_KEYS - 1);
     }
     return DUOSORT_OK;
 }
@@ -116,16 +145,25 @@ duosort_status duo_resolve_desc(const duosort_desc *desc, duo_format *format, du
     }
     DUO_TRY(check_bit_range(&asked, width, kind == FLOATING));
 
+    if (asked.record_size == 0) {
+        asked.record_size = width / 8;
+    }
+    DUO_TRY(check_record(&asked, width / 8));
+
+    const key_order order = kind == FLOATING ? float_order(&asked, width)
+                                             : integer_order(&asked, width, kind == SIGNED);
     *format = (duo_format){
-        .order = kind == FLOATING ? float_order(&asked, width)
-                                  : integer_order(&asked, width, kind == SIGNED),
+        .order = order,
+        .lifted_order = lifted(order, width, kind == FLOATING),
         .key_size = width / 8,
-        .record_size = width / 8,
+        .record_size = asked.record_size,
+        .key_offset = asked.key_offset,
         .value_size = asked.value_size,
         .index_size = asked.index_size ? asked.index_size : 4,
         .index_base = asked.flags & DUOSORT_ONE_BASED ? 1 : 0,
         .rank_bits = asked.end_bit - asked.begin_bit,
         .is_float = kind == FLOATING,
+        .descending = asked.order == DUOSORT_DESCENDING,
         .keep_keys = asked.flags & DUOSORT_KEEP_KEYS,
         .in_slabs = asked.layout == DUOSORT_LAYOUT_SLAB,
     };
@@ -133,6 +171,8 @@ duosort_status duo_resolve_desc(const duosort_desc *desc, duo_format *format, du
         .count = asked.max_count,
         .permutation = asked.index_size != 0 || asked.flags & DUOSORT_PREPARE_PERMUTATION,
         .inverse = asked.flags & DUOSORT_PREPARE_INVERSE,
+        .segments = asked.flags & DUOSORT_PREPARE_SEGMENTS,
+        .top = asked.flags & DUOSORT_PREPARE_TOP,
     };
     return DUOSORT_OK;
 }

@@ -26,11 +26,11 @@ static duosort_status sort_keys(duosort_key_type type, void *keys, size_t count)
     arrays.count = count;
 
     duosort_context *context;
-    duosort_plan *plan;
+    duosort_plan plan; /* here, so that a tiny sort allocates nothing */
     DUO_TRY(default_context(&context));
-    DUO_TRY(duosort_plan_create(context, &desc, &plan));
-    const duosort_status status = duosort_sort(plan, &arrays);
-    duosort_plan_destroy(plan);
+    DUO_TRY(duo_plan_init(context, &desc, &plan));
+    const duosort_status status = duosort_sort(&plan, &arrays);
+    duo_plan_release(&plan);
     return status;
 }
 

@@ -18,7 +18,7 @@ static duosort_status read_size(const char *name, const void *theirs, size_t *si
     return DUOSORT_OK;
 }
 
-duosort_status duo_read_struct(const char *name, const void *theirs, void *ours, size_t our_size) {
+duosort_status duo_adapt_struct(const char *name, const void *theirs, void *ours, size_t our_size) {
     size_t their_size;
     DUO_TRY(read_size(name, theirs, &their_size));
     for (size_t i = our_size; i < their_size; i++) {

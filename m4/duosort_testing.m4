@@ -1,7 +1,7 @@
 # What only the tests and the peer benchmarks need. None of it is required to build.
 
 AC_DEFUN([DUOSORT_CHECK], [
-PKG_CHECK_MODULES([CHECK], [check >= 0.11], [have_check=yes], [have_check=no])
+PKG_CHECK_MODULES([CHECK], [check >= 0.13], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test $have_check = yes])
 ])
 

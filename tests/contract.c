@@ -1,4 +1,4 @@
-/* What every backend must do alike. */
+/* What every backend must do alike in a plain sort. */
 #include "tests/reference.h"
 #include "tests/trial.h"
 
@@ -10,7 +10,7 @@ enum { SMALL = 777, LARGE = 140001 };
 static const size_t both_sizes[] = {SMALL, LARGE};
 
 static void run_in_both_sizes(trial which) {
-    duosort_plan *plan = plan_trial(bed.context, which);
+    duosort_plan *plan = make_plan(which.desc);
     for (size_t i = 0; i < LENGTH(both_sizes); i++) {
         which.count = both_sizes[i];
         run_trial_on(plan, which);
@@ -19,7 +19,10 @@ static void run_in_both_sizes(trial which) {
 }
 
 START_TEST(every_type_in_every_order) {
-    const duosort_key_type type = (duosort_key_type)_i;
+    static const duosort_key_type types[] = {DUOSORT_I32, DUOSORT_F32, DUOSORT_U64, DUOSORT_U32,
+                                             DUOSORT_I64, DUOSORT_F64, DUOSORT_U8,  DUOSORT_I8,
+                                             DUOSORT_U16, DUOSORT_I16};
+    const duosort_key_type type = types[_i];
     void *keys = awkward_keys(type, LARGE);
     for (int variant = 0; variant < (type >= DUOSORT_F32 ? 4 : 2); variant++) {
         const duosort_desc desc = {.key_type = type,
@@ -46,8 +49,8 @@ START_TEST(every_pattern) {
 END_TEST
 
 START_TEST(every_count_up_to_300) {
-    trial which = {.desc = {.key_type = DUOSORT_U8}, .permutation = true, .keys_apart = _i};
-    duosort_plan *plan = plan_trial(bed.context, which);
+    trial which = {.pattern = PATTERN_AND5, .permutation = true, .keys_apart = _i};
+    duosort_plan *plan = make_plan(which.desc);
     for (which.count = 0; which.count <= 300; which.count++) {
         which.padded = which.count % 2 == 0;
         run_trial_on(plan, which);
@@ -59,7 +62,7 @@ END_TEST
 /* Every switch of algorithm, on the CPU or in a row, is at a power of two. */
 START_TEST(powers_of_two_and_their_neighbours) {
     trial which = {.desc = {.value_size = 4}, .keys_apart = _i, .values_apart = _i};
-    duosort_plan *plan = plan_trial(bed.context, which);
+    duosort_plan *plan = make_plan(which.desc);
     for (size_t power = 512; power <= 1 << 17; power *= 2) {
         for (which.count = power - 1; which.count <= power + 1; which.count++) {
             which.pattern = which.count % 2 ? PATTERN_AND2 : PATTERN_UNIFORM;
@@ -70,7 +73,7 @@ START_TEST(powers_of_two_and_their_neighbours) {
 }
 END_TEST
 
-static const size_t value_sizes[] = {1, 2, 3, 8, 12, 100};
+static const size_t value_sizes[] = {100, 1, 2, 3, 8, 12};
 
 START_TEST(values_of_any_size) {
     trial which = {.desc = {.value_size = value_sizes[_i]}, .pattern = PATTERN_AND2};
@@ -108,7 +111,7 @@ START_TEST(slab_layout) {
     static const size_t counts[] = {0, 1, 256, 257, LARGE};
     const size_t count = counts[_i];
     const duosort_layout layout = DUOSORT_LAYOUT_SLAB;
-    run_trial((trial){.count = count, .desc = {.layout = layout, .key_type = DUOSORT_I16}});
+    run_trial((trial){.count = count, .desc = {.layout = layout, .key_type = DUOSORT_I64}});
     run_trial((trial){.count = count,
                       .desc = {.layout = layout, .value_size = 36, .flags = DUOSORT_ONE_BASED},
                       .keys_apart = true,
@@ -142,19 +145,19 @@ START_TEST(a_million_keys_on_their_high_half) {
 }
 END_TEST
 
-static sort_runner *plain_sort;
+static call_runner *plain_run;
 
-static duosort_status sort_onto_input(duosort_plan *plan, size_t count, size_t padded_count,
-                                      guarded_array arrays[ROLES]) {
-    guarded_array aliased[ROLES] = {arrays[KEYS], arrays[KEYS], arrays[VALUES], arrays[VALUES]};
-    return plain_sort(plan, count, padded_count, aliased);
+static duosort_status sort_onto_input(duosort_plan *plan, const call *what) {
+    call aliased = *what;
+    aliased.arrays[KEYS_OUT] = what->arrays[KEYS];
+    aliased.arrays[VALUES_OUT] = what->arrays[VALUES];
+    return plain_run(plan, &aliased);
 }
 
 START_TEST(output_equal_to_input_sorts_in_place) {
-    plain_sort = bed.sort;
-    bed.sort = sort_onto_input;
+    plain_run = bed.run;
+    bed = (test_bed){bed.context, sort_onto_input, NULL};
     run_trial((trial){.count = 2000000, .desc = {.value_size = 4}});
-    bed.sort = plain_sort;
 }
 END_TEST
 
@@ -228,11 +231,12 @@ START_TEST(direction_of_the_indices) {
     uint32_t keys[2 * GUARD + 3] = {[GUARD] = 30, 10, 20};
     uint32_t permutation[2 * GUARD + 3] = {0};
     uint32_t inverse[2 * GUARD + 3] = {0};
-    guarded_array arrays[ROLES] = {[KEYS] = {(void *)keys, sizeof keys, 4},
-                                   [PERMUTATION] = {(void *)permutation, sizeof permutation, 4},
-                                   [INVERSE] = {(void *)inverse, sizeof inverse, 4}};
-    duosort_plan *plan = plan_trial(bed.context, (trial){.count = 3});
-    ASSERT_OK(bed.sort(plan, 3, 0, arrays));
+    const call what = {.count = 3,
+                       .arrays = {[KEYS] = {(void *)keys, sizeof keys, 4},
+                                  [PERMUTATION] = {(void *)permutation, sizeof permutation, 4},
+                                  [INVERSE] = {(void *)inverse, sizeof inverse, 4}}};
+    duosort_plan *plan = make_plan((duosort_desc){0});
+    ASSERT_OK(bed.run(plan, &what));
     duosort_plan_destroy(plan);
     ASSERT_SAME_BYTES(keys + GUARD, ((uint32_t[]){10, 20, 30}), 12);
     ASSERT_SAME_BYTES(permutation + GUARD, ((uint32_t[]){1, 2, 0}), 12);
@@ -243,7 +247,7 @@ END_TEST
 START_TEST(one_plan_serves_changing_calls) {
     static const size_t counts[] = {LARGE, 5, LARGE - 1, 2 * (size_t)LARGE, 0, SMALL, LARGE, LARGE};
     trial which = {.desc = {.value_size = 4, .max_count = _i ? 2 * LARGE : 0}};
-    duosort_plan *plan = plan_trial(bed.context, which);
+    duosort_plan *plan = make_plan(which.desc);
     for (size_t i = 0; i < LENGTH(counts); i++) {
         which.count = counts[i];
         which.pattern = (key_pattern)(i * 5 % PATTERNS);
@@ -254,24 +258,49 @@ START_TEST(one_plan_serves_changing_calls) {
 }
 END_TEST
 
-void add_contract_tests(Suite *suite, SFun set_up) {
-    TCase *tests = add_case(suite, "contract");
-    tcase_add_unchecked_fixture(tests, set_up, clear_bed);
-    tcase_add_loop_test(tests, every_type_in_every_order, DUOSORT_U8, DUOSORT_F64 + 1);
-    tcase_add_loop_test(tests, every_pattern, 0, PATTERNS);
-    tcase_add_loop_test(tests, every_count_up_to_300, 0, 2);
-    tcase_add_loop_test(tests, powers_of_two_and_their_neighbours, 0, 2);
-    tcase_add_loop_test(tests, values_of_any_size, 0, LENGTH(value_sizes));
-    tcase_add_loop_test(tests, every_choice_of_outputs, 0, 16);
-    tcase_add_test(tests, kept_keys_stay_as_they_are);
-    tcase_add_loop_test(tests, slab_layout, 0, 5);
-    tcase_add_loop_test(tests, bit_range, 0, LENGTH(bit_ranges));
-    tcase_add_test(tests, a_million_keys_on_their_high_half);
-    tcase_add_test(tests, output_equal_to_input_sorts_in_place);
-    tcase_add_test(tests, real_keys_that_look_like_padding);
-    tcase_add_loop_test(tests, negative_nans_come_last_at_any_count, 0, 4);
-    tcase_add_test(tests, zeros_and_nans);
-    tcase_add_test(tests, descending_is_stable);
-    tcase_add_test(tests, direction_of_the_indices);
-    tcase_add_loop_test(tests, one_plan_serves_changing_calls, 0, 2);
+START_TEST(a_plan_tells_its_facts) {
+    duosort_plan *plan = make_plan((duosort_desc){.key_type = DUOSORT_U64, .max_count = LARGE});
+    duosort_plan_info info = DUOSORT_PLAN_INFO_INIT;
+    ASSERT_OK(duosort_plan_describe(plan, LARGE, &info));
+    ck_assert(info.key_words == 2 && info.lanes == 32 && info.keys_per_lane == 8);
+    ck_assert_uint_ge(info.scratch_size, LARGE * sizeof(uint64_t));
+    ck_assert_str_ne(info.target, "");
+    assert_contains(info.steps, info.backend == DUOSORT_BACKEND_CPU ? "split" : "schedule");
+    ASSERT_OK(duosort_plan_describe(plan, 0, &info));
+    ck_assert(info.scratch_size == 0 && *info.steps == '\0');
+    duosort_plan_destroy(plan);
+}
+END_TEST
+
+START_TEST(a_prepared_plan_sorts) {
+    const trial which = {
+        .desc = {.max_count = LARGE, .value_size = 4, .layout = DUOSORT_LAYOUT_SLAB},
+        .count = LARGE};
+    duosort_plan *plan = make_plan(which.desc);
+    ASSERT_OK(duosort_plan_prepare(plan));
+    run_trial_on(plan, which);
+    duosort_plan_destroy(plan);
+}
+END_TEST
+
+void add_sort_contract(void) {
+    add_rounds(every_type_in_every_order, 10, 3);
+    add_test(every_pattern, PATTERNS);
+    add_test(every_count_up_to_300, 2);
+    add_test(powers_of_two_and_their_neighbours, 2);
+    add_rounds(values_of_any_size, LENGTH(value_sizes), 1);
+    add_rounds(every_choice_of_outputs, 16, 4);
+    add_test(kept_keys_stay_as_they_are, 1);
+    add_test(slab_layout, 5);
+    add_rounds(bit_range, LENGTH(bit_ranges), 5);
+    add_test(a_million_keys_on_their_high_half, 1);
+    add_test(output_equal_to_input_sorts_in_place, 1);
+    add_test(real_keys_that_look_like_padding, 1);
+    add_test(negative_nans_come_last_at_any_count, 4);
+    add_test(zeros_and_nans, 1);
+    add_test(descending_is_stable, 1);
+    add_test(direction_of_the_indices, 1);
+    add_test(one_plan_serves_changing_calls, 2);
+    add_test(a_plan_tells_its_facts, 1);
+    add_test(a_prepared_plan_sorts, 1);
 }

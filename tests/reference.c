@@ -76,6 +76,17 @@ static int compare_keys(uint64_t a, uint64_t b) {
     return direction * ((x > y) - (x < y));
 }
 
+int reference_compare(const duosort_desc *desc, uint64_t a, uint64_t b) {
+    order = desc;
+    return compare_keys(a, b);
+}
+
+uint64_t reference_bin(const duosort_desc *desc, uint64_t key) {
+    order = desc;
+    return compared_bits(key) < compared_bits(0) ? UINT64_MAX
+                                                 : compared_bits(key) - compared_bits(0);
+}
+
 static int compare_entries(const void *first, const void *second) {
     const entry *a = first;
     const entry *b = second;

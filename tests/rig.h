@@ -13,12 +13,19 @@ typedef struct {
     cl_device_id device; /* the one that the OpenCL backend would choose */
     cl_context context;
     cl_command_queue queue;
+    const cl_command_queue *split_queues;
+    cl_uint split_count;
 } test_rig;
 
 extern test_rig rig;
 
 /* Points the bed at buffers on the rig, under a target that may be NULL. */
 void use_buffers(const char *target);
+
+/* From here on the bed's sorts are split over these queues, whose events must all complete. */
+void split_over(const cl_command_queue *queues, cl_uint count);
+
+cl_command_queue make_queue(cl_device_id device, bool out_of_order);
 
 /* `contents` may be NULL. */
 cl_mem make_buffer(cl_mem_flags flags, size_t size, const void *contents);

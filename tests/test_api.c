@@ -2,17 +2,14 @@
  */
 #include "tests/trial.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 static const duosort_status INVALID = DUOSORT_ERROR_INVALID;
 
-static void use_cpu(void) { use_config(DUOSORT_BACKEND_CPU, 1, NULL); }
-
-static duosort_plan *plan_for(duosort_desc desc) {
-    return plan_trial(bed.context, (trial){.desc = desc});
-}
+static void use_cpu(void) { use_backend(DUOSORT_BACKEND_CPU, 1); }
 
 START_TEST(one_line_calls) {
     uint32_t u32[] = {3, UINT32_MAX, 1};
@@ -42,7 +39,7 @@ END_TEST
 START_TEST(padding_totals) {
     static const uint64_t cases[][2] = {
         {0, 0}, {1, 256}, {256, 256}, {257, 512}, {UINT64_C(0xffffffd5), UINT64_C(0x100000000)}};
-    duosort_plan *plan = plan_for((duosort_desc){.max_count = 10});
+    duosort_plan *plan = make_plan((duosort_desc){.max_count = 10});
     size_t in;
     size_t out;
     for (size_t i = 0; i < LENGTH(cases) && cases[i][1] == (size_t)cases[i][1]; i++) {
@@ -80,6 +77,10 @@ static const struct {
      DUOSORT_ERROR_INVALID,
      "float keys take no bit range"},
     {{.value_size = SIZE_MAX}, DUOSORT_ERROR_TOO_LARGE, "value_size"},
+    {{.record_size = 3}, DUOSORT_ERROR_INVALID, "not within a record of 3"},
+    {{.record_size = 8, .key_offset = 5}, DUOSORT_ERROR_INVALID, "key_offset 5"},
+    {{.key_offset = SIZE_MAX}, DUOSORT_ERROR_INVALID, "key_offset"},
+    {{.record_size = SIZE_MAX}, DUOSORT_ERROR_TOO_LARGE, "record_size"},
     {{.flags = 1 << 20}, DUOSORT_ERROR_UNSUPPORTED, "0x100000"},
 };
 
@@ -94,6 +95,7 @@ START_TEST(bad_descriptions) {
 END_TEST
 
 static uint32_t memory[1024];
+static const uint32_t offsets[] = {0, 7, 5, 10};
 
 static const struct {
     duosort_desc desc;
@@ -144,7 +146,38 @@ static const struct {
      {.count = 10, .keys = memory, .keys_out = memory + 10},
      DUOSORT_ERROR_INVALID,
      "keys_out is given"},
-    {{0}, {.count = 10, .keys = memory, .segment_count = 1}, DUOSORT_ERROR_UNSUPPORTED, "segment"},
+    {{0},
+     {.count = 10, .keys = memory, .segment_count = 1},
+     DUOSORT_ERROR_INVALID,
+     "segment_offsets is NULL"},
+    {{0},
+     {.count = 10, .keys = memory, .segment_offsets = offsets},
+     DUOSORT_ERROR_INVALID,
+     "segment_count is 0"},
+    {{0},
+     {.count = 10, .keys = memory, .segment_count = 1, .segment_offsets = offsets},
+     DUOSORT_ERROR_INVALID,
+     "segment_offsets[1] is 7"},
+    {{0},
+     {.count = 10, .keys = memory, .segment_count = 3, .segment_offsets = offsets},
+     DUOSORT_ERROR_INVALID,
+     "segment_offsets[2] is 5"},
+    {{0},
+     {.count = 10, .keys = memory, .segment_count = 1, .segment_offsets = offsets + 2},
+     DUOSORT_ERROR_INVALID,
+     "segment_offsets[0] is 5"},
+    {{0},
+     {.count = 6, .keys = memory, .segment_count = 1, .segment_offsets = offsets},
+     DUOSORT_ERROR_INVALID,
+     "from 0 to 6"},
+    {{0},
+     {.count = 10, .keys = memory, .segment_count = SIZE_MAX, .segment_offsets = offsets},
+     DUOSORT_ERROR_TOO_LARGE,
+     "segment_count"},
+    {{0},
+     {.count = 10, .keys = memory, .segment_count = 1, .segment_offsets = memory + 9},
+     DUOSORT_ERROR_INVALID,
+     "segment_offsets overlaps keys"},
 #if SIZE_MAX > UINT32_MAX
     {{0},
      {.count = 0x100000001, .keys = memory, .permutation = memory + 1},
@@ -163,10 +196,61 @@ START_TEST(bad_arrays_are_refused_untouched) {
     memcpy(before, memory, sizeof memory);
     duosort_arrays arrays = bad_calls[_i].arrays;
     arrays.struct_size = sizeof arrays;
-    duosort_plan *plan = plan_for(bad_calls[_i].desc);
+    duosort_plan *plan = make_plan(bad_calls[_i].desc);
     ASSERT_FAILS(duosort_sort(plan, &arrays), bad_calls[_i].status, bad_calls[_i].words);
     ASSERT_SAME_BYTES(memory, before, sizeof memory);
     duosort_plan_destroy(plan);
+}
+END_TEST
+
+#define ARRAYS(type, ...) (&(type){.struct_size = sizeof(type), __VA_ARGS__})
+
+START_TEST(bad_top_calls) {
+    duosort_plan *plan = make_plan((duosort_desc){0});
+    duosort_arrays arrays = {.struct_size = sizeof arrays, .count = 10, .keys = memory};
+    ASSERT_FAILS(duosort_top(plan, &arrays, 3), INVALID, "never works in place");
+    arrays.keys_out = memory;
+    ASSERT_FAILS(duosort_top(plan, &arrays, 3), INVALID, "keys_out overlaps keys");
+    arrays.keys_out = memory + 10;
+    arrays.inverse = memory + 20;
+    ASSERT_FAILS(duosort_top(plan, &arrays, 3), INVALID, "takes no inverse");
+    duosort_plan_destroy(plan);
+}
+END_TEST
+
+START_TEST(bad_primitive_calls) {
+    duosort_plan *plan = make_plan((duosort_desc){0});
+    duosort_plan *floats = make_plan((duosort_desc){.key_type = DUOSORT_F32});
+    duosort_bounds_arrays *bins =
+        ARRAYS(duosort_bounds_arrays, .count = 4, .bin_count = 2, .keys = memory);
+    ASSERT_FAILS(duosort_bounds(plan, bins), INVALID, "every output is NULL");
+    bins->counts = memory + 3;
+    ASSERT_FAILS(duosort_bounds(plan, bins), INVALID, "counts overlaps keys");
+    ASSERT_FAILS(duosort_bounds(floats, bins), INVALID, "bounds need integers");
+    bins->bin_count = SIZE_MAX / 4;
+    ASSERT_FAILS(duosort_bounds(plan, bins), DUOSORT_ERROR_TOO_LARGE, "bin_count");
+    bins->absent = (duosort_absent)3;
+    ASSERT_FAILS(duosort_bounds(plan, bins), INVALID, "absent is 3");
+
+    ASSERT_FAILS(
+        duosort_search(plan, ARRAYS(duosort_search_arrays, .query_count = 1, .upper = memory)),
+        INVALID, "queries is NULL");
+    ASSERT_FAILS(duosort_scan(plan, ARRAYS(duosort_scan_arrays, .element_size = 2)), INVALID,
+                 "element_size is 2, not 4 or 8");
+    ASSERT_FAILS(duosort_scan(plan, ARRAYS(duosort_scan_arrays, .count = 2, .input = memory,
+                                           .total = memory + 1)),
+                 INVALID, "total overlaps input");
+
+    duosort_reorder_arrays *moves = ARRAYS(duosort_reorder_arrays, .count = 4, .indices = offsets,
+                                           .input = memory, .output = memory);
+    ASSERT_FAILS(duosort_gather(plan, moves), INVALID, "value_size are both 0");
+    moves->element_size = 4;
+    ASSERT_FAILS(duosort_scatter(plan, moves), INVALID, "output overlaps input");
+    moves->output = NULL;
+    ASSERT_FAILS(duosort_invert(plan, moves), INVALID, "output is NULL");
+    ASSERT_FAILS(duosort_invert(NULL, moves), INVALID, "plan is NULL");
+    duosort_plan_destroy(plan);
+    duosort_plan_destroy(floats);
 }
 END_TEST
 
@@ -179,7 +263,7 @@ START_TEST(null_arguments) {
     ASSERT_FAILS(duosort_plan_create(bed.context, NULL, &plan), INVALID, "desc is NULL");
     ASSERT_FAILS(duosort_plan_create(bed.context, &desc, NULL), INVALID, "plan is NULL");
     ASSERT_FAILS(duosort_sort(NULL, &arrays), INVALID, "plan is NULL");
-    plan = plan_for(desc);
+    plan = make_plan(desc);
     ASSERT_FAILS(duosort_sort(plan, NULL), INVALID, "arrays is NULL");
     duosort_plan_destroy(plan);
     duosort_plan_destroy(NULL);
@@ -189,21 +273,21 @@ END_TEST
 
 START_TEST(structs_of_other_ages) {
     uint32_t keys[] = {2, 1};
-    duosort_plan *plan = plan_for((duosort_desc){0});
+    duosort_plan *plan = make_plan((duosort_desc){0});
     struct {
         duosort_arrays known;
         size_t later;
-    } call = {{.struct_size = sizeof call, .count = 2, .keys = keys}, 1};
-    ASSERT_FAILS(duosort_sort(plan, &call.known), DUOSORT_ERROR_UNSUPPORTED, "does not know");
-    call.later = 0;
-    ASSERT_OK(duosort_sort(plan, &call.known));
+    } newer = {{.struct_size = sizeof newer, .count = 2, .keys = keys}, 1};
+    ASSERT_FAILS(duosort_sort(plan, &newer.known), DUOSORT_ERROR_UNSUPPORTED, "does not know");
+    newer.later = 0;
+    ASSERT_OK(duosort_sort(plan, &newer.known));
     ck_assert_uint_eq(keys[0], 1);
 
-    call.known.struct_size = offsetof(duosort_arrays, keys_out);
-    call.known.keys_out = keys + 1; /* past an older struct's end, so it must not be read */
-    ASSERT_OK(duosort_sort(plan, &call.known));
-    call.known.struct_size = 0;
-    ASSERT_FAILS(duosort_sort(plan, &call.known), INVALID, "_INIT macro");
+    newer.known.struct_size = offsetof(duosort_arrays, keys_out);
+    newer.known.keys_out = keys + 1; /* past an older struct's end, so it must not be read */
+    ASSERT_OK(duosort_sort(plan, &newer.known));
+    newer.known.struct_size = 0;
+    ASSERT_FAILS(duosort_sort(plan, &newer.known), INVALID, "_INIT macro");
 
     duosort_run run = {.struct_size = offsetof(duosort_run, device), .device = "untouched"};
     ASSERT_OK(duosort_last_run(&run));
@@ -213,21 +297,41 @@ START_TEST(structs_of_other_ages) {
 }
 END_TEST
 
+START_TEST(older_descriptions_and_configs) {
+    const duosort_config config = {offsetof(duosort_config, threads), DUOSORT_BACKEND_CPU, UINT_MAX,
+                                   .target = "unread"};
+    const duosort_desc desc = {offsetof(duosort_desc, order), .key_type = DUOSORT_I16,
+                               .order = DUOSORT_DESCENDING, .record_size = 1};
+    duosort_plan *plan;
+    clear_bed();
+    ASSERT_OK(duosort_context_create(&config, &bed.context));
+    ASSERT_OK(duosort_plan_create(bed.context, &desc, &plan));
+    bed.run = run_on_host;
+    run_trial_on(plan, (trial){.desc = {.key_type = DUOSORT_I16}, .count = 100});
+    duosort_plan_destroy(plan);
+}
+END_TEST
+
 /* A field added later must not land in padding that older programs left unset. */
+#define ASSERT_ENDS_WITH(type, field)                                                              \
+    ck_assert_uint_eq(offsetof(type, field) + sizeof(((type *)NULL)->field), sizeof(type))
+
 START_TEST(structs_end_without_padding) {
-    ck_assert_uint_eq(offsetof(duosort_config, target) + sizeof(char *), sizeof(duosort_config));
-    ck_assert_uint_eq(offsetof(duosort_desc, flags) + sizeof(uint64_t), sizeof(duosort_desc));
-    ck_assert_uint_eq(offsetof(duosort_arrays, segment_offsets) + sizeof(void *),
-                      sizeof(duosort_arrays));
+    ASSERT_ENDS_WITH(duosort_config, device_memory);
+    ASSERT_ENDS_WITH(duosort_desc, key_offset);
+    ASSERT_ENDS_WITH(duosort_arrays, segment_offsets);
+    ASSERT_ENDS_WITH(duosort_bounds_arrays, fill);
+    ASSERT_ENDS_WITH(duosort_search_arrays, upper);
+    ASSERT_ENDS_WITH(duosort_scan_arrays, total);
+    ASSERT_ENDS_WITH(duosort_reorder_arrays, output);
 }
 END_TEST
 
 START_TEST(a_plan_outlives_its_context) {
     const trial which = {.count = 1000};
-    duosort_context *context;
-    ASSERT_OK(duosort_context_create(NULL, &context));
-    duosort_plan *plan = plan_trial(context, which);
-    duosort_context_destroy(context);
+    duosort_plan *plan = make_plan(which.desc);
+    clear_bed();
+    bed.run = run_on_host;
     run_trial_on(plan, which);
     duosort_plan_destroy(plan);
 }
@@ -243,18 +347,23 @@ START_TEST(every_status_has_its_own_phrase) {
 }
 END_TEST
 
+static void before_each(void) { keep_bed(use_cpu); }
+
+static void add_tests(void) {
+    add_test(one_line_calls, 1);
+    add_test(padding_totals, 1);
+    add_test(bad_descriptions, LENGTH(bad_descs));
+    add_test(bad_arrays_are_refused_untouched, LENGTH(bad_calls));
+    add_test(bad_top_calls, 1);
+    add_test(bad_primitive_calls, 1);
+    add_test(null_arguments, 1);
+    add_test(structs_of_other_ages, 1);
+    add_test(older_descriptions_and_configs, 1);
+    add_test(structs_end_without_padding, 1);
+    add_test(a_plan_outlives_its_context, 1);
+    add_test(every_status_has_its_own_phrase, 1);
+}
+
 int main(void) {
-    Suite *suite = suite_create("api");
-    TCase *tests = add_case(suite, "front");
-    tcase_add_unchecked_fixture(tests, use_cpu, clear_bed);
-    tcase_add_test(tests, one_line_calls);
-    tcase_add_test(tests, padding_totals);
-    tcase_add_loop_test(tests, bad_descriptions, 0, LENGTH(bad_descs));
-    tcase_add_loop_test(tests, bad_arrays_are_refused_untouched, 0, LENGTH(bad_calls));
-    tcase_add_test(tests, null_arguments);
-    tcase_add_test(tests, structs_of_other_ages);
-    tcase_add_test(tests, structs_end_without_padding);
-    tcase_add_test(tests, a_plan_outlives_its_context);
-    tcase_add_test(tests, every_status_has_its_own_phrase);
-    return run_suite(suite, CK_NOFORK);
+    return run_suite((test_suite){"api", IN_THIS_PROCESS, before_each, clear_bed, add_tests});
 }

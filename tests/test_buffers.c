@@ -1,4 +1,4 @@
-/* duosort_cl_sort: the contract on the caller's buffers, and its queues, events and refusals. */
+/* duosort_cl.h: the contract on the caller's buffers, and its queues, events and refusals. */
 #include "tests/reference.h"
 #include "tests/rig.h"
 
@@ -9,21 +9,7 @@ enum { COUNT = 70001, BYTES = COUNT * sizeof(uint32_t) };
 
 static void use_usual_row(void) { use_buffers(NULL); }
 
-static duosort_plan *prepared_plan(void) {
-    return plan_trial(bed.context, (trial){.desc = {.max_count = COUNT}});
-}
-
-static cl_command_queue make_queue(bool out_of_order) {
-    cl_command_queue_properties offered;
-    ASSERT_CL(
-        clGetDeviceInfo(rig.device, CL_DEVICE_QUEUE_PROPERTIES, sizeof offered, &offered, NULL));
-    cl_int code;
-    cl_command_queue queue = clCreateCommandQueue(
-        rig.context, rig.device,
-        out_of_order ? offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0, &code);
-    ASSERT_CL(code);
-    return queue;
-}
+static duosort_plan *prepared_plan(void) { return make_plan((duosort_desc){.max_count = COUNT}); }
 
 static void assert_holds_sorted(cl_mem buffer, const uint32_t *keys, size_t count) {
     uint32_t *got = allocate(BYTES);
@@ -47,12 +33,13 @@ static cl_int state_of(cl_event event) {
 /* The keys arrive only after the call has returned, so a sort that starts early gets zeros. */
 START_TEST(the_wait_list_holds_the_sort_back) {
     static const size_t counts[] = {0, 100, COUNT};
-    const size_t count = counts[_i / 2];
+    const size_t count = counts[_i / 2 % 3];
+    const bool is_split = _i >= 6;
     uint32_t *keys = allocate(BYTES);
     cl_mem buffer = make_buffer(CL_MEM_READ_WRITE, BYTES, keys);
     cl_mem source = make_buffer(CL_MEM_READ_ONLY, BYTES, keys);
     duosort_plan *plan = prepared_plan();
-    cl_command_queue queue = make_queue(_i % 2);
+    cl_command_queue queue = make_queue(rig.device, _i % 2);
     cl_event gate = clCreateUserEvent(rig.context, NULL);
     make_keys(keys, DUOSORT_U32, COUNT, PATTERN_BITS, 1);
     ASSERT_CL(clEnqueueWriteBuffer(rig.queue, source, CL_TRUE, 0, BYTES, keys, 0, NULL, NULL));
@@ -63,7 +50,15 @@ START_TEST(the_wait_list_holds_the_sort_back) {
     ASSERT_CL(clFlush(rig.queue));
     const duosort_cl_buffers buffers = {
         .struct_size = sizeof buffers, .count = count, .keys = buffer};
-    ASSERT_OK(duosort_cl_sort(plan, queue, &buffers, 1, &arrived, &sorted));
+    if (is_split) {
+        cl_event both[2];
+        ASSERT_OK(duosort_cl_sort_split(plan, 2, (cl_command_queue[]){rig.queue, queue}, &buffers,
+                                        1, &arrived, both));
+        clReleaseEvent(both[0]);
+        sorted = both[1];
+    } else {
+        ASSERT_OK(duosort_cl_sort(plan, queue, &buffers, 1, &arrived, &sorted));
+    }
     ASSERT_CL(clFlush(queue));
     ck_assert_int_gt(state_of(sorted), CL_COMPLETE);
     ASSERT_CL(clSetUserEventStatus(gate, CL_COMPLETE));
@@ -86,7 +81,7 @@ END_TEST
 START_TEST(calls_share_the_scratch_without_waiting) {
     enum { CALLS = 6 };
     static uint32_t keys[CALLS][COUNT];
-    cl_command_queue queues[] = {make_queue(_i == 1), make_queue(false)};
+    cl_command_queue queues[] = {make_queue(rig.device, _i == 1), make_queue(rig.device, false)};
     duosort_plan *plan = prepared_plan();
     cl_mem memory[CALLS];
     cl_event sorted[CALLS];
@@ -165,6 +160,16 @@ START_TEST(bad_buffers_are_refused) {
                  "queue is NULL");
     ASSERT_FAILS(duosort_cl_sort(plan, rig.queue, &none, 1, NULL, NULL), DUOSORT_ERROR_INVALID,
                  "wait_list is NULL");
+    ASSERT_FAILS(duosort_cl_sort_split(plan, 2, (cl_command_queue[]){rig.queue, queue}, &none, 0,
+                                       NULL, NULL),
+                 DUOSORT_ERROR_INVALID, "another cl_context");
+    ASSERT_FAILS(duosort_cl_sort_split(plan, 17, &queue, &none, 0, NULL, NULL),
+                 DUOSORT_ERROR_INVALID, "not from 1 to 16");
+    duosort_cl_scan_buffers scan = {sizeof scan, 10, .input = read_only, .output = write_only};
+    ASSERT_OK(duosort_cl_scan(plan, rig.queue, &scan, 0, NULL, NULL));
+    scan = (duosort_cl_scan_buffers){sizeof scan, 10, .input = whole, .output = read_only};
+    ASSERT_FAILS(duosort_cl_scan(plan, rig.queue, &scan, 0, NULL, NULL), DUOSORT_ERROR_INVALID,
+                 "output is an output, but is CL_MEM_READ_ONLY");
     duosort_plan_destroy(plan);
 
     cl_mem all[] = {half, whole, read_only, write_only, foreign};
@@ -196,14 +201,18 @@ START_TEST(halves_of_one_buffer) {
 }
 END_TEST
 
+static void before_each(void) { keep_bed(use_usual_row); }
+
+static void add_tests(void) {
+    add_sort_contract();
+    add_pipeline_contract();
+    add_primitive_contract();
+    add_test(the_wait_list_holds_the_sort_back, 12);
+    add_test(calls_share_the_scratch_without_waiting, 3);
+    add_test(bad_buffers_are_refused, 1);
+    add_test(halves_of_one_buffer, 1);
+}
+
 int main(void) {
-    Suite *suite = suite_create("buffers");
-    add_contract_tests(suite, use_usual_row);
-    TCase *tests = add_case(suite, "queues");
-    tcase_add_unchecked_fixture(tests, use_usual_row, clear_bed);
-    tcase_add_loop_test(tests, the_wait_list_holds_the_sort_back, 0, 6);
-    tcase_add_loop_test(tests, calls_share_the_scratch_without_waiting, 0, 3);
-    tcase_add_test(tests, bad_buffers_are_refused);
-    tcase_add_test(tests, halves_of_one_buffer);
-    return run_opencl_suite(suite);
+    return run_suite((test_suite){"buffers", ON_EVERY_DEVICE, before_each, clear_bed, add_tests});
 }

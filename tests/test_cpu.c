@@ -1,37 +1,24 @@
 /* The CPU backend: the contract, and the paths of its own. */
-#include "cpu/leaves.h"
-#include "cpu/threads.h"
+#include "cpu/msd.h"
+#include "lib/threads.h"
 #include "tests/reference.h"
 #include "tests/trial.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void use_three_threads(void) { use_config(DUOSORT_BACKEND_CPU, 3, NULL); }
+static void use_three_threads(void) { use_backend(DUOSORT_BACKEND_CPU, 3); }
 
 START_TEST(every_thread_count) {
     static const unsigned threads[] = {1, 2, 7, 33};
-    use_config(DUOSORT_BACKEND_CPU, threads[_i], NULL);
+    use_backend(DUOSORT_BACKEND_CPU, threads[_i]);
     run_trial((trial){.count = 1100003, .desc = {.key_type = DUOSORT_F32}, .permutation = true});
-    ck_assert_uint_eq(last_run().threads, duo_cpu_threads(threads[_i]));
+    ck_assert_uint_eq(last_run().threads, duo_usable_threads(threads[_i]));
     run_trial((trial){.count = 500000, .desc = {.value_size = 2}, .pattern = PATTERN_ZIPF});
-}
-END_TEST
-
-START_TEST(every_instruction_set) {
-    setenv("DUOSORT_ISA", duo_isa_names[_i], 1);
-    use_three_threads();
-    for (duosort_key_type type = DUOSORT_U8; type <= DUOSORT_F64; type++) {
-        void *keys = awkward_keys(type, 50000);
-        run_trial(
-            (trial){.count = 50000, .desc = {.key_type = type}, .keys = keys, .permutation = true});
-        run_trial((trial){.count = 32768, .desc = {.key_type = type, .order = DUOSORT_DESCENDING}});
-        free(keys);
-    }
-    unsetenv("DUOSORT_ISA");
 }
 END_TEST
 
@@ -39,7 +26,6 @@ END_TEST
  */
 START_TEST(deepest_recursion) {
     const size_t count = _i ? 200000 : 20000;
-    use_three_threads();
     uint64_t *keys = allocate(count * sizeof *keys);
     make_keys(keys, DUOSORT_U64, count, PATTERN_BITS, 1);
     for (size_t i = 0; i < count; i++) {
@@ -53,7 +39,6 @@ END_TEST
 
 START_TEST(ranks_that_differ_only_below_their_tags) {
     enum { COUNT = 30000 };
-    use_three_threads();
     uint64_t *keys = allocate(COUNT * sizeof *keys);
     make_keys(keys, DUOSORT_U64, COUNT, PATTERN_BITS, 1);
     for (size_t i = 0; i < COUNT; i++) {
@@ -68,7 +53,6 @@ END_TEST
 /* Dense keys are rebuilt from their slots. Runs of equal ones overflow neighbouring slots. */
 START_TEST(bare_keys_with_a_few_full_slots) {
     enum { COUNT = 30000 };
-    use_three_threads();
     uint32_t *keys = allocate(COUNT * sizeof *keys);
     make_keys(keys, DUOSORT_U32, COUNT, PATTERN_20_BIT, 1);
     for (size_t i = 0; i < 120; i++) {
@@ -85,35 +69,122 @@ START_TEST(bare_keys_with_a_few_full_slots) {
 END_TEST
 
 /* Eight-byte values that are aligned to one byte, like a struct of chars. */
-static duosort_status sort_with_values_askew(duosort_plan *plan, size_t count, size_t padded_count,
-                                             guarded_array arrays[ROLES]) {
-    const guarded_array values = arrays[VALUES];
+static duosort_status sort_with_values_askew(duosort_plan *plan, const call *what) {
+    const guarded_array values = what->arrays[VALUES];
     unsigned char *askew = allocate(values.size + 1);
-    arrays[VALUES].bytes = memcpy(askew + 1, values.bytes, values.size);
-    const duosort_status status = sort_host_arrays(plan, count, padded_count, arrays);
+    call moved = *what;
+    moved.arrays[VALUES].bytes = memcpy(askew + 1, values.bytes, values.size);
+    const duosort_status status = run_on_host(plan, &moved);
     memcpy(values.bytes, askew + 1, values.size);
-    arrays[VALUES] = values;
     free(askew);
     return status;
 }
 
 START_TEST(values_need_no_alignment) {
-    use_three_threads();
-    bed.sort = sort_with_values_askew;
+    bed = (test_bed){bed.context, sort_with_values_askew, NULL};
     run_trial((trial){.count = 400000, .desc = {.value_size = 8}, .pattern = PATTERN_ZIPF});
+}
+END_TEST
+
+/* The clumps spread evenly enough to be given slots, and each overflows its own. */
+START_TEST(keys_that_overflow_every_slot) {
+    enum { COUNT = 300000 };
+    uint64_t *keys = allocate(COUNT * sizeof *keys);
+    make_keys(keys, DUOSORT_U64, COUNT, PATTERN_BITS, test_seed());
+    for (size_t i = 0; i < COUNT; i++) {
+        const uint64_t clump = keys[i] % (COUNT / (_i ? 17U : 200U));
+        keys[i] = clump * UINT64_C(0x9e3779b97f4a7c15) + (keys[i] >> 60);
+    }
+    run_trial((trial){
+        .count = COUNT, .desc = {.key_type = DUOSORT_U64}, .keys = keys, .permutation = true});
+    run_trial((trial){.count = 2 * (size_t)COUNT, .keys = keys});
+    free(keys);
+}
+END_TEST
+
+/* Few values are counted, not moved: unless the sample missed many, or different keys tie. */
+START_TEST(few_values_that_cannot_be_counted) {
+    enum { COUNT = 200000 };
+    uint32_t *keys = allocate(COUNT * sizeof *keys);
+    for (uint32_t i = 0; i < COUNT; i++) {
+        keys[i] = _i == 0 ? (i % 307 == 0 ? i : i % 5)
+                          : (i * i % 7 % 2) << 31 | (i % 3 == 0 ? 1U << 30 : 0);
+    }
+    run_trial((trial){.count = COUNT, .desc = {.key_type = DUOSORT_F32}, .keys = keys});
+    free(keys);
+}
+END_TEST
+
+/* Past the size from which outputs are written around the cache. */
+START_TEST(streamed_outputs) {
+    run_trial((trial){.count = 2200001, .keys_apart = true});
+    run_trial((trial){.count = 700001,
+                      .desc = {.value_size = 7},
+                      .permutation = true,
+                      .pattern = PATTERN_NARROW});
+}
+END_TEST
+
+static void *sort_deeply(void *plan) {
+    const trial which = {.count = 300000,
+                         .desc = {.key_type = DUOSORT_U64},
+                         .pattern = PATTERN_AND5,
+                         .permutation = true};
+    return (void *)trial_fault(plan, which);
+}
+
+START_TEST(a_small_stack_is_enough) {
+    use_backend(DUOSORT_BACKEND_CPU, 1);
+    duosort_plan *plan = make_plan((duosort_desc){.key_type = DUOSORT_U64});
+    pthread_attr_t small;
+    pthread_t thread;
+    void *fault;
+    pthread_attr_init(&small);
+    ck_assert_int_eq(pthread_attr_setstacksize(&small, 256 << 10), 0);
+    ck_assert_int_eq(pthread_create(&thread, &small, sort_deeply, plan), 0);
+    pthread_join(thread, &fault);
+    pthread_attr_destroy(&small);
+    ck_assert_ptr_null(fault);
+    duosort_plan_destroy(plan);
+}
+END_TEST
+
+static const struct {
+    duosort_desc desc;
+    size_t element_size;
+} scratch_users[] = {
+    {{.key_type = DUOSORT_U8}, 1},
+    {{.key_type = DUOSORT_U32}, 4},
+    {{.key_type = DUOSORT_F64}, 8},
+    {{.value_size = 4}, 8},
+    {{.value_size = 100}, 104},
+    {{.record_size = 24}, 24},
+    {{.record_size = 48}, 48},
+    {{.flags = DUOSORT_PREPARE_PERMUTATION}, 8},
+    {{.flags = DUOSORT_PREPARE_INVERSE | DUOSORT_KEEP_KEYS}, 8},
+};
+
+START_TEST(scratch_is_a_copy_and_a_tenth) {
+    duosort_plan *plan = make_plan(scratch_users[_i].desc);
+    duosort_plan_info info = DUOSORT_PLAN_INFO_INIT;
+    for (size_t count = 1; count < (size_t)1 << 30; count += count / 2 + 1) {
+        ASSERT_OK(duosort_plan_describe(plan, count, &info));
+        ck_assert_uint_le(info.scratch_size, count * scratch_users[_i].element_size * 11 / 10 +
+                                                 (8 << 20) * (size_t)duo_threads_for(count, 3));
+    }
+    duosort_plan_destroy(plan);
 }
 END_TEST
 
 START_TEST(inside_the_callers_parallel_region) {
     const trial which = {.count = 100000, .permutation = true};
-    use_three_threads();
-    duosort_plan *plans[2] = {plan_trial(bed.context, which), plan_trial(bed.context, which)};
+    duosort_plan *plans[2] = {make_plan(which.desc), make_plan(which.desc)};
     bool passed[2];
 #ifdef _OPENMP
 #pragma omp parallel for num_threads(2)
 #endif
     for (int i = 0; i < 2; i++) {
-        passed[i] = trial_passes(plans[i], which);
+        passed[i] = !trial_fault(plans[i], which);
         duosort_plan_destroy(plans[i]);
     }
     ck_assert(passed[0] && passed[1]);
@@ -170,17 +241,39 @@ START_TEST(container_quota) {
 }
 END_TEST
 
+static void before_each(void) { keep_bed(use_three_threads); }
+
+static void add_tests(void) {
+    add_sort_contract();
+    add_pipeline_contract();
+    add_primitive_contract();
+    add_test(every_thread_count, 4);
+    add_test(deepest_recursion, 2);
+    add_test(ranks_that_differ_only_below_their_tags, 1);
+    add_test(bare_keys_with_a_few_full_slots, 1);
+    add_test(values_need_no_alignment, 1);
+    add_test(keys_that_overflow_every_slot, 2);
+    add_test(few_values_that_cannot_be_counted, 2);
+    add_test(streamed_outputs, 1);
+    add_test(a_small_stack_is_enough, 1);
+    add_test(scratch_is_a_copy_and_a_tenth, LENGTH(scratch_users));
+    add_test(inside_the_callers_parallel_region, 1);
+    add_test(container_quota, LENGTH(cgroups));
+}
+
+/* With each set of leaves that the machine has, or with the one in DUOSORT_ISA. */
 int main(void) {
-    Suite *suite = suite_create("cpu");
-    add_contract_tests(suite, use_three_threads);
-    TCase *tests = add_case(suite, "backend");
-    tcase_add_loop_test(tests, every_thread_count, 0, 4);
-    tcase_add_loop_test(tests, every_instruction_set, DUO_ISA_PORTABLE, DUO_ISA_AVX512 + 1);
-    tcase_add_loop_test(tests, deepest_recursion, 0, 2);
-    tcase_add_test(tests, ranks_that_differ_only_below_their_tags);
-    tcase_add_test(tests, bare_keys_with_a_few_full_slots);
-    tcase_add_test(tests, values_need_no_alignment);
-    tcase_add_test(tests, inside_the_callers_parallel_region);
-    tcase_add_loop_test(tests, container_quota, 0, LENGTH(cgroups));
-    return run_suite(suite, CK_NOFORK);
+    const char *asked = duo_variable("DUOSORT_ISA");
+    duo_isa last;
+    if (duo_cpu_choose_isa(asked, &last) != DUOSORT_OK) {
+        skip_suite(duosort_last_error());
+    }
+    int status = EXIT_SUCCESS;
+    for (duo_isa isa = asked ? last : DUO_ISA_PORTABLE; isa <= last; isa++) {
+        char name[32];
+        snprintf(name, sizeof name, "cpu, DUOSORT_ISA=%s", duo_isa_names[isa]);
+        setenv("DUOSORT_ISA", duo_isa_names[isa], 1);
+        status |= run_suite((test_suite){name, IN_THIS_PROCESS, before_each, clear_bed, add_tests});
+    }
+    return status;
 }

@@ -7,16 +7,15 @@
 static const uint64_t counts[] = {(UINT64_C(1) << 31) + 1, (UINT64_C(1) << 32) + 1};
 
 static void sort_in_place(duosort_desc desc, duosort_arrays arrays) {
-    use_config(DUOSORT_BACKEND_AUTO, 0, NULL);
-    duosort_plan *plan = plan_trial(bed.context, (trial){.desc = desc});
+    use_backend(DUOSORT_BACKEND_AUTO, 0);
+    duosort_plan *plan = make_plan(desc);
     arrays.struct_size = sizeof arrays;
     ASSERT_OK(duosort_sort(plan, &arrays));
     duosort_plan_destroy(plan);
 }
 
 /* Multiplying by a prime shuffles 0 to count - 1. Halving leaves each key twice, within 32 bits. */
-START_TEST(shuffled_words) {
-    const size_t count = (size_t)counts[_i];
+static void sort_shuffled_words(size_t count) {
     const size_t stride = 2654435761 % count;
     uint32_t *keys = allocate(count * sizeof *keys);
     for (size_t i = 0, number = 0; i < count; i++) {
@@ -31,6 +30,11 @@ START_TEST(shuffled_words) {
     ck_assert_uint_eq(right, count);
     free(keys);
 }
+
+START_TEST(words_past_31_bits) { sort_shuffled_words((size_t)counts[0]); }
+END_TEST
+
+START_TEST(words_past_32_bits) { sort_shuffled_words((size_t)counts[1]); }
 END_TEST
 
 /* Nearly all keys are 7, more than a 32-bit counter holds. The values show that their order stays.
@@ -58,10 +62,12 @@ START_TEST(one_key_past_every_counter) {
 }
 END_TEST
 
+static void add_tests(void) {
+    add_test(words_past_31_bits, 1);
+    add_test(words_past_32_bits, 1);
+    add_test(one_key_past_every_counter, 1);
+}
+
 int main(void) {
-    Suite *suite = suite_create("long");
-    tcase_add_loop_test(add_case(suite, "31-bit"), shuffled_words, 0, 1);
-    tcase_add_loop_test(add_case(suite, "32-bit"), shuffled_words, 1, 2);
-    tcase_add_test(add_case(suite, "bytes"), one_key_past_every_counter);
-    return run_suite(suite, CK_NOFORK);
+    return run_suite((test_suite){"long", IN_THIS_PROCESS, NULL, clear_bed, add_tests});
 }

@@ -1,10 +1,16 @@
 /* The contract for host arrays on the OpenCL backend, with the device's usual row. */
 #include "tests/trial.h"
 
-static void use_opencl(void) { use_config(DUOSORT_BACKEND_OPENCL, 0, NULL); }
+static void use_opencl(void) { use_backend(DUOSORT_BACKEND_OPENCL, 0); }
+
+static void before_each(void) { keep_bed(use_opencl); }
+
+static void add_tests(void) {
+    add_sort_contract();
+    add_pipeline_contract();
+    add_primitive_contract();
+}
 
 int main(void) {
-    Suite *suite = suite_create("opencl");
-    add_contract_tests(suite, use_opencl);
-    return run_opencl_suite(suite);
+    return run_suite((test_suite){"opencl", ON_EVERY_DEVICE, before_each, clear_bed, add_tests});
 }

@@ -1,11 +1,15 @@
 /* What depends on the state of the process: the environment, forks and memory limits. Each test
  * runs in a process of its own. */
-#include "lib/front.h"
+#include "lib/threads.h"
 #include "tests/trial.h"
 
+#include <dlfcn.h>
+#include <errno.h>
+#include <sched.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 START_TEST(nothing_has_run_yet) {
     duosort_run run = DUOSORT_RUN_INIT;
@@ -16,15 +20,15 @@ END_TEST
 START_TEST(the_environment_fills_in_defaults) {
     setenv("DUOSORT_BACKEND", "cpu", 1);
     setenv("DUOSORT_THREADS", "3", 1);
-    use_config(DUOSORT_BACKEND_AUTO, 0, NULL);
+    use_backend(DUOSORT_BACKEND_AUTO, 0);
     run_trial((trial){.count = 100000});
-    ck_assert_uint_eq(last_run().threads, duo_cpu_threads(3));
+    ck_assert_uint_eq(last_run().threads, duo_usable_threads(3));
     assert_contains(last_run().reason, "asked for");
 
     setenv("DUOSORT_BACKEND", "opencl", 1);
-    use_config(DUOSORT_BACKEND_CPU, 2, NULL);
+    use_backend(DUOSORT_BACKEND_CPU, 2);
     run_trial((trial){.count = 100000});
-    ck_assert_uint_eq(duosort_context_threads(bed.context), duo_cpu_threads(2));
+    ck_assert_uint_eq(duosort_context_threads(bed.context), duo_usable_threads(2));
     ck_assert_int_eq(last_run().backend, DUOSORT_BACKEND_CPU);
 }
 END_TEST
@@ -34,6 +38,10 @@ static const char *const bad_settings[][3] = {
     {"DUOSORT_THREADS", "-1", "DUOSORT_THREADS is \"-1\""},
     {"DUOSORT_THREADS", "2x", "DUOSORT_THREADS is \"2x\""},
     {"DUOSORT_THREADS", "99999999999", "from 0 to 4096"},
+    {"DUOSORT_ISA", "neon", "not portable, avx2 or avx512"},
+    {"DUOSORT_DEVICE_MEMORY", "12Q", "such as 512M"},
+    {"DUOSORT_DEVICE_MEMORY", "-1", "such as 512M"},
+    {"DUOSORT_DEVICE_MEMORY", "99999999999T", "such as 512M"},
 #ifdef HAVE_OPENCL
     {"DUOSORT_TARGET", "hopper", "portable nvidia amd intel"},
     {"DUOSORT_TARGET", "nvidia,group=100", "group is \"100\", not a power of two from 1 to 256"},
@@ -54,16 +62,43 @@ START_TEST(bad_settings_are_refused) {
 }
 END_TEST
 
-START_TEST(the_size_rule) {
-    ck_assert(!duo_gpu_pays(1000, 1, true));
-    ck_assert(duo_gpu_pays((size_t)1 << 24, 2, true));
-    ck_assert(!duo_gpu_pays((size_t)1 << 24, 2, false));
-    ck_assert(duo_gpu_pays((size_t)1 << 30, 2, false));
-    ck_assert(!duo_gpu_pays((size_t)1 << 30, 64, true));
-    use_config(DUOSORT_BACKEND_AUTO, 0, NULL);
-    run_trial((trial){.count = 1000});
-    ck_assert_int_eq(last_run().backend, DUOSORT_BACKEND_CPU);
-    assert_contains(last_run().reason, "would not repay");
+/* The thread count is read when a program starts, so this one runs itself again. */
+START_TEST(threads_follow_the_environment_and_the_mask) {
+    const pid_t child = fork();
+    if (child == 0) {
+        cpu_set_t mask;
+        CPU_ZERO(&mask);
+        CPU_SET((size_t)sched_getcpu(), &mask);
+        if (_i == 0) {
+            unsetenv("OMP_NUM_THREADS");
+            sched_setaffinity(0, sizeof mask, &mask);
+        } else {
+            setenv("OMP_NUM_THREADS", "1", 1);
+        }
+        execl(program_invocation_name, program_invocation_name, "threads", NULL);
+        _exit(0);
+    }
+    int status;
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    ck_assert(WIFEXITED(status));
+    ck_assert_int_eq(WEXITSTATUS(status), 1);
+}
+END_TEST
+
+static bool has_loaded(const char *library) {
+    void *handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+    return handle && dlclose(handle) == 0;
+}
+
+START_TEST(one_sort_or_many_small_never_start_opencl) {
+    use_backend(DUOSORT_BACKEND_AUTO, 1);
+    run_trial((trial){.count = 1 << 21});
+    assert_contains(last_run().reason, "would not yet repay");
+    for (int i = 0; i < 300; i++) {
+        run_trial((trial){.count = 5000});
+    }
+    assert_contains(last_run().reason, "faster than a trip");
+    ck_assert(!has_loaded("libOpenCL.so.1"));
 }
 END_TEST
 
@@ -79,8 +114,8 @@ static void use_own_openmp(void) {
 START_TEST(sort_fork_and_sort_again) {
     const trial which = {.count = 200000};
     use_own_openmp();
-    use_config(DUOSORT_BACKEND_CPU, 2, NULL);
-    duosort_plan *plan = plan_trial(bed.context, which);
+    use_backend(DUOSORT_BACKEND_CPU, 2);
+    duosort_plan *plan = make_plan(which.desc);
     run_trial_on(plan, which);
     ck_assert(passes_in_child(plan, which));
     run_trial_on(plan, which);
@@ -110,17 +145,21 @@ START_TEST(no_memory_for_scratch) {
 END_TEST
 #endif
 
-int main(void) {
-    Suite *suite = suite_create("process");
-    TCase *tests = add_case(suite, "process");
-    tcase_add_checked_fixture(tests, NULL, clear_bed);
-    tcase_add_test(tests, nothing_has_run_yet);
-    tcase_add_test(tests, the_environment_fills_in_defaults);
-    tcase_add_loop_test(tests, bad_settings_are_refused, 0, LENGTH(bad_settings));
-    tcase_add_test(tests, the_size_rule);
-    tcase_add_test(tests, sort_fork_and_sort_again);
+static void add_tests(void) {
+    add_test(nothing_has_run_yet, 1);
+    add_test(the_environment_fills_in_defaults, 1);
+    add_test(bad_settings_are_refused, LENGTH(bad_settings));
+    add_test(threads_follow_the_environment_and_the_mask, 2);
+    add_test(one_sort_or_many_small_never_start_opencl, 1);
+    add_test(sort_fork_and_sort_again, 1);
 #ifndef __SANITIZE_ADDRESS__
-    tcase_add_test(tests, no_memory_for_scratch);
+    add_test(no_memory_for_scratch, 1);
 #endif
-    return run_suite(suite, CK_FORK);
+}
+
+int main(int argc, char **argv) {
+    if (argc > 1 && strcmp(argv[1], "threads") == 0) {
+        return (int)duo_usable_threads(0);
+    }
+    return run_suite((test_suite){"process", IN_A_PROCESS_EACH, NULL, clear_bed, add_tests});
 }

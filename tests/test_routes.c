@@ -13,7 +13,7 @@ static const char *const rows[] = {"nvidia" TINY, "portable" TINY ",wide=1"};
 
 static sort_control observe(trial which) {
     which.count = which.count ? which.count : COUNT;
-    duosort_plan *plan = plan_trial(bed.context, which);
+    duosort_plan *plan = make_plan(which.desc);
     run_trial_on(plan, which);
     const sort_control control = control_of(plan);
     duosort_plan_destroy(plan);
@@ -124,7 +124,7 @@ START_TEST(atomic_ranks_pass_their_check) {
     const sort_control control = observe(atomic_deals[_i]);
     ck_assert_uint_eq(control.slots[0].bare, atomic_deals[_i].pattern != PATTERN_BITS);
     /* A device whose atomics come in another order is slower, but not wrong. */
-    if (getenv("DUOSORT_TEST_REQUIRE")) {
+    if (is_required(NULL)) {
         ck_assert_uint_eq(control.rare.repairs, 0);
     }
 }
@@ -182,21 +182,76 @@ START_TEST(one_to_three_merges) {
 }
 END_TEST
 
+/* Pieces of 64 * 5 keys. The lengths take from no merges to four, which decides the first side. */
+START_TEST(segments_of_every_number_of_merges) {
+    static const size_t lengths[] = {319, 0, 320, 321, 1, 1, 640, 641, 7, 0, 0, 1281, 2600, 100};
+    use_buffers(rows[0]);
+    run_trial((trial){.count = 6500,
+                      .desc = {.value_size = 4},
+                      .pattern = PATTERN_AND4,
+                      .segments = lengths,
+                      .segment_lengths = LENGTH(lengths),
+                      .keys_apart = _i,
+                      .values_apart = _i,
+                      .inverse = _i});
+}
+END_TEST
+
+/* The results are meaningless, but the guards and the offsets must stay as they were. */
+START_TEST(bad_offsets_cause_no_stray_access) {
+    static const size_t length = 100;
+    const trial which = {.count = 3000,
+                         .desc = {.value_size = 4},
+                         .inverse = true,
+                         .segments = &length,
+                         .segment_lengths = 1};
+    call what;
+    call wanted;
+    use_buffers(rows[0]);
+    prepare_trial(which, &what, &wanted);
+    uint32_t *offsets = start_of(what.arrays[OFFSETS]);
+    make_keys(offsets, DUOSORT_U32, what.others + 1, _i % 2 ? PATTERN_REVERSED : PATTERN_BITS,
+              test_seed() + (uint64_t)_i);
+    for (size_t i = 0; i <= what.others; i++) {
+        offsets[i] >>= _i < 2 ? 0 : 20;
+    }
+    duosort_plan *plan = make_plan(which.desc);
+    ASSERT_OK(bed.run(plan, &what));
+    for (size_t role = 0; role < ROLES; role++) {
+        const guarded_array got = what.arrays[role];
+        const size_t guard = GUARD * got.element_size;
+        for (size_t i = 0; i < guard; i++) {
+            ck_assert(got.bytes[i] == GUARD_BYTE && got.bytes[got.size - 1 - i] == GUARD_BYTE);
+        }
+    }
+    duosort_plan_destroy(plan);
+    free_call(&what);
+    free_call(&wanted);
+}
+END_TEST
+
+START_TEST(every_operation_on_small_tiles) {
+    use_buffers(rows[0]);
+    run_example((operation)_i);
+}
+END_TEST
+
+static void add_tests(void) {
+    add_rounds(constant_digits_get_no_pass, LENGTH(rows), 1);
+    add_rounds(the_sample_decides_on_a_finish, LENGTH(rows), 1);
+    add_rounds(the_finish_is_stable_when_cards_tie, LENGTH(rows), 0);
+    add_rounds(atomic_ranks_pass_their_check, LENGTH(atomic_deals), 0);
+    add_rounds(misordered_tiles_are_repaired_and_late_ones_recounted, LENGTH(atomic_deals), 3);
+    add_rounds(filler_never_displaces_a_key, 1, 0);
+    add_rounds(counts_around_a_tile_and_a_batch, LENGTH(rows), 0);
+    add_rounds(payloads_of_several_words, LENGTH(rows), 0);
+    add_test(one_to_three_merges, 4);
+    add_test(segments_of_every_number_of_merges, 2);
+    add_test(bad_offsets_cause_no_stray_access, 4);
+    add_rounds(every_operation_on_small_tiles, INVERT + 1, 0);
+    tcase_set_tags(add_rounds(long_runs_and_crowded_bins_are_left_over, LENGTH(rows), 0), "large");
+}
+
 int main(void) {
-    Suite *suite = suite_create("routes");
-    TCase *tests = add_case(suite, "quick");
-    tcase_add_loop_test(tests, constant_digits_get_no_pass, 0, LENGTH(rows));
-    tcase_add_loop_test(tests, the_sample_decides_on_a_finish, 0, LENGTH(rows));
-    tcase_add_loop_test(tests, the_finish_is_stable_when_cards_tie, 0, LENGTH(rows));
-    tcase_add_loop_test(tests, atomic_ranks_pass_their_check, 0, LENGTH(atomic_deals));
-    tcase_add_loop_test(add_case(suite, "stress"),
-                        misordered_tiles_are_repaired_and_late_ones_recounted, 0,
-                        LENGTH(atomic_deals));
-    tcase_add_test(tests, filler_never_displaces_a_key);
-    tcase_add_loop_test(tests, counts_around_a_tile_and_a_batch, 0, LENGTH(rows));
-    tcase_add_loop_test(tests, payloads_of_several_words, 0, LENGTH(rows));
-    tcase_add_loop_test(tests, one_to_three_merges, 0, 4);
-    tcase_add_loop_test(add_case(suite, "large"), long_runs_and_crowded_bins_are_left_over, 0,
-                        LENGTH(rows));
-    return run_opencl_suite(suite);
+    return run_suite((test_suite){"routes", ON_EVERY_DEVICE, NULL, clear_bed, add_tests});
 }

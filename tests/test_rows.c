@@ -7,7 +7,7 @@
 #include <string.h>
 
 static duo_shape run_for_shape(trial which) {
-    duosort_plan *plan = plan_trial(bed.context, which);
+    duosort_plan *plan = make_plan(which.desc);
     run_trial_on(plan, which);
     const duo_shape shape = shape_of(plan);
     duosort_plan_destroy(plan);
@@ -34,8 +34,7 @@ START_TEST(every_sub_group_width) {
     use_buffers(target);
     const duo_shape shape = run_for_shape((trial){.count = 3073, .desc = {.value_size = 4}});
     run_trial((trial){.count = 20011, .desc = {.value_size = 4}, .pattern = PATTERN_AND3});
-    const char *required = getenv("DUOSORT_TEST_REQUIRE");
-    if (required && strcmp(required, "subgroups") == 0) {
+    if (is_required("subgroups")) {
         ck_assert_uint_eq(shape.layer, DUO_LAYER_SUBGROUP);
         ck_assert_uint_eq(shape.lanes, lanes);
     }
@@ -44,7 +43,7 @@ END_TEST
 
 START_TEST(a_width_that_the_driver_chooses) {
     use_buffers("intel,group=32,keys=8,small=0");
-    bed.context->device->facts.can_require_lanes = false;
+    bed.context->devices[0]->facts.can_require_lanes = false;
     run_trial((trial){.count = 3073, .desc = {.value_size = 4}});
 }
 END_TEST
@@ -67,7 +66,7 @@ START_TEST(work_groups_adapt_to_limits) {
     static const size_t limits[][2] = {{1, 1}, {12, 8}, {64, 64}, {896, 256}};
     const size_t limit = limits[_i / 2][0];
     use_buffers("nvidia,small=3000");
-    duo_device_facts *facts = &bed.context->device->facts;
+    duo_device_facts *facts = &bed.context->devices[0]->facts;
     real_cl = duo_cl;
     if (_i % 2 == 0) {
         facts->max_group = duo_min(facts->max_group, limit);
@@ -79,22 +78,32 @@ START_TEST(work_groups_adapt_to_limits) {
     const duo_shape small = run_for_shape(which);
     which.count = 20011;
     const duo_shape large = run_for_shape(which);
+    if (_i % 2 == 0) {
+        run_trial((trial){.count = 20011,
+                          .desc = {.value_size = 4},
+                          .segments = (const size_t[]){3, 9000, 100},
+                          .segment_lengths = 3});
+        for (operation kind = TOP; kind <= SCAN; kind++) {
+            run_example(kind);
+        }
+    }
     duo_cl = real_cl;
     ck_assert_uint_le(small.group, limits[_i / 2][1]);
     ck_assert_uint_le(large.group, limits[_i / 2][1]);
-    ck_assert(large.group == limits[_i / 2][1] || facts->is_gpu);
+    ck_assert(large.group == limits[_i / 2][1] || facts->is_gpu || facts->max_group < limit ||
+              facts->local_size < 64 << 10);
 }
 END_TEST
 
 START_TEST(tiles_adapt_to_local_memory) {
     use_buffers("nvidia,small=0");
-    bed.context->device->facts.local_size = 16384;
+    bed.context->devices[0]->facts.local_size = 16384;
     const duo_shape shape = run_for_shape(
         (trial){.count = 20011, .desc = {.key_type = DUOSORT_U64}, .permutation = true});
     ck_assert_uint_lt(sizeof(uint64_t) * shape.group * shape.tile_rows, 16384);
 
     use_buffers(NULL);
-    bed.context->device->facts.local_size = 1024;
+    bed.context->devices[0]->facts.local_size = 1024;
     duosort_plan *plan;
     const duosort_desc desc = {.struct_size = sizeof desc, .max_count = 100};
     ASSERT_FAILS(duosort_plan_create(bed.context, &desc, &plan), DUOSORT_ERROR_NO_DEVICE,
@@ -114,16 +123,15 @@ START_TEST(a_printed_row_reads_back) {
 }
 END_TEST
 
+static void add_tests(void) {
+    add_rounds(every_row_at_full_size, LENGTH(rows), 0);
+    add_test(a_printed_row_reads_back, DUO_ROWS);
+    add_rounds(every_sub_group_width, 8, 1);
+    add_rounds(a_width_that_the_driver_chooses, 1, 0);
+    add_rounds(work_groups_adapt_to_limits, 8, 0);
+    add_rounds(tiles_adapt_to_local_memory, 1, 0);
+}
+
 int main(void) {
-    Suite *suite = suite_create("rows");
-    TCase *tests = add_case(suite, "rows");
-    tcase_add_loop_test(tests, every_row_at_full_size, 0, LENGTH(rows));
-    tcase_add_loop_test(tests, a_printed_row_reads_back, 0, DUO_ROWS);
-    tests = add_case(suite, "subgroups");
-    tcase_add_loop_test(tests, every_sub_group_width, 0, 8);
-    tcase_add_test(tests, a_width_that_the_driver_chooses);
-    tests = add_case(suite, "limits");
-    tcase_add_loop_test(tests, work_groups_adapt_to_limits, 0, 8);
-    tcase_add_test(tests, tiles_adapt_to_local_memory);
-    return run_opencl_suite(suite);
+    return run_suite((test_suite){"rows", ON_EVERY_DEVICE, NULL, clear_bed, add_tests});
 }

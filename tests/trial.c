@@ -2,94 +2,95 @@
 
 #include "tests/reference.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { GUARD_BYTE = 0xa5, EXIT_SKIPPED = 77 };
-
-test_bed bed;
-
-void assert_contains(const char *text, const char *words) {
-    ck_assert_msg(strstr(text, words), "\"%.500s\" lacks \"%s\"", text, words);
-}
-
-void *allocate(size_t size) {
-    void *memory = calloc(size + 1, 1);
-    if (!memory) {
-        abort();
-    }
-    return memory;
-}
-
-static void *start_of(guarded_array array) {
-    return array.bytes ? array.bytes + GUARD * array.element_size : NULL;
-}
-
-duosort_status sort_host_arrays(duosort_plan *plan, size_t count, size_t padded_count,
-                                guarded_array arrays[ROLES]) {
-    const duosort_arrays call = {.struct_size = sizeof call,
-                                 .count = count,
-                                 .padded_count = padded_count,
-                                 .keys = start_of(arrays[KEYS]),
-                                 .keys_out = start_of(arrays[KEYS_OUT]),
-                                 .values = start_of(arrays[VALUES]),
-                                 .values_out = start_of(arrays[VALUES_OUT]),
-                                 .permutation = start_of(arrays[PERMUTATION]),
-                                 .inverse = start_of(arrays[INVERSE])};
-    return duosort_sort(plan, &call);
-}
-
-void clear_bed(void) {
-    duosort_context_destroy(bed.context);
-    bed = (test_bed){0};
-}
-
-void use_config(duosort_backend backend, unsigned threads, const char *target) {
-    const duosort_config config = {sizeof config, backend, threads, NULL, target};
-    clear_bed();
-    ASSERT_OK(duosort_context_create(&config, &bed.context));
-    bed.sort = sort_host_arrays;
-}
-
 static trial completed(trial which) {
-    which.desc.struct_size = sizeof which.desc;
     which.desc.key_type = which.desc.key_type ? which.desc.key_type : DUOSORT_U32;
     which.padded |= which.desc.layout == DUOSORT_LAYOUT_SLAB;
+    which.k = which.is_top ? which.k : SIZE_MAX;
+    which.keys_apart |= which.is_top && !(which.desc.flags & DUOSORT_KEEP_KEYS);
+    which.values_apart |= which.is_top;
     return which;
 }
 
-static size_t output_count(const trial *which) {
-    return which->padded ? (which->count + 255) / 256 * 256 : which->count;
+static size_t kept_count(const trial *which) {
+    return which->k < which->count ? which->k : which->count;
 }
 
-/* The arrays as they are before the sort. */
-static void make_arrays(const trial *which, guarded_array arrays[ROLES]) {
-    const size_t key_size = key_size_of(which->desc.key_type);
+static size_t output_count(const trial *which) {
+    return which->padded ? (kept_count(which) + 255) / 256 * 256 : kept_count(which);
+}
+
+guarded_array make_records(const duosort_desc *desc, const void *keys, size_t count, size_t room) {
+    const size_t key_size = key_size_of(desc->key_type);
+    const size_t size = desc->record_size ? desc->record_size : key_size;
+    const guarded_array records = make_array(room > count ? room : count, size);
+    make_keys(start_of(records), DUOSORT_U8, size > key_size ? count * size : 0, PATTERN_BITS, 3);
+    for (size_t i = 0; i < count; i++) {
+        memcpy((char *)start_of(records) + i * size + desc->key_offset,
+               (const char *)keys + i * key_size, key_size);
+    }
+    return records;
+}
+
+/* Returns how many segments there are. `offsets` may be absent. */
+static size_t cut_segments(const trial *which, guarded_array offsets) {
+    size_t segments = 0;
+    for (size_t end = 0; end < which->count || segments < which->segment_lengths; segments++) {
+        const size_t length = which->segments[segments % which->segment_lengths];
+        end += length < which->count - end ? length : which->count - end;
+        if (offsets.bytes) {
+            store_number(start_of(offsets), 0, offsets.element_size, 0);
+            store_number(start_of(offsets), segments + 1, offsets.element_size, end);
+        }
+    }
+    return segments;
+}
+
+static call make_call(const trial *which, const void *keys) {
     const size_t value_size = which->desc.value_size;
     const size_t index_size = which->desc.index_size ? which->desc.index_size : 4;
-    const size_t element_sizes[ROLES] = {key_size,
-                                         which->keys_apart ? key_size : 0,
-                                         value_size,
-                                         which->values_apart ? value_size : 0,
-                                         which->permutation ? index_size : 0,
-                                         which->inverse ? index_size : 0};
-    for (size_t role = 0; role < ROLES; role++) {
-        const size_t size = (output_count(which) + 2 * (size_t)GUARD) * element_sizes[role];
-        arrays[role] = (guarded_array){size ? memset(allocate(size), GUARD_BYTE, size) : NULL, size,
-                                       element_sizes[role]};
+    const size_t outputs = output_count(which);
+    call made = {.operation = which->is_top ? TOP : SORT,
+                 .count = which->count,
+                 .padded_count = which->padded ? outputs : 0,
+                 .others = which->segments ? cut_segments(which, (guarded_array){0}) : which->k};
+    guarded_array *arrays = made.arrays;
+    arrays[KEYS] = make_records(&which->desc, keys, which->count, outputs);
+    arrays[KEYS_OUT] = make_array(outputs, which->keys_apart ? arrays[KEYS].element_size : 0);
+    arrays[VALUES] = make_array(outputs > which->count ? outputs : which->count, value_size);
+    arrays[VALUES_OUT] = make_array(outputs, which->values_apart ? value_size : 0);
+    arrays[PERMUTATION] = make_array(outputs, which->permutation ? index_size : 0);
+    arrays[INVERSE] = make_array(outputs, which->inverse ? index_size : 0);
+    if (which->segments) {
+        arrays[OFFSETS] = make_array(made.others + 1, index_size);
+        cut_segments(which, arrays[OFFSETS]);
     }
-    if (which->keys) {
-        memcpy(start_of(arrays[KEYS]), which->keys, which->count * key_size);
-    } else {
-        make_keys(start_of(arrays[KEYS]), which->desc.key_type, which->count, which->pattern,
-                  which->count);
+    make_keys(start_of(arrays[VALUES]), DUOSORT_U8, which->count * value_size, PATTERN_BITS, 1);
+    return made;
+}
+
+/* The caller frees it. */
+static size_t *right_order(const trial *which, const void *keys, const call *what) {
+    const guarded_array offsets = what->arrays[OFFSETS];
+    if (!offsets.bytes) {
+        return reference_permutation(&which->desc, keys, which->count);
     }
-    if (value_size > 0) {
-        make_keys(start_of(arrays[VALUES]), DUOSORT_U8, which->count * value_size, PATTERN_BITS, 1);
+    size_t *order = allocate(which->count * sizeof *order);
+    for (size_t segment = 0, begin = 0; segment < what->others; segment++) {
+        const size_t end = load_number(start_of(offsets), segment + 1, offsets.element_size);
+        size_t *part = reference_permutation(
+            &which->desc, (const char *)keys + begin * key_size_of(which->desc.key_type),
+            end - begin);
+        for (size_t i = begin; i < end; i++) {
+            order[i] = begin + part[i - begin];
+        }
+        free(part);
+        begin = end;
     }
+    return order;
 }
 
 static void expect_element(guarded_array to, size_t place, guarded_array from, size_t source) {
@@ -105,6 +106,17 @@ static void expect_number(guarded_array to, size_t place, uint64_t number) {
     }
 }
 
+static void expect_padding(const duosort_desc *desc, guarded_array to, size_t place, bool has_key) {
+    if (to.bytes) {
+        char *element = (char *)start_of(to) + place * to.element_size;
+        memset(element, 0xff, to.element_size);
+        if (has_key) {
+            store_number(element + desc->key_offset, 0, key_size_of(desc->key_type),
+                         reference_padding_key(desc));
+        }
+    }
+}
+
 /* Turns a second set of arrays into what the sort of `before` should leave. */
 static void expect(const trial *which, const size_t *order, const guarded_array before[ROLES],
                    const guarded_array after[ROLES]) {
@@ -116,86 +128,61 @@ static void expect(const trial *which, const size_t *order, const guarded_array 
         const size_t k = rank % 256;
         const size_t place =
             which->desc.layout == DUOSORT_LAYOUT_SLAB ? rank - k + (k % 8) * 32 + k / 8 : rank;
-        if (rank < which->count) {
+        if (rank < kept_count(which)) {
             expect_element(keys, place, before[KEYS], order[rank]);
             expect_element(values, place, before[VALUES], order[rank]);
             expect_number(after[PERMUTATION], place, order[rank] + base);
             expect_number(after[INVERSE], order[rank], place + base);
             continue;
         }
-        expect_number(keys, place, reference_padding_key(&which->desc));
-        expect_number(after[PERMUTATION], place, UINT64_MAX);
-        expect_number(after[INVERSE], rank, UINT64_MAX);
-        if (values.bytes) {
-            memset((char *)start_of(values) + place * values.element_size, 0xff,
-                   values.element_size);
-        }
+        expect_padding(&which->desc, keys, place, true);
+        expect_padding(&which->desc, values, place, false);
+        expect_padding(&which->desc, after[PERMUTATION], place, false);
+        expect_padding(&which->desc, after[INVERSE], rank, false);
     }
 }
 
-static _Thread_local char fault[1024];
-
-static void compare(const guarded_array got[ROLES], const guarded_array wanted[ROLES]) {
-    static const char *const names[ROLES] = {"keys",       "keys_out",    "values",
-                                             "values_out", "permutation", "inverse"};
-    for (size_t role = 0; role < ROLES && !*fault; role++) {
-        for (size_t i = 0; i < got[role].size && !*fault; i++) {
-            if (got[role].bytes[i] != wanted[role].bytes[i]) {
-                snprintf(fault, sizeof fault, "%s[%ld] is wrong", names[role],
-                         (long)(i / got[role].element_size) - GUARD);
-            }
-        }
-    }
-}
-
-bool trial_passes(duosort_plan *plan, trial which) {
+void prepare_trial(trial which, call *what, call *wanted) {
     which = completed(which);
-    guarded_array got[ROLES];
-    guarded_array wanted[ROLES];
-    make_arrays(&which, got);
-    make_arrays(&which, wanted);
-    size_t *order = reference_permutation(&which.desc, start_of(got[KEYS]), which.count);
-    expect(&which, order, got, wanted);
-
-    *fault = '\0';
+    void *made = allocate(which.keys ? 0 : which.count * key_size_of(which.desc.key_type));
+    make_keys(made, which.desc.key_type, which.keys ? 0 : which.count, which.pattern,
+              which.count + test_seed());
+    const void *keys = which.keys ? which.keys : made;
+    *what = make_call(&which, keys);
+    *wanted = copy_call(what);
+    size_t *order = right_order(&which, keys, what);
     for (size_t i = 0; which.expected && i < which.count; i++) {
-        if (order[i] != which.expected[i]) {
-            snprintf(fault, sizeof fault, "the reference differs from the known result at %zu", i);
-        }
+        ck_assert_uint_eq(order[i], which.expected[i]);
     }
-    if (bed.sort(plan, which.count, which.padded ? output_count(&which) : 0, got) != DUOSORT_OK) {
-        snprintf(fault, sizeof fault, "%s", duosort_last_error());
-    }
-    compare(got, wanted);
-
+    expect(&which, order, what->arrays, wanted->arrays);
     free(order);
-    for (size_t role = 0; role < ROLES; role++) {
-        free(got[role].bytes);
-        free(wanted[role].bytes);
-    }
-    return !*fault;
+    free(made);
+}
+
+const char *trial_fault(duosort_plan *plan, trial which) {
+    call what;
+    call wanted;
+    prepare_trial(which, &what, &wanted);
+    const char *fault = fault_in(plan, &what, &wanted);
+    free_call(&what);
+    free_call(&wanted);
+    return fault;
 }
 
 void run_trial_on(duosort_plan *plan, trial which) {
     const duosort_desc *desc = &which.desc;
-    ck_assert_msg(trial_passes(plan, which),
-                  "%s: %zu %s keys of type %d, order %d/%d, bits [%u, %u), %zu-byte values, apart "
-                  "%d/%d, indices %d/%d, flags %d",
+    const char *fault = trial_fault(plan, which);
+    ck_assert_msg(!fault,
+                  "%.2000s: %zu %s keys of type %d in %zu bytes, order %d/%d, bits [%u, %u), "
+                  "%zu-byte values, apart %d/%d, indices %d/%d, flags %d, k %zu",
                   fault, which.count, which.keys ? "given" : pattern_names[which.pattern],
-                  desc->key_type, desc->order, desc->float_order, desc->begin_bit, desc->end_bit,
-                  desc->value_size, which.keys_apart, which.values_apart, which.permutation,
-                  which.inverse, (int)desc->flags);
-}
-
-duosort_plan *plan_trial(duosort_context *context, trial which) {
-    which = completed(which);
-    duosort_plan *plan;
-    ASSERT_OK(duosort_plan_create(context, &which.desc, &plan));
-    return plan;
+                  desc->key_type, desc->record_size, desc->order, desc->float_order,
+                  desc->begin_bit, desc->end_bit, desc->value_size, which.keys_apart,
+                  which.values_apart, which.permutation, which.inverse, (int)desc->flags, which.k);
 }
 
 void run_trial(trial which) {
-    duosort_plan *plan = plan_trial(bed.context, which);
+    duosort_plan *plan = make_plan(which.desc);
     run_trial_on(plan, which);
     duosort_plan_destroy(plan);
 }
@@ -204,7 +191,7 @@ bool passes_in_child(duosort_plan *plan, trial which) {
     const pid_t child = fork();
     if (child == 0) {
         alarm(120);
-        const bool passed = trial_passes(plan, which);
+        const bool passed = !trial_fault(plan, which);
         duosort_plan_destroy(plan);
         clear_bed();
         _exit(passed ? EXIT_SUCCESS : EXIT_FAILURE);
@@ -215,12 +202,6 @@ bool passes_in_child(duosort_plan *plan, trial which) {
     return WEXITSTATUS(status) == EXIT_SUCCESS;
 }
 
-duosort_run last_run(void) {
-    duosort_run run = DUOSORT_RUN_INIT;
-    ASSERT_OK(duosort_last_run(&run));
-    return run;
-}
-
 void *awkward_keys(duosort_key_type type, size_t count) {
     const size_t size = key_size_of(type);
     const uint64_t sign = UINT64_C(1) << (8 * size - 1);
@@ -228,7 +209,7 @@ void *awkward_keys(duosort_key_type type, size_t count) {
     const uint64_t magnitudes[] = {
         0, 1, sign - 1, infinity, infinity - 1, infinity + 1, infinity | infinity >> 1};
     void *keys = allocate(count * size);
-    make_keys(keys, type, count, PATTERN_BITS, count);
+    make_keys(keys, type, count, PATTERN_BITS, count + test_seed());
     for (size_t i = 0; i < count; i++) {
         const uint64_t key = load_number(keys, i, size);
         if (key % 3 == 0) {
@@ -236,31 +217,4 @@ void *awkward_keys(duosort_key_type type, size_t count) {
         }
     }
     return keys;
-}
-
-TCase *add_case(Suite *suite, const char *name) {
-    TCase *tests = tcase_create(name);
-    tcase_set_timeout(tests, 0);
-    suite_add_tcase(suite, tests);
-    return tests;
-}
-
-int run_suite(Suite *suite, enum fork_status forking) {
-    SRunner *runner = srunner_create(suite);
-    srunner_set_fork_status(runner, forking);
-    srunner_run_all(runner, CK_ENV);
-    const bool passed = srunner_ntests_failed(runner) == 0 && srunner_ntests_run(runner) > 0;
-    srunner_free(runner);
-    clear_bed();
-    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
-int run_opencl_suite(Suite *suite) {
-    duosort_device_info info = DUOSORT_DEVICE_INFO_INIT;
-    if (duosort_describe_device(0, &info) == DUOSORT_OK) {
-        return run_suite(suite, CK_NOFORK);
-    }
-    printf("%s\n", duosort_last_error());
-    srunner_free(srunner_create(suite));
-    return getenv("DUOSORT_TEST_REQUIRE") ? EXIT_FAILURE : EXIT_SKIPPED;
 }

@@ -1,33 +1,12 @@
-/* A trial sorts one input and compares every byte of every array, and guard bytes on both sides of
- * each, with the reference. */
+/* A trial sorts one input, and compares every byte of every array with the reference. */
 #ifndef DUOSORT_TRIAL_H
 #define DUOSORT_TRIAL_H
 
-#include "duosort.h"
+#include "tests/bed.h"
 #include "tools/workload.h"
 
-#include <check.h>
-#include <string.h>
-
-#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
-
-#define ASSERT_OK(call) ck_assert_msg((call) == DUOSORT_OK, "%s: %s", #call, duosort_last_error())
-
-/* The call fails with this status, and its message has these words. */
-#define ASSERT_FAILS(call, status, words)                                                          \
-    do {                                                                                           \
-        ck_assert_int_eq(call, status);                                                            \
-        assert_contains(duosort_last_error(), words);                                              \
-    } while (0)
-
-#define ASSERT_SAME_BYTES(got, wanted, size)                                                       \
-    ck_assert_msg(memcmp((const char *)(got), (const char *)(wanted), size) == 0, "%s is wrong",   \
-                  #got)
-
-void assert_contains(const char *text, const char *words);
-
 typedef struct {
-    duosort_desc desc; /* struct_size is filled in; so is key_type, if it is 0 */
+    duosort_desc desc;
     size_t count;
     const void *keys; /* NULL: made from the pattern */
     key_pattern pattern;
@@ -36,71 +15,43 @@ typedef struct {
     bool permutation;
     bool inverse;
     bool padded;
+    bool is_top;
+    size_t k;
+    const size_t *segments; /* their lengths, which are used in turn until the keys run out */
+    size_t segment_lengths;
     const uint32_t *expected; /* a known permutation, which the reference must give too */
 } trial;
 
-enum { KEYS, KEYS_OUT, VALUES, VALUES_OUT, PERMUTATION, INVERSE, ROLES };
-
-/* `bytes` is NULL for an absent array. Otherwise it holds GUARD elements, the array, and GUARD
- * more. */
-enum { GUARD = 3 };
-typedef struct {
-    unsigned char *bytes;
-    size_t size;
-    size_t element_size;
-} guarded_array;
-
-typedef duosort_status sort_runner(duosort_plan *plan, size_t count, size_t padded_count,
-                                   guarded_array arrays[ROLES]);
-
-/* Where trials run. */
-typedef struct {
-    duosort_context *context;
-    sort_runner *sort;
-} test_bed;
-
-extern test_bed bed;
-
-sort_runner sort_host_arrays;
-
-/* Replaces the bed's context. */
-void use_config(duosort_backend backend, unsigned threads, const char *target);
-void clear_bed(void);
+/* The call, and the same arrays as they should be after it. */
+void prepare_trial(trial which, call *what, call *wanted);
 
 /* With a plan of its own. */
 void run_trial(trial which);
 
-duosort_plan *plan_trial(duosort_context *context, trial which);
 void run_trial_on(duosort_plan *plan, trial which);
 
-/* Returns whether the trial passed, and asserts nothing: Check's assertions are for one thread. */
-bool trial_passes(duosort_plan *plan, trial which);
+/* As fault_in. */
+const char *trial_fault(duosort_plan *plan, trial which);
 
-/* The same in a forked child, which must end by itself. */
+/* Runs it in a forked child, which must end by itself. */
 bool passes_in_child(duosort_plan *plan, trial which);
-
-duosort_run last_run(void);
 
 /* Seeded keys with zeros, NaNs, infinities and each type's extremes among them. The caller frees
  * them. */
 void *awkward_keys(duosort_key_type type, size_t count);
 
-void *allocate(size_t size);
+/* The keys in records of random bytes, as the description has them. */
+guarded_array make_records(const duosort_desc *desc, const void *keys, size_t count, size_t room);
 
-/* Runs the suite, and returns the exit status. Only a program whose main thread has not touched
- * OpenCL may fork. */
-int run_suite(Suite *suite, enum fork_status forking);
+/* ---- What every backend must do alike ---- */
 
-/* The same without forking, if there is an OpenCL device. If not, the suite is skipped, or fails
- * where DUOSORT_TEST_REQUIRE is set. */
-int run_opencl_suite(Suite *suite);
+void add_sort_contract(void);      /* contract.c */
+void add_pipeline_contract(void);  /* pipeline.c: records, segments and top-k */
+void add_primitive_contract(void); /* primitives.c */
 
-/* A test case without a time limit: a cold kernel build may take long. */
-TCase *add_case(Suite *suite, const char *name);
-
-/* ---- contract.c ---- */
-
-/* Adds the tests that every backend must pass alike. */
-void add_contract_tests(Suite *suite, SFun set_up);
+/* One call of that kind on a few thousand u32 keys, for a plan with 4-byte values. */
+void prepare_example(operation kind, call *what, call *wanted);
+void run_example_on(duosort_plan *plan, operation kind);
+void run_example(operation kind);
 
 #endif

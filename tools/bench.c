@@ -52,7 +52,7 @@ static void time_backend(const timed_input *input, contestant *backend, size_t r
 
     duosort_run run = DUOSORT_RUN_INIT;
     require_ok(duosort_last_run(&run));
-    backend->sorts[round] = run.sort_seconds;
+    backend->sorts[round] = run.seconds;
     if (run.backend == DUOSORT_BACKEND_CPU) {
         snprintf(backend->name, sizeof backend->name, "cpu, %u thread%s", run.threads,
                  run.threads == 1 ? "" : "s");

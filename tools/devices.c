@@ -18,7 +18,7 @@ int run_devices(int argc, char **argv) {
 
     duosort_device_info info = DUOSORT_DEVICE_INFO_INIT;
     size_t index = 0;
-    for (; duosort_describe_device(index, &info) == DUOSORT_OK; index++) {
+    for (; duosort_device_describe(index, &info) == DUOSORT_OK; index++) {
         printf("opencl %zu: %s (%s)\n  %s, %u compute units, %.1f GiB\n  target %s\n", index,
                info.name, info.platform, info.is_gpu ? "GPU" : "not a GPU", info.compute_units,
                (double)info.memory_size / (1 << 30), info.target);

@@ -89,7 +89,7 @@ static void sort_arrays(const sort_options *chosen, const duosort_arrays *arrays
 static void report(size_t count) {
     duosort_run run = DUOSORT_RUN_INIT;
     require_ok(duosort_last_run(&run));
-    fprintf(stderr, "duosort: sorted %zu keys in %.3f s on ", count, run.sort_seconds);
+    fprintf(stderr, "duosort: sorted %zu keys in %.3f s on ", count, run.seconds);
     if (run.backend == DUOSORT_BACKEND_CPU) {
         fprintf(stderr, "%u CPU thread%s: %s\n", run.threads, run.threads == 1 ? "" : "s",
                 run.reason);

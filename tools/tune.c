@@ -46,7 +46,7 @@ static double measure(const timed_input *input, const char *row, const char *lab
         } else if (!outputs_are_right(input)) {
             fault = "WRONG OUTPUT";
         }
-        samples[round] = run.sort_seconds;
+        samples[round] = run.seconds;
     }
     const double seconds = fault ? (double)INFINITY : median_of(samples + 1, input->rounds);
     if (fault) {

@@ -48,12 +48,18 @@ static duosort_status learn_lane_layers(cl_device_id id, duo_device_facts *facts
 }
 
 static duosort_status learn_version(cl_device_id id, duo_device_facts *facts) {
-    char version[1024]; /* "OpenCL MAJOR.MINOR ..." */
+    const char *version = facts->version; /* "OpenCL MAJOR.MINOR ..." */
     cl_bool can_compile;
-    DUO_TRY(QUERY(id, CL_DEVICE_VERSION, version));
+    cl_bool is_little_endian;
+    DUO_TRY(QUERY(id, CL_DEVICE_VERSION, facts->version));
+    DUO_TRY(QUERY(id, CL_DRIVER_VERSION, facts->driver));
     DUO_TRY(QUERY(id, CL_DEVICE_COMPILER_AVAILABLE, can_compile));
+    DUO_TRY(QUERY(id, CL_DEVICE_ENDIAN_LITTLE, is_little_endian));
     if (strcmp(version, "OpenCL 1.2") < 0 || !can_compile) {
         return DUO_FAIL(DUOSORT_ERROR_NO_DEVICE, "%s lacks OpenCL 1.2 or a compiler", facts->name);
+    }
+    if (!is_little_endian || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__) {
+        return DUO_FAIL(DUOSORT_ERROR_NO_DEVICE, "%s or its host is big-endian", facts->name);
     }
     facts->opencl_major = (unsigned)strtoul(version + strlen("OpenCL "), NULL, 10);
     return DUOSORT_OK;
@@ -84,6 +90,8 @@ duosort_status duo_learn_device(cl_device_id id, duo_device_facts *facts) {
     DUO_TRY(QUERY(id, CL_DEVICE_TYPE, type));
     DUO_TRY(QUERY(id, CL_DEVICE_VENDOR_ID, vendor));
     DUO_TRY(QUERY(id, CL_DEVICE_GLOBAL_MEM_SIZE, facts->memory_size));
+    DUO_TRY(QUERY(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, facts->largest_buffer));
+    DUO_TRY(QUERY(id, CL_DEVICE_MAX_CLOCK_FREQUENCY, facts->megahertz));
     DUO_TRY(QUERY(id, CL_DEVICE_LOCAL_MEM_SIZE, facts->local_size));
     DUO_TRY(QUERY(id, CL_DEVICE_MAX_COMPUTE_UNITS, facts->units));
     DUO_TRY(QUERY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, facts->max_group));

@@ -1,35 +1,21 @@
 /* Enqueues a sequence of steps, on an in-order or out-of-order queue. */
-#include "lib/opencl/steps.h"
+#include "lib/opencl/plan.h"
 
-static duosort_status set_sort_arguments(cl_kernel kernel, const duo_sequence *sequence,
-                                         const duo_step *step) {
-    for (cl_uint i = 0; i < DUO_SORT_BUFFERS; i++) {
-        DUO_TRY(DUO_CL_CALL(SetKernelArg, kernel, i, sizeof(cl_mem), &sequence->buffers[i]));
-    }
-    return DUO_CL_CALL(SetKernelArg, kernel, DUO_SORT_BUFFERS, sizeof step->args, &step->args);
-}
-
-static duosort_status set_output_arguments(cl_kernel kernel, const duo_step *step) {
-    cl_uint next = 0;
-    for (size_t i = 0; i < DUO_LENGTH(step->output.arrays) && step->output.arrays[i].memory; i++) {
-        cl_mem buffer = step->output.arrays[i].memory;
-        const cl_ulong offset = step->output.arrays[i].offset;
-        DUO_TRY(DUO_CL_CALL(SetKernelArg, kernel, next++, sizeof(cl_mem), &buffer));
-        DUO_TRY(DUO_CL_CALL(SetKernelArg, kernel, next++, sizeof offset, &offset));
-    }
-    for (size_t i = 0; i < step->output.number_count; i++) {
-        DUO_TRY(
-            DUO_CL_CALL(SetKernelArg, kernel, next++, sizeof(cl_ulong), &step->output.numbers[i]));
-    }
-    return DUOSORT_OK;
-}
-
-static duosort_status launch(const duo_sequence *sequence, const duo_step *step,
+static duosort_status launch(const duo_device_plan *plan, const duo_step *step,
                              const duo_submission *how) {
-    cl_kernel kernel = step->set->kernels[step->kernel];
-    DUO_TRY(step->kernel >= DUO_COPY_WORDS ? set_output_arguments(kernel, step)
-                                           : set_sort_arguments(kernel, sequence, step));
-    const size_t group = step->set->program->shape.group;
+    cl_kernel kernel = duo_kernels_for(plan, step->program)->kernels[step->kernel];
+    const duo_kernel_facts *facts = &duo_kernels[step->kernel];
+    cl_uint next = 0;
+    for (const duo_array *array = step->arrays; array < step->arrays + facts->arrays; array++) {
+        cl_mem buffer = array->memory == &duo_the_scratch ? plan->scratch.memory : array->memory;
+        const cl_ulong offset = array->offset;
+        DUO_TRY(DUO_CL_CALL(SetKernelArg, kernel, next++, sizeof(cl_mem), &buffer));
+        if (facts->program == DUO_PROGRAM_UTILITY) {
+            DUO_TRY(DUO_CL_CALL(SetKernelArg, kernel, next++, sizeof offset, &offset));
+        }
+    }
+    DUO_TRY(DUO_CL_CALL(SetKernelArg, kernel, next, facts->args_size, &step->args));
+    const size_t group = step->program->shape.group;
     const size_t items = step->groups * group;
     return DUO_CL_CALL(EnqueueNDRangeKernel, how->queue, kernel, 1, NULL, &items, &group,
                        how->wait_count, how->wait_list, how->event);
@@ -39,7 +25,7 @@ static void log_step(const duo_step *step, cl_command_queue queue, double start)
     if (duo_verbosity() == 2) {
         duo_cl.Finish(queue);
     }
-    duo_log("%-14s %7zu work-groups %10.1f us", duo_kernel_names[step->kernel], step->groups,
+    duo_log("%-14s %7zu work-groups %10.1f us", duo_kernels[step->kernel].name, step->groups,
             (duo_seconds() - start) * 1e6);
 }
 
@@ -105,16 +91,17 @@ static duosort_status order_start(duo_submission *first, bool in_order, duo_tail
     return DUOSORT_OK;
 }
 
-static duosort_status launch_all(const duo_sequence *sequence, duo_submission next, bool in_order,
-                                 duo_tail *tail) {
+static duosort_status launch_all(duo_device_plan *plan, const duo_sequence *sequence,
+                                 duo_submission next, bool in_order) {
+    duo_tail *tail = &plan->tail;
     /* Events are slow, so on an in-order queue only the last step has one, and only if the caller
      * or the next user of the scratch needs it. */
-    const bool ends_with_event = next.event || sequence->uses_scratch;
+    const bool ends_with_event = next.event || sequence->scratch_size > 0;
     for (size_t i = 0; i < sequence->length; i++) {
         cl_event event = NULL;
         next.event = !in_order || (i + 1 == sequence->length && ends_with_event) ? &event : NULL;
         const double start = duo_verbosity() > 0 ? duo_seconds() : 0;
-        const duosort_status status = launch(sequence, &sequence->steps[i], &next);
+        const duosort_status status = launch(plan, &sequence->steps[i], &next);
         if (status != DUOSORT_OK) {
             cl_event marker;
             if (in_order && i > 0 &&
@@ -135,19 +122,37 @@ static duosort_status launch_all(const duo_sequence *sequence, duo_submission ne
     return DUOSORT_OK;
 }
 
-duosort_status duo_execute(const duo_sequence *sequence, const duo_submission *submission,
-                           duo_tail *tail) {
+duosort_status duo_submit(duo_device_plan *plan, const duo_sequence *sequence,
+                          const duo_submission *submission) {
+    duo_tail *tail = &plan->tail;
     cl_command_queue_properties properties;
     DUO_TRY(DUO_CL_CALL(GetCommandQueueInfo, submission->queue, CL_QUEUE_PROPERTIES,
                         sizeof properties, &properties, NULL));
     const bool in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     duo_submission first = *submission;
     DUO_TRY(order_start(&first, in_order, tail));
+    plan->clean_digits = 0; /* unless every step is enqueued */
     DUO_TRY(sequence->length == 0 ? mark(first.queue, first.wait_count, first.wait_list, tail)
-                                  : launch_all(sequence, first, in_order, tail));
+                                  : launch_all(plan, sequence, first, in_order));
+    plan->clean_digits = sequence->clean_digits;
     if (submission->event) {
         duo_cl.RetainEvent(tail->event);
         *submission->event = tail->event;
     }
     return DUOSORT_OK;
+}
+
+duosort_status duo_submit_and_wait(duo_device_plan *plan, const duo_sequence *sequence) {
+    cl_event done;
+    duosort_status status =
+        duo_submit(plan, sequence, &(duo_submission){.queue = plan->queue, .event = &done});
+    if (status == DUOSORT_OK) {
+        status = DUO_CL_CALL(WaitForEvents, 1, &done);
+        duo_cl.ReleaseEvent(done);
+    }
+    if (status != DUOSORT_OK) {
+        duo_cl.Finish(plan->queue);
+        plan->clean_digits = 0;
+    }
+    return status;
 }

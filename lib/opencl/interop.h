@@ -19,11 +19,10 @@ typedef struct {
     cl_mem_flags flags;
 } duo_buffer_facts;
 
-duosort_status duo_device_adopt(cl_context context, cl_device_id id, const char *target,
-                                duo_device **device);
+duosort_status duo_device_adopt(cl_context context, cl_device_id id,
+                                const duo_device_settings *settings, duo_device **device);
 
-/* Both refuse an object that belongs to another device or context. */
-duosort_status duo_check_queue(const duo_device *device, cl_command_queue queue);
+/* Refuses a buffer of another cl_context. */
 duosort_status duo_inspect_buffer(const duo_device *device, const char *name, cl_mem buffer,
                                   duo_buffer_facts *facts);
 
@@ -33,5 +32,10 @@ duosort_status duo_device_scratch_size(duo_device *device, const duo_format *for
 
 duosort_status duo_device_enqueue(duo_device_plan *plan, const duo_job *job,
                                   const duo_submission *submission);
+
+/* The submission's queue is ignored, and its event is the first of one for each queue. */
+duosort_status duo_device_enqueue_split(duo_device_plan *plan, const duo_job *job,
+                                        const cl_command_queue *queues, size_t queue_count,
+                                        const duo_submission *submission, size_t *pieces);
 
 #endif

@@ -9,13 +9,14 @@
 /* clang-format off */
 #define DUO_CL_FUNCTIONS(X)                                                                        \
     X(BuildProgram) X(CreateBuffer) X(CreateCommandQueue) X(CreateContext) X(CreateKernel)         \
-    X(CreateProgramWithSource) X(EnqueueMapBuffer) X(EnqueueMarkerWithWaitList)                    \
-    X(EnqueueMigrateMemObjects) X(EnqueueNDRangeKernel) X(EnqueueUnmapMemObject)                   \
-    X(EnqueueWriteBuffer) X(Finish) X(Flush) X(GetCommandQueueInfo) X(GetContextInfo)              \
-    X(GetDeviceIDs) X(GetDeviceInfo) X(GetEventInfo) X(GetKernelWorkGroupInfo) X(GetMemObjectInfo) \
-    X(GetPlatformIDs) X(GetPlatformInfo) X(GetProgramBuildInfo) X(ReleaseCommandQueue)             \
-    X(ReleaseContext) X(ReleaseEvent) X(ReleaseKernel) X(ReleaseMemObject) X(ReleaseProgram)       \
-    X(RetainCommandQueue) X(RetainContext) X(RetainEvent) X(SetKernelArg) X(WaitForEvents)
+    X(CreateProgramWithBinary) X(CreateProgramWithSource) X(EnqueueMapBuffer)                      \
+    X(EnqueueMarkerWithWaitList) X(EnqueueMigrateMemObjects) X(EnqueueNDRangeKernel)               \
+    X(EnqueueReadBuffer) X(EnqueueUnmapMemObject) X(EnqueueWriteBuffer) X(Finish) X(Flush)         \
+    X(GetCommandQueueInfo) X(GetContextInfo) X(GetDeviceIDs) X(GetDeviceInfo) X(GetEventInfo)      \
+    X(GetKernelWorkGroupInfo) X(GetMemObjectInfo) X(GetPlatformIDs) X(GetPlatformInfo)             \
+    X(GetProgramBuildInfo) X(GetProgramInfo) X(ReleaseCommandQueue) X(ReleaseContext)              \
+    X(ReleaseEvent) X(ReleaseKernel) X(ReleaseMemObject) X(ReleaseProgram) X(RetainCommandQueue)   \
+    X(RetainContext) X(RetainEvent) X(SetKernelArg) X(WaitForEvents)
 /* clang-format on */
 
 typedef struct {

@@ -1,14 +1,9 @@
 #include "lib/opencl/plan.h"
 
-#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-static const duo_variant outputs_variant = {
-    .kind = DUO_PROGRAM_OUTPUTS, .key_size = 1, .word_size = 1};
-
-duosort_status duo_device_plan_create(duo_device *device, const duo_format *format,
-                                      duo_device_plan **plan) {
+duosort_status duo_device_plan_create(duo_device *device, duo_device_plan **plan) {
     DUO_TRY(duo_cl_load());
     cl_int code;
     cl_command_queue queue = duo_cl.CreateCommandQueue(device->context, device->facts.id, 0, &code);
@@ -18,18 +13,19 @@ duosort_status duo_device_plan_create(duo_device *device, const duo_format *form
         duo_cl.ReleaseCommandQueue(queue);
         return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY, "no memory for a plan");
     }
-    **plan = (duo_device_plan){.device = device, .format = format, .queue = queue};
+    **plan = (duo_device_plan){.device = device, .queue = queue};
     return DUOSORT_OK;
 }
 
 /* OpenCL keeps the memory until the commands that use it are done. */
-static void release_buffer(duo_buffer *buffer) {
+void duo_release_buffer(duo_buffer *buffer) {
     if (buffer->memory) {
         duo_cl.ReleaseMemObject(buffer->memory);
     }
     *buffer = (duo_buffer){0};
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): helpers have none of their own */
 void duo_device_plan_destroy(duo_device_plan *plan) {
     if (!plan || duo_cl_orphaned()) {
         return;
@@ -40,22 +36,20 @@ void duo_device_plan_destroy(duo_device_plan *plan) {
         duo_release_kernels(set->kernels);
         free(set);
     }
-    release_buffer(&plan->scratch);
-    for (duo_role role = 0; role < DUO_ROLES; role++) {
-        release_buffer(&plan->mirrors[role]);
+    for (size_t i = 0; i < DUO_MOST_DEVICES; i++) {
+        duo_device_plan_destroy(plan->helpers[i]);
     }
+    for (size_t i = 0; i < DUO_PIECE_BUFFERS; i++) {
+        duo_release_buffer(&plan->piece[i]);
+    }
+    duo_release_buffer(&plan->scratch);
+    duo_release_mirrors(plan);
     duo_release_tail(&plan->tail);
     duo_cl.ReleaseCommandQueue(plan->queue);
     free(plan);
 }
 
-static duosort_status check_fits(const duo_device *device, const char *name, size_t size) {
-    if (size > device->facts.memory_size) {
-        return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY, "%s needs %zu bytes, and %s has %" PRIu64, name,
-                        size, device->facts.name, (uint64_t)device->facts.memory_size);
-    }
-    return DUOSORT_OK;
-}
+/* ---- Buffers ---- */
 
 /* Drivers allocate at first use, so the migration is what finds out whether there is room. */
 static duosort_status allocate(const duo_device_plan *plan, duo_buffer *buffer, size_t size) {
@@ -74,11 +68,11 @@ duosort_status duo_grow_buffer(const duo_device_plan *plan, const char *name, du
     if (size <= buffer->size) {
         return DUOSORT_OK;
     }
-    DUO_TRY(check_fits(plan->device, name, size));
-    release_buffer(buffer);
+    DUO_TRY(plan->is_exam ? DUOSORT_OK : duo_check_memory(plan->device, name, size));
+    duo_release_buffer(buffer);
     const duosort_status status = allocate(plan, buffer, size);
     if (status != DUOSORT_OK) {
-        release_buffer(buffer);
+        duo_release_buffer(buffer);
         duo_set_error("%s needs %zu bytes on %s, but %s", name, size, plan->device->facts.name,
                       duosort_last_error());
     }
@@ -86,116 +80,150 @@ duosort_status duo_grow_buffer(const duo_device_plan *plan, const char *name, du
 }
 
 static duosort_status grow_scratch(duo_device_plan *plan, size_t size) {
-    plan->control_is_clean &= size <= plan->scratch.size;
+    plan->clean_digits = size > plan->scratch.size ? 0 : plan->clean_digits;
     return duo_grow_buffer(plan, "the scratch", &plan->scratch, size);
 }
 
-/* Takes no lock once the plan has the kernels. */
-static duosort_status get_kernels(duo_device_plan *plan, const duo_variant *variant,
-                                  const duo_kernel_set **found) {
-    for (*found = plan->kernel_sets; *found; *found = (*found)->next) {
-        if (memcmp(&(*found)->program->variant, variant, sizeof *variant) == 0) {
-            return DUOSORT_OK;
-        }
+/* ---- Kernels ---- */
+
+const duo_kernel_set *duo_kernels_for(const duo_device_plan *plan, const duo_program *program) {
+    const duo_kernel_set *set = plan->kernel_sets;
+    while (set && set->program != program) {
+        set = set->next;
     }
-    duo_kernel_set set = {.next = plan->kernel_sets};
-    DUO_TRY(duo_get_program(plan->device, variant, &set.program));
-    DUO_TRY(duo_create_kernels(set.program, set.kernels));
+    return set;
+}
+
+static duosort_status add_kernels(duo_device_plan *plan, const duo_program *program) {
+    duo_kernel_set set = {.next = plan->kernel_sets, .program = program};
+    DUO_TRY(duo_create_kernels(program, set.kernels));
     duo_kernel_set *kept = malloc(sizeof *kept);
     if (!kept) {
         duo_release_kernels(set.kernels);
         return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY, "no memory for a plan's kernels");
     }
     *kept = set;
-    *found = plan->kernel_sets = kept;
+    plan->kernel_sets = kept;
     return DUOSORT_OK;
 }
 
-/* Fills in the route, its kernels and its layout. */
-static duosort_status set_up_route(duo_device_plan *plan, duo_demand demand, duo_setup *setup) {
-    setup->route = duo_choose_route(&plan->device->target, plan->format, demand);
-    duo_variant variants[DUO_ROUTE_PROGRAMS];
-    const duo_shape *shapes[DUO_ROUTE_PROGRAMS] = {NULL};
-    for (size_t p = duo_route_variants(&setup->route, variants); p-- > 0;) {
-        DUO_TRY(get_kernels(plan, &variants[p], &setup->sorters[p]));
-        shapes[p] = &setup->sorters[p]->program->shape;
+static duosort_status equip(duo_device_plan *plan, const duo_sequence *sequence) {
+    for (size_t i = 0; i < sequence->length; i++) {
+        if (!duo_kernels_for(plan, sequence->steps[i].program)) {
+            DUO_TRY(add_kernels(plan, sequence->steps[i].program));
+        }
     }
-    setup->layout = duo_lay_out(plan->device, plan->format, demand, &setup->route, shapes);
     return DUOSORT_OK;
 }
 
-/* Gets every kernel that a job within `most` could need, and the size of the scratch for them all.
- */
-static duosort_status set_up_all(duo_device_plan *plan, duo_demand most, size_t *scratch_size) {
-    duo_demand extremes[DUO_MAX_EXTREMES];
-    const size_t count = duo_extreme_demands(&plan->device->target, most, extremes);
+/* ---- Jobs ---- */
+
+duosort_status duo_ready(duo_device_plan *plan, duo_purpose purpose, const duo_format *format,
+                         duo_recipe *recipe, const void *context, duo_sequence *sequence) {
+    /* New scratch has no clean control block, which changes the steps. */
+    for (;;) {
+        duo_planner planner =
+            duo_start_planning(plan->device, purpose, format, plan->clean_digits, sequence);
+        planner.seed = plan->calls++;
+        recipe(&planner, context);
+        DUO_TRY(planner.status);
+        if (sequence->scratch_size <= plan->scratch.size) {
+            return equip(plan, sequence);
+        }
+        DUO_TRY(grow_scratch(plan, sequence->scratch_size));
+    }
+}
+
+static void job_recipe(duo_planner *planner, const void *job) { duo_plan_job(planner, job); }
+
+duosort_status duo_ready_job(duo_device_plan *plan, const duo_job *job, duo_sequence *sequence) {
+    return duo_ready(plan, DUO_TO_RUN, job->format, job_recipe, job, sequence);
+}
+
+duosort_status duo_device_enqueue(duo_device_plan *plan, const duo_job *job,
+                                  const duo_submission *submission) {
+    duo_device *device;
+    duo_sequence sequence;
+    DUO_TRY(duo_device_of_queue(plan->device, submission->queue, false, &device));
+    DUO_TRY(duo_ready_job(plan, job, &sequence));
+    return duo_submit(plan, &sequence, submission);
+}
+
+duosort_status duo_sketch(duo_device *device, duo_purpose purpose, const duo_job *job,
+                          duo_sequence *sequence) {
+    duo_planner planner = duo_start_planning(device, purpose, job->format, MAX_DIGITS, sequence);
+    duo_plan_job(&planner, job);
+    return planner.status;
+}
+
+bool duo_device_is_ready(duo_device *device, const duo_job *job) {
+    duo_sequence sequence;
+    return duo_sketch(device, DUO_TO_PEEK, job, &sequence) == DUOSORT_OK;
+}
+
+duosort_status duo_device_outline(duo_device_plan *plan, const duo_job *job, duo_outline *outline) {
+    duo_sequence sequence;
+    DUO_TRY(duo_sketch(plan->device, DUO_TO_MEASURE, job, &sequence));
+    *outline = (duo_outline){.scratch_size = sequence.scratch_size};
+    for (size_t i = 0, used = 0; i < sequence.length && used < sizeof outline->steps; i++) {
+        used += (size_t)snprintf(outline->steps + used, sizeof outline->steps - used, "%s%s",
+                                 i > 0 ? " " : "", duo_kernels[sequence.steps[i].kernel].name);
+    }
+    return DUOSORT_OK;
+}
+
+/* ---- Preparing ---- */
+
+/* With a plan, also checks the programs and gives it their kernels. */
+static duosort_status cover(duo_device *device, duo_device_plan *plan, const duo_job *job,
+                            size_t *scratch_size) {
+    duo_sequence sequence;
+    DUO_TRY(duo_sketch(device, plan ? DUO_TO_RUN : DUO_TO_MEASURE, job, &sequence));
+    *scratch_size = duo_max(*scratch_size, sequence.scratch_size);
+    return plan ? equip(plan, &sequence) : DUOSORT_OK;
+}
+
+/* Covers jobs that between them need every program, and as much scratch, as any within `most`. */
+static duosort_status cover_all(duo_device *device, duo_device_plan *plan, const duo_format *format,
+                                duo_demand most, size_t *scratch_size) {
     *scratch_size = 0;
-    for (size_t i = 0; i < count; i++) {
-        duo_setup setup;
-        DUO_TRY(set_up_route(plan, extremes[i], &setup));
-        *scratch_size = duo_max(*scratch_size, setup.layout.size);
+    if (most.count == 0) {
+        return DUOSORT_OK;
+    }
+    const duo_job longest_scan = {
+        .operation = DUO_OP_SCAN, .format = format, .count = SIZE_MAX / 16, .element_size = 4};
+    DUO_TRY(cover(device, plan, &longest_scan, scratch_size));
+
+    /* The last count before each change of program. */
+    const size_t counts[] = {device->target.small, device->target.wide - 1, UINT32_MAX, most.count};
+    for (size_t i = 0; i < DUO_LENGTH(counts) * 16; i++) {
+        const duo_demand demand = {duo_min(counts[i / 16], most.count), i & 1, i & 2, i & 4, i & 8};
+        const bool has_output = !format->keep_keys || format->value_size > 0 || (i & 11) != 0;
+        if (has_output && demand.permutation <= most.permutation &&
+            demand.inverse <= most.inverse && demand.segments <= most.segments &&
+            demand.top <= (most.top && (i & 6) == 0)) {
+            const duo_job job = duo_model_job(format, demand);
+            DUO_TRY(cover(device, plan, &job, scratch_size));
+        }
     }
     return DUOSORT_OK;
 }
 
 duosort_status duo_device_scratch_size(duo_device *device, const duo_format *format,
                                        duo_demand most, size_t *bytes) {
-    duo_device_plan *plan;
-    DUO_TRY(duo_device_plan_create(device, format, &plan));
-    const duosort_status status = set_up_all(plan, most, bytes);
-    duo_device_plan_destroy(plan);
-    return status;
+    return cover_all(device, NULL, format, most, bytes);
 }
 
-duosort_status duo_device_prepare(duo_device_plan *plan, duo_demand most) {
-    if (most.count == 0) {
-        return DUOSORT_OK;
-    }
+duosort_status duo_device_prepare(duo_device_plan *plan, const duo_format *format, duo_demand most,
+                                  bool host_arrays) {
     /* Before anything is built, so that a hopeless count is refused at once. */
-    const duo_format *format = plan->format;
-    DUO_TRY(
-        check_fits(plan->device, "the data", most.count * (format->key_size + format->value_size)));
-
-    const duo_kernel_set *outputs;
-    size_t size;
-    DUO_TRY(get_kernels(plan, &outputs_variant, &outputs));
-    DUO_TRY(set_up_all(plan, most, &size));
-    return grow_scratch(plan, size);
-}
-
-duosort_status duo_ready_job(duo_device_plan *plan, const duo_job *job, duo_sequence *sequence) {
-    sequence->length = 0;
-    if (job->count == 0) {
+    const size_t data = most.count * (format->record_size + format->value_size);
+    if (host_arrays && !duo_has_room(plan->device, data, data)) {
         return DUOSORT_OK;
     }
-    const duo_demand demand = {job->count, job->arrays[DUO_PERMUTATION].memory != NULL,
-                               job->arrays[DUO_INVERSE].memory != NULL};
-    duo_setup setup = {.device = plan->device, .job = job, .seed = plan->calls++};
-    DUO_TRY(set_up_route(plan, demand, &setup));
-    if (duo_needs_outputs(job, &setup.route)) {
-        DUO_TRY(get_kernels(plan, &outputs_variant, &setup.outputs));
-    }
-    DUO_TRY(grow_scratch(plan, setup.layout.size));
-    setup.scratch = plan->scratch.memory;
-    setup.control_is_clean = plan->control_is_clean;
-    duo_plan_steps(&setup, sequence);
-    return DUOSORT_OK;
-}
-
-duosort_status duo_submit(duo_device_plan *plan, const duo_sequence *sequence,
-                          const duo_submission *submission) {
-    const duosort_status status = duo_execute(sequence, submission, &plan->tail);
-    /* A whole radix sort leaves the control block clean; the merge route overwrites it. */
-    if (sequence->length > 0) {
-        plan->control_is_clean =
-            status == DUOSORT_OK && sequence->steps[0].kernel != DUO_SORT_CHUNKS;
-    }
-    return status;
-}
-
-duosort_status duo_device_enqueue(duo_device_plan *plan, const duo_job *job,
-                                  const duo_submission *submission) {
-    duo_sequence sequence;
-    DUO_TRY(duo_ready_job(plan, job, &sequence));
-    return duo_submit(plan, &sequence, submission);
+    DUO_TRY(duo_check_memory(plan->device, "the data", data));
+    size_t size;
+    DUO_TRY(cover_all(plan->device, plan, format, most, &size));
+    return host_arrays && !duo_has_room(plan->device, data + size, size) ? DUOSORT_OK
+                                                                         : grow_scratch(plan, size);
 }

@@ -1,26 +1,44 @@
 #include "lib/opencl/programs.h"
 
+#include "kernels/launch.h"
+#include "kernels/utility.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 enum { MAX_SUB_GROUP_SIZE_FOR_NDRANGE = 0x2033 }; /* from OpenCL 2.1 */
 
-const char *const duo_kernel_names[DUO_KERNELS] = {
-    "sort_chunks", "merge_runs", "reset",     "survey",     "schedule",
-    "count_spans", "scatter",    "cut_spans", "sort_spans", "sort_leftovers",
-    "copy_words",  "fill_words", "gather",    "invert",     "arrange_slabs"};
+const duo_kernel_facts duo_kernels[DUO_KERNELS] = {
+    [DUO_SORT_CHUNKS] = {"sort_chunks", DUO_PROGRAM_MERGE, 6, sizeof(sort_args)},
+    [DUO_MERGE_RUNS] = {"merge_runs", DUO_PROGRAM_MERGE, 6, sizeof(sort_args)},
+    [DUO_RESET] = {"reset", DUO_PROGRAM_RADIX, 6, sizeof(sort_args)},
+    [DUO_SURVEY] = {"survey", DUO_PROGRAM_RADIX, 6, sizeof(sort_args)},
+    [DUO_SCHEDULE] = {"schedule", DUO_PROGRAM_RADIX, 6, sizeof(sort_args)},
+    [DUO_COUNT_SPANS] = {"count_spans", DUO_PROGRAM_RADIX, 6, sizeof(sort_args)},
+    [DUO_SCATTER] = {"scatter", DUO_PROGRAM_RADIX, 6, sizeof(sort_args)},
+    [DUO_CUT_SPANS] = {"cut_spans", DUO_PROGRAM_FINISH, 6, sizeof(sort_args)},
+    [DUO_SORT_SPANS] = {"sort_spans", DUO_PROGRAM_FINISH, 6, sizeof(sort_args)},
+    [DUO_SORT_LEFTOVERS] = {"sort_leftovers", DUO_PROGRAM_FINISH, 6, sizeof(sort_args)},
+    [DUO_SORT_PIECES] = {"sort_pieces", DUO_PROGRAM_SEGMENTS, 7, sizeof(sort_args)},
+    [DUO_MERGE_PIECES] = {"merge_pieces", DUO_PROGRAM_SEGMENTS, 7, sizeof(sort_args)},
+    [DUO_EXTRACT_KEYS] = {"extract_keys", DUO_PROGRAM_UTILITY, 2, sizeof(column_args)},
+    [DUO_COPY_ELEMENTS] = {"copy_elements", DUO_PROGRAM_UTILITY, 2, sizeof(reorder_args)},
+    [DUO_MOVE_ELEMENTS] = {"move_elements", DUO_PROGRAM_UTILITY, 3, sizeof(reorder_args)},
+    [DUO_INVERT] = {"invert", DUO_PROGRAM_UTILITY, 2, sizeof(reorder_args)},
+    [DUO_PAD] = {"pad", DUO_PROGRAM_UTILITY, 1, sizeof(column_args)},
+    [DUO_ARRANGE_SLABS] = {"arrange_slabs", DUO_PROGRAM_UTILITY, 1, sizeof(reorder_args)},
+    [DUO_SUM_SPANS] = {"sum_spans", DUO_PROGRAM_UTILITY, 2, sizeof(scan_args)},
+    [DUO_SCAN_SPANS] = {"scan_spans", DUO_PROGRAM_UTILITY, 4, sizeof(scan_args)},
+    [DUO_SEARCH] = {"search", DUO_PROGRAM_UTILITY, 4, sizeof(search_args)},
+    [DUO_ADD_PLACES] = {"add_places", DUO_PROGRAM_UTILITY, 3, sizeof(search_args)},
+    [DUO_BOUNDS] = {"bounds", DUO_PROGRAM_UTILITY, 4, sizeof(search_args)},
+    [DUO_BEST_OF_CHUNKS] = {"best_of_chunks", DUO_PROGRAM_UTILITY, 2, sizeof(top_args)},
+    [DUO_MARK_CHUNKS] = {"mark_chunks", DUO_PROGRAM_UTILITY, 2, sizeof(top_args)},
+    [DUO_COLLECT_CHUNKS] = {"collect_chunks", DUO_PROGRAM_UTILITY, 4, sizeof(top_args)},
+};
 
 static bool has_kernel(const duo_program *program, duo_kernel_id id) {
-    if (program->variant.kind == DUO_PROGRAM_MERGE) {
-        return id < DUO_RESET;
-    }
-    if (program->variant.kind == DUO_PROGRAM_OUTPUTS) {
-        return id >= DUO_COPY_WORDS;
-    }
-    if (program->variant.finish) {
-        return id >= DUO_CUT_SPANS && id < DUO_COPY_WORDS;
-    }
-    return id >= DUO_RESET && id < DUO_CUT_SPANS &&
+    return duo_kernels[id].program == program->variant.kind &&
            (id != DUO_COUNT_SPANS || program->shape.lookback == 0);
 }
 
@@ -36,7 +54,7 @@ duosort_status duo_create_kernels(const duo_program *program, cl_kernel kernels[
     cl_int code = CL_SUCCESS;
     for (duo_kernel_id id = 0; id < DUO_KERNELS; id++) {
         kernels[id] = code == CL_SUCCESS && has_kernel(program, id)
-                          ? duo_cl.CreateKernel(program->handle, duo_kernel_names[id], &code)
+                          ? duo_cl.CreateKernel(program->handle, duo_kernels[id].name, &code)
                           : NULL;
     }
     if (code != CL_SUCCESS) {
@@ -59,6 +77,10 @@ static char *build_log(const duo_device *device, cl_program handle) {
 static duosort_status compile(const duo_device *device, duo_program *program) {
     duo_source source;
     duo_compose_source(device, &program->variant, &program->shape, &source);
+    program->handle = duo_load_cached(device, &source);
+    if (program->handle) {
+        return DUOSORT_OK;
+    }
     cl_int code;
     program->handle = duo_cl.CreateProgramWithSource(device->context, source.file_count,
                                                      source.files, NULL, &code);
@@ -73,6 +95,8 @@ static duosort_status compile(const duo_device *device, duo_program *program) {
         duo_set_error("%s on %s; the build log says: %s", duosort_last_error(), device->facts.name,
                       log ? log : "");
         duo_cl.ReleaseProgram(program->handle);
+    } else {
+        duo_store_cached(device, &source, program->handle);
     }
     free(log);
     return status;
@@ -108,8 +132,7 @@ static duosort_status check_kernel(const duo_device *device, const duo_program *
         limits->group = duo_min(limits->group, max_group);
     } else if (local_size > device->facts.local_size) {
         limits->local_size -= limits->local_size / 8;
-    } else if (program->shape.layer == DUO_LAYER_SUBGROUP && !device->facts.can_require_lanes &&
-               program->variant.kind != DUO_PROGRAM_OUTPUTS) {
+    } else if (program->shape.layer == DUO_LAYER_SUBGROUP && !device->facts.can_require_lanes) {
         check_lanes(device, &program->shape, kernel, limits);
     }
     return DUOSORT_OK;
@@ -144,12 +167,19 @@ static duosort_status build(const duo_device *device, duo_program *program) {
     }
 }
 
+const duo_program *duo_find_program(const duo_device *device, const duo_variant *variant) {
+    const duo_program *program = device->programs;
+    while (program && memcmp(&program->variant, variant, sizeof *variant) != 0) {
+        program = program->next;
+    }
+    return program;
+}
+
 static duosort_status find_or_build(duo_device *device, const duo_variant *variant,
                                     const duo_program **program) {
-    for (*program = device->programs; *program; *program = (*program)->next) {
-        if (memcmp(&(*program)->variant, variant, sizeof *variant) == 0) {
-            return DUOSORT_OK;
-        }
+    *program = duo_find_program(device, variant);
+    if (*program) {
+        return DUOSORT_OK;
     }
     duo_program *made = malloc(sizeof *made);
     if (!made) {
@@ -161,16 +191,17 @@ static duosort_status find_or_build(duo_device *device, const duo_variant *varia
         free(made);
         return status;
     }
-    *program = device->programs = made;
+    *program = made;
+    device->programs = made;
     return DUOSORT_OK;
 }
 
-duosort_status duo_get_program(duo_device *device, const duo_variant *variant,
-                               const duo_program **program) {
+duosort_status duo_build_program(duo_device *device, const duo_variant *variant,
+                                 const duo_program **program) {
     DUO_TRY(duo_cl_load());
-    pthread_mutex_lock(&device->programs_lock);
+    pthread_mutex_lock(&device->lock);
     const duosort_status status = find_or_build(device, variant, program);
-    pthread_mutex_unlock(&device->programs_lock);
+    pthread_mutex_unlock(&device->lock);
     return status;
 }
 

@@ -15,27 +15,54 @@ typedef enum {
     DUO_CUT_SPANS,
     DUO_SORT_SPANS,
     DUO_SORT_LEFTOVERS,
-    DUO_COPY_WORDS,
-    DUO_FILL_WORDS,
-    DUO_GATHER,
+    DUO_SORT_PIECES,
+    DUO_MERGE_PIECES,
+    DUO_EXTRACT_KEYS,
+    DUO_COPY_ELEMENTS,
+    DUO_MOVE_ELEMENTS,
     DUO_INVERT,
+    DUO_PAD,
     DUO_ARRANGE_SLABS,
+    DUO_SUM_SPANS,
+    DUO_SCAN_SPANS,
+    DUO_SEARCH,
+    DUO_ADD_PLACES,
+    DUO_BOUNDS,
+    DUO_BEST_OF_CHUNKS,
+    DUO_MARK_CHUNKS,
+    DUO_COLLECT_CHUNKS,
     DUO_KERNELS
 } duo_kernel_id;
 
-extern const char *const duo_kernel_names[DUO_KERNELS];
+typedef struct {
+    const char *name;
+    duo_program_kind program;
+    size_t arrays;
+    size_t args_size;
+} duo_kernel_facts;
 
-/* Never changes once it is in the cache, and lasts as long as the device. */
+extern const duo_kernel_facts duo_kernels[DUO_KERNELS];
+
+/* It lasts as long as the device. Once it is in the cache, only `trusted` changes. */
 typedef struct duo_program {
     struct duo_program *next;
     duo_variant variant;
     duo_shape shape;
     cl_program handle;
+    atomic_bool trusted; /* it has passed its self-check */
 } duo_program;
 
-/* Safe from any thread. */
-duosort_status duo_get_program(duo_device *device, const duo_variant *variant,
-                               const duo_program **program);
+static inline bool duo_is_trusted(const duo_program *program) { return program->trusted; }
+
+static inline void duo_set_trusted(const duo_program *program, bool trusted) {
+    ((duo_program *)program)->trusted = trusted;
+}
+
+/* Both are safe from any thread. The first gives NULL for a program that is not built yet, and
+ * never waits for a build. */
+const duo_program *duo_find_program(const duo_device *device, const duo_variant *variant);
+duosort_status duo_build_program(duo_device *device, const duo_variant *variant,
+                                 const duo_program **program);
 
 void duo_release_programs(duo_device *device);
 
@@ -56,5 +83,12 @@ typedef struct {
 
 void duo_compose_source(const duo_device *device, const duo_variant *variant,
                         const duo_shape *shape, duo_source *source);
+
+/* ---- cache.c: both do nothing unless the user has named a folder ---- */
+
+/* A built program, or NULL. */
+cl_program duo_load_cached(const duo_device *device, const duo_source *source);
+
+void duo_store_cached(const duo_device *device, const duo_source *source, cl_program program);
 
 #endif

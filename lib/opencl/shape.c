@@ -40,6 +40,13 @@ static size_t tile_overhead(const duo_shape *shape) {
     return group_overhead(shape) + RADIX * (teams * sizeof(cl_uint) + sizeof(cl_ulong));
 }
 
+/* For programs in which a work-item holds consecutive rows, whose number is then best odd. */
+static unsigned odd_rows(const duo_target *target, size_t most, size_t local_size,
+                         size_t row_size) {
+    const size_t rows = duo_min(duo_min(target->keys, most), local_size / row_size);
+    return (unsigned)(rows - 1 + rows % 2);
+}
+
 duosort_status duo_fit_shape(const duo_target *target, const duo_variant *variant,
                              const duo_limits *limits, duo_shape *shape) {
     const size_t local_size = limits->local_size;
@@ -69,11 +76,22 @@ duosort_status duo_fit_shape(const duo_target *target, const duo_variant *varian
         power_of_two_within(duo_min(32, (local_size - 2048) / (RADIX * sizeof(cl_uint))));
 
     /* A link holds 30 bits of count; and for lone bytes the links would be a ninth of the data. */
-    const bool chained =
-        variant->kind == DUO_PROGRAM_RADIX && variant->key_size + variant->words > 1;
+    const bool chained = variant->kind == DUO_PROGRAM_RADIX && !variant->wide &&
+                         variant->key_size + variant->words > 1;
     shape->lookback = chained ? target->lookback : 0;
     /* A pass holds keys and payload in registers at once; the finish takes them in turn. */
-    const bool heavy = variant->key_size > 4 || (variant->words > 0 && !variant->finish);
+    const bool heavy =
+        variant->key_size > 4 || (variant->words > 0 && variant->kind != DUO_PROGRAM_FINISH);
     shape->resident = heavy ? target->heavy_resident : target->resident;
+
+    if (variant->kind == DUO_PROGRAM_SEGMENTS) {
+        shape->tile_rows = odd_rows(target, variant->key_size > 4 ? 11 : 15, local_size - 2048,
+                                    group * (variant->key_size + sizeof(cl_ushort)));
+        shape->resident++; /* it needs fewer registers than a pass */
+    } else if (variant->kind == DUO_PROGRAM_UTILITY) {
+        shape->layer = DUO_LAYER_LOCAL;
+        shape->lanes = 1;
+        shape->tile_rows = odd_rows(target, 11, local_size - 4096, group * sizeof(cl_ulong));
+    }
     return DUOSORT_OK;
 }

@@ -7,16 +7,19 @@
 typedef enum {
     DUO_PROGRAM_MERGE,
     DUO_PROGRAM_RADIX,
-    DUO_PROGRAM_WIDE, /* the radix route with 64-bit positions */
-    DUO_PROGRAM_OUTPUTS
+    DUO_PROGRAM_FINISH, /* the radix route's second, which has a register limit of its own */
+    DUO_PROGRAM_SEGMENTS,
+    DUO_PROGRAM_UTILITY
 } duo_program_kind;
+
+typedef enum { DUO_KEY_INTEGER, DUO_KEY_FLOAT, DUO_KEY_HALF_FLOAT } duo_key_kind;
 
 /* What a program is specialised for. The key order is not: it is an argument. */
 typedef struct {
     duo_program_kind kind;
-    unsigned finish; /* the radix route's second program, which has a register limit of its own */
+    unsigned wide; /* positions have 64 bits */
     unsigned key_size;
-    unsigned is_float;
+    duo_key_kind key_kind;
     unsigned word_size; /* of the payload, which is `words` of them */
     unsigned words;
 } duo_variant;

@@ -16,33 +16,26 @@ static void add_files(duo_source *source, const unsigned char *const *files) {
 }
 
 static void list_files(const duo_variant *variant, unsigned layer, duo_source *source) {
-    static const unsigned char *const outputs[] = {rules_h, outputs_cl, NULL};
     static const unsigned char *const prelude[] = {rules_h, launch_h, types_cl, order_h, NULL};
     static const unsigned char *const layers[][4] = {
         [DUO_LAYER_LOCAL] = {lanes_local_cl, memory_cl},
         [DUO_LAYER_SUBGROUP] = {lanes_subgroup_cl, match_cl, memory_cl},
         [DUO_LAYER_PTX] = {lanes_ptx_cl, match_cl},
     };
-    static const unsigned char *const access[] = {group_cl, arrays_cl, NULL};
-    static const unsigned char *const merge[] = {merge_cl, NULL};
-    static const unsigned char *const tiles[] = {chain_cl, deal_cl,  write_cl,
-                                                 tile_cl,  count_cl, NULL};
-    static const unsigned char *const passes[] = {passes_cl, survey_cl, schedule_cl, NULL};
-    static const unsigned char *const finish[] = {batch_cl, finish_cl, NULL};
+    static const unsigned char *const bodies[][11] = {
+        [DUO_PROGRAM_MERGE] = {group_cl, arrays_cl, merge_cl},
+        [DUO_PROGRAM_RADIX] = {group_cl, arrays_cl, chain_cl, deal_cl, write_cl, tile_cl, count_cl,
+                               passes_cl, survey_cl, schedule_cl},
+        [DUO_PROGRAM_FINISH] = {group_cl, arrays_cl, chain_cl, deal_cl, write_cl, tile_cl, count_cl,
+                                batch_cl, finish_cl},
+        [DUO_PROGRAM_SEGMENTS] = {group_cl, arrays_cl, stage_cl, segments_cl},
+        [DUO_PROGRAM_UTILITY] = {utility_h, words_cl, column_cl, reorder_cl, scan_cl, search_cl,
+                                 bounds_cl, top_cl},
+    };
     source->file_count = 0;
-    if (variant->kind == DUO_PROGRAM_OUTPUTS) {
-        add_files(source, outputs);
-        return;
-    }
     add_files(source, prelude);
     add_files(source, layers[layer]);
-    add_files(source, access);
-    if (variant->kind == DUO_PROGRAM_MERGE) {
-        add_files(source, merge);
-        return;
-    }
-    add_files(source, tiles);
-    add_files(source, variant->finish ? finish : passes);
+    add_files(source, bodies[variant->kind]);
 }
 
 static void add_option(duo_source *source, const char *option, const char *value) {
@@ -60,10 +53,11 @@ static void specialise(const duo_device *device, const duo_variant *variant, con
                        duo_source *source) {
     add_option(source, "-DKEY_TYPE", unsigned_types[variant->key_size]);
     add_option(source, "-DWORD_TYPE", unsigned_types[duo_max(variant->key_size, 4)]);
-    add_number(source, "-DIS_FLOAT", variant->is_float);
+    add_number(source, "-DIS_FLOAT", variant->key_kind != DUO_KEY_INTEGER);
+    add_number(source, "-DHALF_FLOAT", variant->key_kind == DUO_KEY_HALF_FLOAT);
     add_option(source, "-DVALUE_TYPE", unsigned_types[variant->word_size]);
     add_number(source, "-DVALUE_WORDS", variant->words);
-    add_option(source, "-DPOSITION_TYPE", variant->kind == DUO_PROGRAM_WIDE ? "ulong" : "uint");
+    add_option(source, "-DPOSITION_TYPE", variant->wide ? "ulong" : "uint");
     add_number(source, "-DGROUP", shape->group);
     add_number(source, "-DLANES", shape->lanes);
     add_number(source, "-DREQUIRE_LANES", device->facts.can_require_lanes);
@@ -73,11 +67,13 @@ static void specialise(const duo_device *device, const duo_variant *variant, con
         return;
     }
     add_number(source, "-DTILE_ROWS", shape->tile_rows);
-    add_number(source, "-DBATCH_ROWS", shape->batch_rows);
-    add_number(source, "-DCOPIES", shape->copies);
-    add_number(source, "-DATOMIC_RANK", device->target.rank == DUO_RANK_ATOMIC);
-    add_number(source, "-DLOOKBACK", shape->lookback);
-    add_number(source, "-DSTRESS", device->target.stress);
+    if (variant->kind <= DUO_PROGRAM_FINISH) {
+        add_number(source, "-DBATCH_ROWS", shape->batch_rows);
+        add_number(source, "-DCOPIES", shape->copies);
+        add_number(source, "-DATOMIC_RANK", device->target.rank == DUO_RANK_ATOMIC);
+        add_number(source, "-DLOOKBACK", shape->lookback);
+        add_number(source, "-DSTRESS", device->target.stress);
+    }
     if (shape->layer == DUO_LAYER_PTX) {
         /* Left alone, the compiler spends so many registers that one work-group fills a unit. */
         const unsigned share = device->facts.registers / (shape->group * shape->resident) / 8 * 8;
@@ -91,9 +87,6 @@ void duo_compose_source(const duo_device *device, const duo_variant *variant,
     /* -w, because some drivers print their count of warnings to the program's stderr. */
     snprintf(source->options, sizeof source->options, "-w%s",
              duo_verbosity() > 0 && device->facts.has_ptx ? " -cl-nv-verbose" : "");
-    if (variant->kind == DUO_PROGRAM_OUTPUTS) {
-        return;
-    }
     if (shape->layer == DUO_LAYER_SUBGROUP) {
         add_option(source, "-cl-std", device->facts.opencl_major >= 3 ? "CL3.0" : "CL2.0");
     }

@@ -1,5 +1,4 @@
-#include "cpu/scratch.h"
-
+/* Host memory that a plan keeps between calls. */
 #include "lib/base.h"
 
 #include <stdlib.h>
@@ -7,29 +6,28 @@
 
 enum { HUGE_PAGE = 2 << 20 };
 
-void duo_cpu_release(duo_cpu_plan *plan) {
-    free(plan->scratch);
-    plan->scratch = NULL;
-    plan->scratch_size = 0;
+void duo_free_scratch(duo_scratch *scratch) {
+    free(scratch->memory);
+    *scratch = (duo_scratch){0};
 }
 
-duosort_status duo_grow_scratch(duo_cpu_plan *plan, size_t size) {
-    if (size <= plan->scratch_size) {
+duosort_status duo_grow_scratch(duo_scratch *scratch, size_t size) {
+    if (size <= scratch->size) {
         return DUOSORT_OK;
     }
-    duo_cpu_release(plan);
+    duo_free_scratch(scratch);
     const size_t alignment = size >= HUGE_PAGE ? HUGE_PAGE : 256;
     size = duo_round_up(size, alignment);
-    plan->scratch = aligned_alloc(alignment, size);
-    if (!plan->scratch) {
+    scratch->memory = aligned_alloc(alignment, size);
+    if (!scratch->memory) {
         return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY, "the scratch needs %zu bytes of host memory",
                         size);
     }
-    plan->scratch_size = size;
+    scratch->size = size;
 #ifdef MADV_HUGEPAGE
     /* Faulting in small pages would cost as much as the sort. */
     if (alignment == HUGE_PAGE) {
-        madvise(plan->scratch, size, MADV_HUGEPAGE);
+        madvise(scratch->memory, size, MADV_HUGEPAGE);
     }
 #endif
     return DUOSORT_OK;

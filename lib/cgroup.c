@@ -1,6 +1,6 @@
 /* Reads a container's CPU quota, which OpenMP does not: it would start a thread for every CPU of
  * the host, and have them throttled. */
-#include "cpu/threads.h"
+#include "lib/threads.h"
 
 #include "lib/base.h"
 

@@ -1,6 +1,5 @@
-#include "cpu/threads.h"
+#include "lib/threads.h"
 
-#include "lib/backend.h"
 #include "lib/base.h"
 
 #include <pthread.h>
@@ -49,7 +48,7 @@ static unsigned cpu_quota;
 
 static void read_quota(void) { cpu_quota = duo_cgroup_cpus("/proc/self/cgroup", "/sys/fs/cgroup"); }
 
-unsigned duo_cpu_threads(unsigned wanted) {
+unsigned duo_usable_threads(unsigned wanted) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (wanted != 0) {
         return wanted;
@@ -64,7 +63,7 @@ unsigned duo_cpu_threads(unsigned wanted) {
 
 static void run_together(task_list *list) { run_alone(list); }
 
-unsigned duo_cpu_threads(unsigned wanted) {
+unsigned duo_usable_threads(unsigned wanted) {
     (void)wanted;
     return 1;
 }
@@ -81,21 +80,35 @@ void duo_run_tasks(unsigned threads, size_t count, duo_task *task, void *context
 }
 
 typedef struct {
-    char *to;
-    const char *from;
-    size_t size;
+    duo_range_task *task;
+    const void *context;
+    size_t count;
     size_t shares;
-} copying;
+} sharing;
 
-static void copy_share(void *context, size_t share, unsigned worker) {
+static void run_share(void *context, size_t share, unsigned worker) {
     (void)worker;
-    const copying *copy = context;
-    const size_t begin = duo_part_start(copy->size, share, copy->shares);
-    memcpy(copy->to + begin, copy->from + begin,
-           duo_part_start(copy->size, share + 1, copy->shares) - begin);
+    const sharing *all = context;
+    all->task(all->context, duo_part_start(all->count, share, all->shares),
+              duo_part_start(all->count, share + 1, all->shares), share);
 }
 
-void duo_cpu_copy(void *to, const void *from, size_t size, unsigned threads) {
-    threads = (unsigned)duo_min(threads, size / (256 << 10) + 1);
-    duo_run_tasks(threads, threads, copy_share, &(copying){to, from, size, threads});
+void duo_run_shares(unsigned threads, size_t count, duo_range_task *task, const void *context) {
+    duo_run_tasks(threads, threads, run_share, &(sharing){task, context, count, threads});
+}
+
+typedef struct {
+    char *to;
+    const char *from;
+} copying;
+
+static void copy_share(const void *context, size_t begin, size_t end, size_t share) {
+    (void)share;
+    const copying *copy = context;
+    memcpy(copy->to + begin, copy->from + begin, end - begin);
+}
+
+void duo_copy(void *to, const void *from, size_t size, unsigned threads) {
+    duo_run_shares(duo_threads_within(threads, size, 128 << 10), size, copy_share,
+                   &(copying){to, from});
 }

@@ -1,0 +1,53 @@
+/* Keys of any type, within elements of any size. */
+
+/* The size of the keys, or 0 if they are not aligned. */
+INLINE uint aligned_size(key_column column) {
+    return ((column.stride | column.offset) & (column.size - 1)) == 0 ? column.size : 0;
+}
+
+/* With a constant `size`, from aligned_size, loops over this have no branches. */
+INLINE ulong load_key_as(key_column column, global const uchar *elements, ulong i, uint size) {
+    global const uchar *key = elements + column.offset + i * column.stride;
+    if (size > 0) {
+        return load_word(key, 0, size);
+    }
+    ulong bits = 0;
+    ROLLED for (uint byte = 0; byte < column.size; byte++) { bits |= (ulong)key[byte] << 8 * byte; }
+    return bits;
+}
+
+INLINE ulong load_key(key_column column, global const uchar *elements, ulong i) {
+    return load_key_as(column, elements, i, aligned_size(column));
+}
+
+INLINE ulong column_rank(key_column column, ulong bits) {
+    return lifted_rank(bits, column.order, column.is_float);
+}
+
+/* The keys `step` apart from `first` on. The rows after `last_row` repeat that one. */
+enum { KEY_ROWS = 8 };
+
+INLINE void load_key_rows(ulong *held, key_column column, global const uchar *elements, ulong first,
+                          long step, uint last_row) {
+    const uint size = aligned_size(column);
+    if (ON_GPU && size == 4) {
+        UNROLLED for (uint row = 0; row < KEY_ROWS; row++) {
+            held[row] = load_key_as(column, elements, first + min(row, last_row) * step, 4);
+        }
+    } else if (ON_GPU && size == 8) {
+        UNROLLED for (uint row = 0; row < KEY_ROWS; row++) {
+            held[row] = load_key_as(column, elements, first + min(row, last_row) * step, 8);
+        }
+    } else {
+        UNROLLED for (uint row = 0; row < KEY_ROWS; row++) {
+            held[row] = load_key_as(column, elements, first + min(row, last_row) * step, size);
+        }
+    }
+}
+
+/* Copies the keys out of their records. */
+KERNEL void extract_keys(ARRAY(records), ARRAY(keys), const column_args args) {
+    for (EACH_ITEM(i, args.count)) {
+        store_word(AT(keys), i, args.column.size, load_key(args.column, AT(records), i));
+    }
+}

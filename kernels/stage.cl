@@ -1,0 +1,195 @@
+/* A merge sort of a *piece* of keys on a stage in local memory, which keeps segments apart. Each
+ * work-item holds TILE_ROWS consecutive spots, which meet no bank conflicts as that number is odd.
+ */
+
+#define PIECE (GROUP * TILE_ROWS)
+
+typedef struct {
+    key_bits keys[PIECE + 1];
+    ushort origins[VALUE_WORDS > 0 ? PIECE : 1]; /* the spot at which each key was loaded */
+    ushort begins[GROUP]; /* of the segment that holds each work-item's first spot */
+    ushort ends[GROUP];
+    ulong cuts[2];
+} stage_memory;
+
+/* Two neighbouring runs. Only the segment from `low` to `high` lies in both, and needs merging. */
+typedef struct {
+    uint first;
+    uint middle;
+    uint end;
+    uint low;
+    uint high;
+} run_pair;
+
+INLINE uint first_held(void) { return item_id() * TILE_ROWS; }
+
+/* Sorts this work-item's spots by counting. `heads` has a bit for each that starts a segment. */
+INLINE void sort_held(local stage_memory *memory, uint heads, key_order order) {
+    key_bits keys[TILE_ROWS];
+    word ranks[TILE_ROWS];
+    uint places[TILE_ROWS];
+    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
+        keys[row] = memory->keys[first_held() + row];
+        ranks[row] = rank_of(keys[row], order);
+        places[row] = first_held() + row;
+    }
+    UNROLLED for (uint later = 1; later < TILE_ROWS; later++) {
+        UNROLLED for (uint earlier = 0; earlier < later; earlier++) {
+            const uint between = (2U << later) - (2U << earlier);
+            if (((heads & between) == 0) & (ranks[later] < ranks[earlier])) {
+                places[earlier]++;
+                places[later]--;
+            }
+        }
+    }
+    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
+        memory->keys[places[row]] = keys[row];
+        if (VALUE_WORDS > 0) {
+            memory->origins[places[row]] = (ushort)(first_held() + row);
+        }
+    }
+}
+
+INLINE bool overtakes(run_pair runs, uint right, word right_rank, uint left, word left_rank) {
+    return (left >= runs.low) & (right < runs.high) & (right_rank < left_rank);
+}
+
+/* The next spot of the left run, once the spots before this work-item's are filled. */
+INLINE uint merge_path(local const key_bits *keys, run_pair runs, key_order order) {
+    const uint mine = first_held();
+    const uint behind = min(runs.end - runs.middle, mine - runs.first);
+    uint low = max(mine - behind, min(runs.low, mine));
+    uint high = min(mine, runs.middle);
+    while (low < high) {
+        const uint left = (low + high) / 2;
+        const uint right = runs.middle + mine - 1 - left;
+        if (overtakes(runs, right, rank_of(keys[right], order), left, rank_of(keys[left], order))) {
+            high = left;
+        } else {
+            low = left + 1;
+        }
+    }
+    return low;
+}
+
+INLINE void merge_held(local const stage_memory *memory, run_pair runs, key_order order,
+                       key_bits *keys, uint *origins) {
+    uint left = merge_path(memory->keys, runs, order);
+    uint right = runs.middle + first_held() - left;
+    key_bits left_key = memory->keys[left];
+    key_bits right_key = memory->keys[right];
+    word left_rank = rank_of(left_key, order);
+    word right_rank = rank_of(right_key, order);
+    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
+        const bool from_right =
+            (left >= runs.middle) | overtakes(runs, right, right_rank, left, left_rank);
+        const uint taken = from_right ? right : left;
+        keys[row] = from_right ? right_key : left_key;
+        origins[row] = VALUE_WORDS > 0 ? memory->origins[taken] : 0;
+        const key_bits next = memory->keys[taken + 1];
+        const word next_rank = rank_of(next, order);
+        right += from_right;
+        left += !from_right;
+        right_key = from_right ? next : right_key;
+        right_rank = from_right ? next_rank : right_rank;
+        left_key = from_right ? left_key : next;
+        left_rank = from_right ? left_rank : next_rank;
+    }
+}
+
+/* Each work-item names the runs that its spots are in. */
+INLINE void merge_on_stage(local stage_memory *memory, run_pair runs, key_order order) {
+    const bool active = runs.low < runs.middle && runs.middle < runs.high &&
+                        first_held() < runs.high && first_held() + TILE_ROWS > runs.low;
+    key_bits keys[TILE_ROWS];
+    uint origins[TILE_ROWS];
+    if (active) {
+        merge_held(memory, runs, order, keys, origins);
+    }
+    group_sync();
+    if (active) {
+        UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
+            memory->keys[first_held() + row] = keys[row];
+            if (VALUE_WORDS > 0) {
+                memory->origins[first_held() + row] = (ushort)origins[row];
+            }
+        }
+    }
+    group_sync();
+}
+
+/* Needs `begins` and `ends`. */
+INLINE void sort_stage(local stage_memory *memory, uint heads, key_order order) {
+    sort_held(memory, heads, order);
+    group_sync();
+    ROLLED for (uint width = 1; width < GROUP; width *= 2) {
+        const uint middle = (item_id() | width) & ~(width - 1);
+        const uint first = (middle - width) * TILE_ROWS;
+        const uint end = (middle + width) * TILE_ROWS;
+        const run_pair runs = {first, middle * TILE_ROWS, end,
+                               max(first, (uint)memory->begins[middle]),
+                               min(end, (uint)memory->ends[middle])};
+        merge_on_stage(memory, runs, order);
+    }
+}
+
+/* The stage takes two stretches of a side, one after the other. */
+typedef struct {
+    side from;
+    ulong first;
+    ulong second;
+    uint first_size;
+    uint size;
+} stage_source;
+
+INLINE ulong source_of(const stage_source *source, uint spot) {
+    return spot < source->first_size ? source->first + spot
+                                     : source->second + (spot - source->first_size);
+}
+
+INLINE void load_stage(local stage_memory *memory, const stage_source *source) {
+    key_bits keys[TILE_ROWS];
+    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
+        const uint spot = row * GROUP + item_id();
+        keys[row] = spot < source->size ? source->from.keys[source_of(source, spot)] : 0;
+    }
+    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
+        memory->keys[row * GROUP + item_id()] = keys[row];
+        if (VALUE_WORDS > 0) {
+            memory->origins[row * GROUP + item_id()] = (ushort)(row * GROUP + item_id());
+        }
+    }
+    group_sync();
+}
+
+/* Writes from `first` on: the first `spare_size` spots to the spare side, and the rest to the
+ * output. Each word of the payload is read whole before it is written, as it may be in place. */
+INLINE void store_stage(local const stage_memory *memory, const stage_source *source,
+                        const arrays *all, ulong first, uint spare_size) {
+    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
+        const uint spot = row * GROUP + item_id();
+        if (spot < source->size) {
+            ((spot < spare_size ? all->spare.keys : all->output.keys) + first)[spot] =
+                memory->keys[spot];
+        }
+    }
+    group_sync();
+    ROLLED for (uint part = 0; part != VALUE_WORDS; part++) {
+        value_word words[TILE_ROWS];
+        UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
+            const uint spot = min(row * GROUP + item_id(), source->size - 1);
+            const uint origin = min((uint)memory->origins[spot], source->size - 1);
+            words[row] = payload_of(source->from, source_of(source, origin), part);
+        }
+        group_sync_all();
+        UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
+            const uint spot = row * GROUP + item_id();
+            if (spot < source->size) {
+                (spot < spare_size ? all->spare.payload
+                                   : all->output.payload)[word_index(first + spot, part)] =
+                    words[row];
+            }
+        }
+        group_sync();
+    }
+}

@@ -1,0 +1,61 @@
+/* The structs that pass between the host and the utility kernels. Compiled both as C and as
+ * OpenCL C; wide fields come first, so that both lay them out alike. */
+#ifndef DUOSORT_UTILITY_H
+#define DUOSORT_UTILITY_H
+
+#ifndef __OPENCL_C_VERSION__
+#include "rules.h"
+#endif
+
+enum {
+    MOST_BLOCKS = 63, /* of bins, whose edges one work-group searches for together */
+    MOST_SQUAD = 16   /* work-items that share a small task */
+};
+
+enum { ABSENT_BOUND, ABSENT_FILL, ABSENT_UNTOUCHED }; /* as duosort_absent */
+
+typedef struct {
+    key_column column;
+    uint64_t count;
+} column_args;
+
+typedef struct {
+    uint64_t count;
+    uint64_t range; /* indices from here on are passed over */
+    uint64_t words;
+    uint64_t index_base;
+    uint32_t size;
+    uint32_t index_size;
+    uint32_t scatters;
+    uint32_t in_slabs;
+} reorder_args;
+
+typedef struct {
+    uint64_t count;
+    uint32_t size;
+    uint32_t inclusive;
+} scan_args;
+
+typedef struct {
+    key_column column;
+    uint64_t count;   /* of the sorted keys */
+    uint64_t entries; /* bins, or queries */
+    uint64_t fill;
+    uint32_t index_size;
+    uint32_t absent;
+    uint32_t reversed;   /* bounds: the keys descend, but the column's order ascends */
+    uint32_t is_first;   /* pieces: no other piece has been searched yet... */
+    uint32_t is_earlier; /* ...and this one wins ties */
+    uint32_t unused;
+} search_args;
+
+typedef struct {
+    key_column column;
+    uint64_t count;
+    uint64_t kept;
+    uint64_t index_base;
+    uint32_t chunk;
+    uint32_t index_size;
+} top_args;
+
+#endif

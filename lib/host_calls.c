@@ -1,0 +1,68 @@
+/* The operations of duosort.h, on host arrays. */
+#include "lib/request.h"
+
+static duosort_status run(duosort_plan *plan, duo_request *request) {
+    DUO_TRY(duo_place_host_arrays(&request->job));
+    return duo_dispatch(plan, &request->job);
+}
+
+duosort_status duosort_sort(duosort_plan *plan, const duosort_arrays *arrays) {
+    duosort_arrays asked;
+    duo_request request;
+    DUO_TRY(duo_read_struct("arrays", arrays, &asked, sizeof asked));
+    DUO_TRY(duo_request_sort(plan, &asked, &request));
+    return run(plan, &request);
+}
+
+duosort_status duosort_top(duosort_plan *plan, const duosort_arrays *arrays, size_t k) {
+    duosort_arrays asked;
+    duo_request request;
+    DUO_TRY(duo_read_struct("arrays", arrays, &asked, sizeof asked));
+    DUO_TRY(duo_request_top(plan, &asked, k, &request));
+    return run(plan, &request);
+}
+
+duosort_status duosort_bounds(duosort_plan *plan, const duosort_bounds_arrays *arrays) {
+    duosort_bounds_arrays asked;
+    duo_request request;
+    DUO_TRY(duo_read_struct("arrays", arrays, &asked, sizeof asked));
+    DUO_TRY(duo_request_bounds(plan, &asked, &request));
+    return run(plan, &request);
+}
+
+duosort_status duosort_search(duosort_plan *plan, const duosort_search_arrays *arrays) {
+    duosort_search_arrays asked;
+    duo_request request;
+    DUO_TRY(duo_read_struct("arrays", arrays, &asked, sizeof asked));
+    DUO_TRY(duo_request_search(plan, &asked, &request));
+    return run(plan, &request);
+}
+
+duosort_status duosort_scan(duosort_plan *plan, const duosort_scan_arrays *arrays) {
+    duosort_scan_arrays asked;
+    duo_request request;
+    DUO_TRY(duo_read_struct("arrays", arrays, &asked, sizeof asked));
+    DUO_TRY(duo_request_scan(plan, &asked, &request));
+    return run(plan, &request);
+}
+
+static duosort_status reorder(duosort_plan *plan, duo_operation operation,
+                              const duosort_reorder_arrays *arrays) {
+    duosort_reorder_arrays asked;
+    duo_request request;
+    DUO_TRY(duo_read_struct("arrays", arrays, &asked, sizeof asked));
+    DUO_TRY(duo_request_reorder(plan, operation, &asked, &request));
+    return run(plan, &request);
+}
+
+duosort_status duosort_gather(duosort_plan *plan, const duosort_reorder_arrays *arrays) {
+    return reorder(plan, DUO_OP_GATHER, arrays);
+}
+
+duosort_status duosort_scatter(duosort_plan *plan, const duosort_reorder_arrays *arrays) {
+    return reorder(plan, DUO_OP_SCATTER, arrays);
+}
+
+duosort_status duosort_invert(duosort_plan *plan, const duosort_reorder_arrays *arrays) {
+    return reorder(plan, DUO_OP_INVERT, arrays);
+}

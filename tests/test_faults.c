@@ -1,0 +1,313 @@
+/* Fails the k-th OpenCL call, and then the k-th allocation, for every k. Each attempt must give the
+ * right result or an error, lose no input, leak nothing, and leave a plan that works. */
+#include "lib/front.h"
+#include "lib/opencl/device.h"
+#include "tests/rig.h"
+#include "tests/spies.h"
+
+#include <limits.h>
+#include <malloc.h>
+#include <stdlib.h>
+
+typedef struct {
+    call input;
+    call wanted;
+    bool keeps_input; /* a failed call on buffers may have started */
+    bool never_fails;
+    const duosort_config *config; /* for a new context each time; NULL: the bed's */
+} scenario;
+
+static const duosort_desc desc = {.struct_size = sizeof desc, .value_size = 4};
+
+static call_runner *unwatched_run;
+
+static duosort_status run_watched(duosort_plan *plan, const call *what) {
+    spies.watches_allocations = true;
+    const duosort_status status = unwatched_run(plan, what);
+    spies.watches_allocations = false;
+    return status;
+}
+
+static void watch_runs(void) {
+    unwatched_run = bed.run;
+    bed.run = run_watched;
+}
+
+/* An AUTO plan that is sure to try its GPU. */
+static void long_for_gpu(duosort_plan *plan) {
+    plan->costs.lost = 1e6;
+    plan->context->costs.lost = 1e6F;
+    for (size_t i = 0; i < (size_t)DUO_SORT_KINDS * DUO_MAGNITUDES; i++) {
+        plan->context->costs.of[i / DUO_MAGNITUDES][0][i % DUO_MAGNITUDES].correction = 1e6F;
+    }
+}
+
+static void assert_input_kept(const scenario *story, const call *what) {
+    for (size_t role = 0; role < ROLES && story->keeps_input; role++) {
+        const bool is_plain_output = what->operation <= TOP
+                                         ? role != KEYS && role != VALUES
+                                         : what->operation <= SCAN && role != KEYS;
+        if (what->arrays[role].bytes && !is_plain_output) {
+            ASSERT_SAME_BYTES(what->arrays[role].bytes, story->input.arrays[role].bytes,
+                              what->arrays[role].size);
+        }
+    }
+}
+
+static void try_plan(const scenario *story, duosort_plan *plan) {
+    call what = copy_call(&story->input);
+    long_for_gpu(plan);
+    const char *fault = fault_in(plan, &what, &story->wanted);
+    if (fault) {
+        ck_assert_msg(fault == duosort_last_error() && !story->never_fails, "%s", fault);
+        assert_input_kept(story, &what);
+    }
+    free_call(&what);
+}
+
+/* Returns whether the attempt got as far as the failure. */
+static bool attempt(const scenario *story, unsigned failing_call, unsigned failing_allocation) {
+    reset_spies();
+    spies.failing_call = failing_call;
+    spies.failing_allocation = failing_allocation;
+    duosort_context *context = bed.context;
+    duosort_plan *plan = NULL;
+    spies.watches_allocations = true;
+    if (!story->config || duosort_context_create(story->config, &context) == DUOSORT_OK) {
+        duosort_plan_create(context, &desc, &plan);
+    }
+    spies.watches_allocations = false;
+    if (plan) {
+        try_plan(story, plan);
+    }
+    const bool reached =
+        failing_call ? spies.calls >= failing_call : spies.allocations >= failing_allocation;
+    ck_assert(plan || reached);
+
+    spies.failing_call = spies.failing_allocation = 0;
+    scenario again = *story;
+    again.never_fails = true;
+    if (plan) {
+        try_plan(&again, plan);
+    }
+    spies.watches_allocations = true;
+    duosort_plan_destroy(plan);
+    duosort_context_destroy(story->config ? context : NULL);
+    spies.watches_allocations = false;
+    return reached;
+}
+
+static void fail_everywhere(scenario story) {
+    attempt(&story, UINT_MAX, 0); /* builds the programs, which the bed's context keeps */
+    for (int allocations = 0; allocations <= 1; allocations++) {
+        for (unsigned k = 1; attempt(&story, allocations ? 0 : k, allocations ? k : 0); k++) {
+            ck_assert_msg(spies.live_objects == 0 && spies.live_blocks == 0,
+                          "failing %s %u leaks %d objects and %d blocks",
+                          allocations ? "allocation" : "call", k, spies.live_objects,
+                          spies.live_blocks);
+        }
+    }
+    free_call(&story.input);
+    free_call(&story.wanted);
+}
+
+static void fail_example(scenario story, operation kind) {
+    watch_runs();
+    prepare_example(kind, &story.input, &story.wanted);
+    fail_everywhere(story);
+}
+
+static void fail_trial(scenario story, trial which) {
+    watch_runs();
+    which.desc = desc;
+    prepare_trial(which, &story.input, &story.wanted);
+    fail_everywhere(story);
+}
+
+static const trial other_sorts[] = {
+    {.count = 2000, .segments = (const size_t[]){30, 900}, .segment_lengths = 2, .padded = true},
+    {.count = 5000, .inverse = true, .keys_apart = true},
+};
+
+/* The row sends the second of those sorts through the radix passes. */
+static const char *const row = "small=4999";
+
+START_TEST(host_arrays_on_a_device) {
+    use_config(
+        (duosort_config){.backend = DUOSORT_BACKEND_OPENCL, .target = _i > INVERT ? row : NULL});
+    if (_i <= INVERT) {
+        fail_example((scenario){.keeps_input = true}, (operation)_i);
+    } else {
+        fail_trial((scenario){.keeps_input = true}, other_sorts[_i - INVERT - 1]);
+    }
+}
+END_TEST
+
+START_TEST(host_arrays_in_pieces) {
+    use_config((duosort_config){.backend = DUOSORT_BACKEND_OPENCL, .device_memory = 70000});
+    fail_example((scenario){.keeps_input = true}, SORT);
+    ck_assert_uint_gt(last_run().pieces, 1);
+}
+END_TEST
+
+START_TEST(host_arrays_on_the_cpu) {
+    const duosort_config config = {sizeof config, DUOSORT_BACKEND_CPU, .target = row};
+    use_config(config);
+    fail_trial((scenario){.keeps_input = true, .config = &config},
+               (trial){.count = 100000, .is_top = _i, .k = 1000});
+}
+END_TEST
+
+START_TEST(buffers) {
+    use_buffers(NULL);
+    fail_example((scenario){0}, (operation)_i);
+}
+END_TEST
+
+START_TEST(buffers_on_two_queues) {
+    use_buffers(NULL);
+    const cl_command_queue queues[] = {make_queue(rig.device, true), rig.queue};
+    split_over(queues, 2);
+    fail_example((scenario){0}, SORT);
+    clReleaseCommandQueue(queues[0]);
+}
+END_TEST
+
+/* From the opening of the device through the build and its self-check. */
+START_TEST(a_cold_start) {
+    const duosort_config config = {sizeof config, .backend = DUOSORT_BACKEND_OPENCL};
+    use_config(config);
+    fail_trial((scenario){.keeps_input = true, .config = &config}, (trial){.count = 100});
+}
+END_TEST
+
+static void use_auto_with_a_gpu(void) {
+    use_backend(DUOSORT_BACKEND_OPENCL, 1);
+    run_example(SORT); /* builds for the device as it really is */
+    bed.context->backend = DUOSORT_BACKEND_AUTO;
+    bed.context->devices[0]->facts.is_gpu = true;
+}
+
+START_TEST(auto_finishes_on_the_cpu) {
+    use_auto_with_a_gpu();
+    call what;
+    call wanted;
+    prepare_example(SORT, &what, &wanted);
+    unsigned k = 1;
+    for (bool reached = true; reached; k++) {
+        duosort_plan *plan = make_plan(desc);
+        long_for_gpu(plan);
+        reset_spies();
+        spies.failing_call = k;
+        call copy = copy_call(&what);
+        ck_assert_ptr_null(fault_in(plan, &copy, &wanted));
+        reached = spies.calls >= k;
+        spies.failing_call = 0;
+        ck_assert_int_eq(last_run().backend,
+                         reached ? DUOSORT_BACKEND_CPU : DUOSORT_BACKEND_OPENCL);
+        assert_contains(last_run().reason, reached ? "OpenCL error -5" : "worth starting");
+        free_call(&copy);
+        duosort_plan_destroy(plan);
+    }
+    ck_assert_uint_gt(k, 20);
+    free_call(&what);
+    free_call(&wanted);
+}
+END_TEST
+
+START_TEST(auto_survives_a_bad_compiler) {
+    use_auto_with_a_gpu();
+    duosort_plan *plan = make_plan((duosort_desc){0});
+    long_for_gpu(plan);
+    spies.spoils_builds = _i == 0;
+    spies.drops_launches = _i == 1;
+    run_trial_on(plan, (trial){.count = 4100});
+    ck_assert_int_eq(last_run().backend, DUOSORT_BACKEND_CPU);
+    assert_contains(last_run().reason, _i == 0 ? "the GPU failed: clBuildProgram" : "self-check");
+    duosort_plan_destroy(plan);
+}
+END_TEST
+
+START_TEST(auto_passes_over_a_device_that_is_no_gpu) {
+    use_auto_with_a_gpu();
+    bed.context->devices[0]->facts.is_gpu = false;
+    duosort_plan *plan = make_plan(desc);
+    long_for_gpu(plan);
+    for (int i = 0; i < 2; i++) {
+        run_example_on(plan, SORT);
+        ck_assert_int_eq(last_run().backend, DUOSORT_BACKEND_CPU);
+        assert_contains(last_run().reason, "not a GPU");
+    }
+    duosort_plan_destroy(plan);
+}
+END_TEST
+
+START_TEST(tiny_sorts_allocate_nothing) {
+    uint64_t keys[1000];
+    make_keys(keys, DUOSORT_U64, LENGTH(keys), PATTERN_BITS, 1);
+    ASSERT_OK(duosort_u64(NULL, 0));
+    spies.watches_allocations = true;
+    const duosort_status status = duosort_u64(keys, LENGTH(keys));
+    spies.watches_allocations = false;
+    ASSERT_OK(status);
+    ck_assert(spies.allocations == 0 && last_run().threads == 1);
+}
+END_TEST
+
+static void come_and_go(const duosort_config *config, const call *what, int rounds) {
+    for (int round = 0; round < rounds; round++) {
+        duosort_context *context = bed.context;
+        duosort_plan *plan = NULL;
+        const bool sorted = (!config || duosort_context_create(config, &context) == DUOSORT_OK) &&
+                            duosort_plan_create(context, &desc, &plan) == DUOSORT_OK &&
+                            run_on_host(plan, what) == DUOSORT_OK;
+        if (!sorted) { /* as Check's assertions allocate even when they hold */
+            ck_abort_msg("%s", duosort_last_error());
+        }
+        duosort_plan_destroy(plan);
+        duosort_context_destroy(config ? context : NULL);
+    }
+}
+
+/* Contexts and plans on the CPU; plans on a device; and its contexts, which each build again. */
+START_TEST(memory_stays_flat) {
+    const duosort_config config = {sizeof config,
+                                   .backend = _i ? DUOSORT_BACKEND_OPENCL : DUOSORT_BACKEND_CPU};
+    const int rounds = _i == 2 ? 40 : 10000;
+    call what;
+    call wanted;
+    use_config(config);
+    prepare_trial((trial){.desc = desc, .count = _i ? 40 : 5000}, &what, &wanted);
+    come_and_go(_i == 1 ? NULL : &config, &what, rounds / 10);
+    reset_spies();
+    const size_t before = mallinfo2().uordblks;
+    spies.watches_allocations = true;
+    come_and_go(_i == 1 ? NULL : &config, &what, rounds);
+    spies.watches_allocations = false;
+    ck_assert(spies.live_objects == 0 && spies.live_blocks == 0);
+    /* What a driver keeps of its builds is its own affair. */
+    ck_assert(_i == 2 || mallinfo2().uordblks < before + (256 << 10));
+    ASSERT_SAME_BYTES(what.arrays[VALUES].bytes, wanted.arrays[VALUES].bytes,
+                      what.arrays[VALUES].size);
+    free_call(&what);
+    free_call(&wanted);
+}
+END_TEST
+
+static void add_tests(void) {
+    add_test(host_arrays_on_a_device, INVERT + 1 + LENGTH(other_sorts));
+    add_test(host_arrays_in_pieces, 1);
+    add_test(host_arrays_on_the_cpu, 2);
+    add_rounds(buffers, INVERT + 1, 1);
+    add_test(buffers_on_two_queues, 1);
+    add_rounds(a_cold_start, 1, 0);
+    add_test(auto_finishes_on_the_cpu, 1);
+    add_test(auto_survives_a_bad_compiler, 2);
+    add_test(auto_passes_over_a_device_that_is_no_gpu, 1);
+    add_test(tiny_sorts_allocate_nothing, 1);
+    add_rounds(memory_stays_flat, 3, 2);
+}
+
+int main(void) {
+    return run_suite((test_suite){"faults", ON_EVERY_DEVICE, reset_spies, clear_bed, add_tests});
+}

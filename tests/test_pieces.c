@@ -1,0 +1,106 @@
+/* Sorts in pieces on one device: host arrays past its memory, and buffers on several queues. */
+#include "lib/front.h"
+#include "lib/opencl/plan.h"
+#include "tests/rig.h"
+
+enum { COUNT = 150001, LIMIT = 300000 };
+
+static void use_little_memory(void) {
+    use_config(
+        (duosort_config){.backend = DUOSORT_BACKEND_OPENCL, .threads = 3, .device_memory = LIMIT});
+}
+
+static const size_t lengths[] = {5, 0, 60000, 1, 900, 0, 0, 20000};
+
+static const trial trials[] = {
+    {.pattern = PATTERN_UNIFORM},
+    {.pattern = PATTERN_SIXTEEN, .permutation = true, .inverse = true, .keys_apart = true},
+    {.pattern = PATTERN_EQUAL, .desc = {.value_size = 100, .flags = DUOSORT_KEEP_KEYS}},
+    {.pattern = PATTERN_BITS,
+     .desc = {.key_type = DUOSORT_F32, .order = DUOSORT_DESCENDING, .value_size = 4},
+     .padded = true},
+    {.pattern = PATTERN_REVERSED,
+     .desc = {.record_size = 12,
+              .key_offset = 4,
+              .layout = DUOSORT_LAYOUT_SLAB,
+              .flags = DUOSORT_ONE_BASED},
+     .inverse = true},
+    {.pattern = PATTERN_ZIPF,
+     .segments = lengths,
+     .segment_lengths = LENGTH(lengths),
+     .permutation = true},
+    {.pattern = PATTERN_AND3, .is_top = true, .k = 70000, .desc = {.value_size = 4}},
+    {.pattern = PATTERN_SIXTEEN, .is_top = true, .k = 10, .permutation = true},
+    {.pattern = PATTERN_AND5,
+     .desc = {.key_type = DUOSORT_U64, .order = DUOSORT_DESCENDING, .index_size = 8},
+     .permutation = true},
+};
+
+static size_t memory_held(const duo_device_plan *plan) {
+    size_t total = plan->scratch.size;
+    for (duo_role role = 0; role < DUO_ROLES; role++) {
+        total += plan->mirrors[role].copy.size;
+    }
+    return total;
+}
+
+START_TEST(arrays_larger_than_the_memory) {
+    keep_bed(use_little_memory);
+    trial which = trials[_i];
+    which.desc.max_count = COUNT;
+    duosort_plan *plan = make_plan(which.desc);
+    for (which.count = COUNT; which.count > 100; which.count /= 7) {
+        run_trial_on(plan, which);
+        ck_assert(which.count < COUNT || last_run().pieces > 1);
+        ck_assert_uint_le(memory_held(plan->devices[0]), LIMIT);
+    }
+    duosort_plan_destroy(plan);
+}
+END_TEST
+
+START_TEST(arrays_larger_than_any_buffer) {
+    use_backend(DUOSORT_BACKEND_OPENCL, 0);
+    bed.context->devices[0]->facts.largest_buffer = LIMIT;
+    run_trial((trial){.count = COUNT});
+    ck_assert_uint_ge(last_run().pieces, 3);
+}
+END_TEST
+
+START_TEST(what_cannot_be_cut_is_refused) {
+    use_config((duosort_config){.backend = DUOSORT_BACKEND_OPENCL, .device_memory = 1000});
+    duosort_plan *plan = make_plan((duosort_desc){0});
+    assert_contains(trial_fault(plan, (trial){.count = 5000}), "allows 1000");
+    duosort_plan_destroy(plan);
+}
+END_TEST
+
+START_TEST(buffers_on_several_queues) {
+    static const size_t counts[] = {COUNT, 0, 2, 3, 1000};
+    use_buffers(NULL);
+    const cl_command_queue queues[] = {make_queue(rig.device, _i % 2), make_queue(rig.device, true),
+                                       rig.queue};
+    split_over(queues, 3);
+    trial which = trials[_i];
+    duosort_plan *plan = make_plan(which.desc);
+    for (size_t i = 0; i < LENGTH(counts); i++) {
+        which.count = counts[i];
+        run_trial_on(plan, which);
+        ck_assert_uint_eq(last_run().pieces,
+                          which.count < 3 || which.segments || which.is_top ? 1 : 3);
+    }
+    duosort_plan_destroy(plan);
+    clReleaseCommandQueue(queues[0]);
+    clReleaseCommandQueue(queues[1]);
+}
+END_TEST
+
+static void add_tests(void) {
+    add_rounds(arrays_larger_than_the_memory, LENGTH(trials), LENGTH(trials) - 1);
+    add_test(arrays_larger_than_any_buffer, 1);
+    add_test(what_cannot_be_cut_is_refused, 1);
+    add_rounds(buffers_on_several_queues, LENGTH(trials), 6);
+}
+
+int main(void) {
+    return run_suite((test_suite){"pieces", ON_EVERY_DEVICE, NULL, clear_bed, add_tests});
+}
