@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 enum {
-    STACK_SCRATCH = 40 * 1024, /* enough for a thousand keys */
+    STACK_SCRATCH = 48 * 1024, /* enough for a thousand keys */
     CACHED_BYTES = 8 << 20     /* smaller outputs are left in the cache for the caller */
 };
 

@@ -55,7 +55,7 @@ INLINE uint recount(const radix_pass *pass, uint tile, uint value) {
 }
 
 /* How many keys of earlier tiles have the digit `value`, of which this tile has `count`. */
-INLINE uint look_back(const tile_chain *chain, const radix_pass *pass, uint value, uint count) {
+APART uint look_back(const tile_chain *chain, const radix_pass *pass, uint value, uint count) {
     uint before = 0;
     uint waited = 0;
     uint unread = chain->tile;

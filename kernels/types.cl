@@ -40,6 +40,14 @@ typedef uint lane_mask;
 #endif
 #define ROLLED _Pragma("unroll 1")
 
+/* For a loop that work-items leave at different times, which pocl 3.1 can miscompile once it is
+ * inlined between barriers. */
+#if ON_GPU
+#define APART INLINE
+#else
+#define APART static __attribute__((noinline))
+#endif
+
 /* pocl takes a branch that comes straight after a barrier to go the same way for all work-items. A
  * store that the compiler cannot drop keeps the two apart. */
 INLINE void fenced_barrier(cl_mem_fence_flags fences) {

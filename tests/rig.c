@@ -5,6 +5,12 @@
 
 test_rig rig;
 
+void assert_cl(cl_int code, const char *call_text) {
+    if (code != CL_SUCCESS) {
+        ck_abort_msg("%s gave %d", call_text, code);
+    }
+}
+
 static void open_rig(void) {
     use_backend(DUOSORT_BACKEND_OPENCL, 0);
     const duo_device *chosen = bed.context->devices[0];
@@ -46,7 +52,8 @@ void read_buffer(cl_mem buffer, size_t size, void *contents) {
     ASSERT_CL(clEnqueueReadBuffer(rig.queue, buffer, CL_TRUE, 0, size, contents, 0, NULL, NULL));
 }
 
-/* Only the last queue's event is awaited, as any one is promised to do. */
+/* Only the last queue's event is awaited, as any one is promised to do. They are released
+ * through the library's table, where spies count them. */
 static duosort_status sort_split(duosort_plan *plan, const duosort_cl_buffers *buffers) {
     cl_event events[DUO_MOST_DEVICES];
     const duosort_status status =
@@ -57,9 +64,9 @@ static duosort_status sort_split(duosort_plan *plan, const duosort_cl_buffers *b
             continue;
         }
         ASSERT_CL(clWaitForEvents(1, &events[rig.split_count - 1]));
-        ASSERT_CL(i + 1 < rig.split_count ? clReleaseEvent(events[i]) : CL_SUCCESS);
+        ASSERT_CL(i + 1 < rig.split_count ? duo_cl.ReleaseEvent(events[i]) : CL_SUCCESS);
     }
-    ASSERT_CL(status == DUOSORT_OK ? clReleaseEvent(events[rig.split_count - 1]) : CL_SUCCESS);
+    ASSERT_CL(status == DUOSORT_OK ? duo_cl.ReleaseEvent(events[rig.split_count - 1]) : CL_SUCCESS);
     return status;
 }
 

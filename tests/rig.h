@@ -7,7 +7,10 @@
 #include "lib/opencl/shape.h"
 #include "tests/trial.h"
 
-#define ASSERT_CL(call) ck_assert_int_eq(call, CL_SUCCESS)
+#define ASSERT_CL(call) assert_cl(call, #call)
+
+/* Unlike Check's assertions, it allocates nothing when it holds. */
+void assert_cl(cl_int code, const char *call_text);
 
 typedef struct {
     cl_device_id device; /* the one that the OpenCL backend would choose */

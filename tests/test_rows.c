@@ -14,7 +14,7 @@ static duo_shape run_for_shape(trial which) {
     return shape;
 }
 
-static const char *const rows[] = {"nvidia", "amd", "intel", "portable"};
+static const char *const rows[] = {"nvidia", "amd", "intel", "portable", "portable,lookback=2"};
 
 START_TEST(every_row_at_full_size) {
     use_buffers(rows[_i]);

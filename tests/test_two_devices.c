@@ -9,7 +9,7 @@
 enum { COUNT = 150001 };
 
 static cl_device_id pair[2];
-static char selector[32];
+static char selector[48];
 
 static void find_pair(void) {
     const duo_device_facts *all;

@@ -8,8 +8,10 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -26,7 +28,7 @@ inline void require_ok(duosort_status status) {
     }
 }
 
-enum class payload { none, values, permutation };
+enum class payload { none, values, permutation, in_record };
 
 struct sort_kind {
     const char *name;
@@ -40,6 +42,7 @@ constexpr sort_kind sort_kinds[] = {{"u32", DUOSORT_U32, payload::none},
                                     {"f64", DUOSORT_F64, payload::none},
                                     {"u32+u32", DUOSORT_U32, payload::values},
                                     {"u64+u32", DUOSORT_U64, payload::values},
+                                    {"u32+record", DUOSORT_U32, payload::in_record},
                                     {"u32+permutation", DUOSORT_U32, payload::permutation}};
 
 // KIND/PATTERN/COUNT, such as u32/uniform/2^24. The pattern "file" reads the file that KEYS names.
@@ -97,26 +100,59 @@ inline bytes numbered(size_t count, size_t period) {
     return values;
 }
 
-inline duosort_plan *make_host_plan(sort_kind kind, duosort_backend backend, unsigned threads) {
+// Records of two 4-byte fields.
+inline bytes interleaved(const bytes &first, const bytes &second) {
+    bytes pairs(2 * first.size());
+    for (size_t at = 0; at < first.size(); at += sizeof(uint32_t)) {
+        std::memcpy(&pairs[2 * at], &first[at], sizeof(uint32_t));
+        std::memcpy(&pairs[2 * at + sizeof(uint32_t)], &second[at], sizeof(uint32_t));
+    }
+    return pairs;
+}
+
+// The offsets of segments of one length; or for 0 of a power law, under which one in L is L or
+// longer.
+inline std::vector<uint32_t> segment_offsets(size_t count, size_t length) {
+    std::vector<uint32_t> dice(length > 0 ? 0 : count);
+    make_keys(dice.data(), DUOSORT_U32, dice.size(), PATTERN_BITS, 1);
+    std::vector<uint32_t> offsets = {0};
+    while (offsets.back() < count) {
+        const size_t next = length > 0 ? length : UINT32_MAX / (dice[offsets.size() - 1] | 1);
+        offsets.push_back(static_cast<uint32_t>(std::min(offsets.back() + next, count)));
+    }
+    return offsets;
+}
+
+inline duosort_desc describe(sort_kind kind, size_t max_count, uint64_t flags = 0) {
+    duosort_desc desc = DUOSORT_DESC_INIT;
+    desc.key_type = kind.type;
+    desc.max_count = max_count;
+    desc.value_size = kind.carries == payload::values ? sizeof(uint32_t) : 0;
+    desc.record_size = kind.carries == payload::in_record ? 2 * sizeof(uint32_t) : 0;
+    desc.flags = flags | (kind.carries == payload::permutation ? DUOSORT_PREPARE_PERMUTATION : 0);
+    return desc;
+}
+
+using owned_plan = std::unique_ptr<duosort_plan, void (*)(duosort_plan *)>;
+
+inline owned_plan make_host_plan(const duosort_desc &desc, duosort_backend backend,
+                                 unsigned threads) {
     duosort_config config = DUOSORT_CONFIG_INIT;
     config.backend = backend;
     config.threads = threads;
-    duosort_desc desc = DUOSORT_DESC_INIT;
-    desc.key_type = kind.type;
-    desc.value_size = kind.carries == payload::values ? sizeof(uint32_t) : 0;
     duosort_context *context = nullptr;
     duosort_plan *plan = nullptr;
     require_ok(duosort_context_create(&config, &context));
     require_ok(duosort_plan_create(context, &desc, &plan));
     duosort_context_destroy(context);
-    return plan;
+    return {plan, duosort_plan_destroy};
 }
 
-inline void sort_in_place(duosort_plan *plan, bytes &keys, size_t count) {
+inline void sort_in_place(const owned_plan &plan, bytes &keys, size_t count) {
     duosort_arrays arrays = DUOSORT_ARRAYS_INIT;
     arrays.keys = keys.data();
     arrays.count = count;
-    require_ok(duosort_sort(plan, &arrays));
+    require_ok(duosort_sort(plan.get(), &arrays));
 }
 
 struct contestant {
@@ -147,10 +183,15 @@ inline double median_ratio(laps above, const laps &below) {
     return median(above);
 }
 
-inline void require_same(const bytes &ours, const bytes &theirs, const sort_case &which) {
+inline void require_same(const bytes &ours, const bytes &theirs, const std::string &name) {
     if (ours != theirs) {
-        fail(which.name + ": the outputs differ");
+        fail(name + ": the outputs differ");
     }
+}
+
+template <typename Element> bytes as_bytes(const std::vector<Element> &elements) {
+    const auto *first = reinterpret_cast<const unsigned char *>(elements.data());
+    return {first, first + elements.size() * sizeof(Element)};
 }
 
 #endif

@@ -40,77 +40,79 @@ struct gpu {
     }
 };
 
-class device_sort {
-  public:
-    // `values` is ignored unless the case has them.
-    device_sort(const gpu &device, const sort_case &which, const bytes &keys, const bytes &values)
-        : device_(device) {
-        duosort_desc desc = DUOSORT_DESC_INIT;
-        desc.key_type = which.kind.type;
-        desc.max_count = buffers_.count = which.count();
-        buffers_.keys = upload(keys);
-        buffers_.keys_out = upload(keys);
-        if (which.kind.carries == payload::values) {
-            desc.value_size = sizeof(uint32_t);
-            buffers_.values = upload(values);
-            buffers_.values_out = upload(values);
-        } else if (which.kind.carries == payload::permutation) {
-            desc.flags = DUOSORT_PREPARE_PERMUTATION;
-            buffers_.permutation = upload(values);
+struct device_array {
+    cl_command_queue queue;
+    size_t size;
+    cl_mem memory = nullptr; // for no bytes
+
+    device_array(const gpu &device, const bytes &data) : queue(device.queue), size(data.size()) {
+        if (size > 0) {
+            cl_int code = CL_SUCCESS;
+            memory = clCreateBuffer(device.cl, CL_MEM_READ_WRITE, size, nullptr, &code);
+            require_cl(code);
+            require_cl(clEnqueueWriteBuffer(queue, memory, CL_TRUE, 0, size, data.data(), 0,
+                                            nullptr, nullptr));
         }
-        require_ok(duosort_cl_scratch_size(device.context, &desc, &scratch_size_));
-        require_ok(duosort_plan_create(device.context, &desc, &plan_));
     }
 
-    device_sort(const device_sort &) = delete;
-    device_sort &operator=(const device_sort &) = delete;
+    device_array(const device_array &) = delete;
+    device_array &operator=(const device_array &) = delete;
 
-    ~device_sort() {
-        duosort_plan_destroy(plan_);
-        for (cl_mem buffer : owned_) {
-            clReleaseMemObject(buffer);
+    ~device_array() {
+        if (size > 0) {
+            clReleaseMemObject(memory);
         }
+    }
+
+    bytes download() const {
+        bytes data(size);
+        require_cl(size == 0 ? CL_SUCCESS
+                             : clEnqueueReadBuffer(queue, memory, CL_TRUE, 0, size, data.data(), 0,
+                                                   nullptr, nullptr));
+        return data;
+    }
+};
+
+inline owned_plan make_device_plan(const gpu &device, const duosort_desc &desc) {
+    duosort_plan *plan = nullptr;
+    require_ok(duosort_plan_create(device.context, &desc, &plan));
+    return {plan, duosort_plan_destroy};
+}
+
+inline void finish(const gpu &device, duosort_status enqueued) {
+    require_ok(enqueued);
+    require_cl(clFinish(device.queue));
+}
+
+struct device_sort {
+    const gpu &device;
+    duosort_desc desc;
+    device_array keys, keys_out, values, payload_out;
+    owned_plan plan;
+    duosort_cl_buffers buffers = DUOSORT_CL_BUFFERS_INIT;
+
+    // `numbers` is empty unless the case has values or a permutation. Records come as `data`.
+    device_sort(const gpu &on, const sort_case &which, const bytes &data, const bytes &numbers,
+                uint64_t flags = 0)
+        : device(on), desc(describe(which.kind, which.count, flags)), keys(on, data),
+          keys_out(on, data), values(on, desc.value_size > 0 ? numbers : bytes()),
+          payload_out(on, numbers), plan(make_device_plan(on, desc)) {
+        buffers.count = which.count;
+        buffers.keys = keys.memory;
+        buffers.keys_out = keys_out.memory;
+        buffers.values = values.memory;
+        (desc.value_size > 0 ? buffers.values_out : buffers.permutation) = payload_out.memory;
     }
 
     void run() const {
-        require_ok(duosort_cl_sort(plan_, device_.queue, &buffers_, 0, nullptr, nullptr));
-        require_cl(clFinish(device_.queue));
+        finish(device, duosort_cl_sort(plan.get(), device.queue, &buffers, 0, nullptr, nullptr));
     }
 
-    size_t scratch_size() const { return scratch_size_; }
-
-    bytes sorted_keys() const { return download(buffers_.keys_out); }
-
-    bytes sorted_payload() const {
-        return download(buffers_.values_out != nullptr ? buffers_.values_out
-                                                       : buffers_.permutation);
-    }
-
-  private:
-    cl_mem upload(const bytes &data) {
-        cl_int code = CL_SUCCESS;
-        owned_.push_back(
-            clCreateBuffer(device_.cl, CL_MEM_READ_WRITE, data.size(), nullptr, &code));
-        require_cl(code);
-        require_cl(clEnqueueWriteBuffer(device_.queue, owned_.back(), CL_TRUE, 0, data.size(),
-                                        data.data(), 0, nullptr, nullptr));
-        return owned_.back();
-    }
-
-    bytes download(cl_mem buffer) const {
+    size_t scratch_size() const {
         size_t size = 0;
-        require_cl(clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, nullptr));
-        bytes data(size);
-        require_cl(clEnqueueReadBuffer(device_.queue, buffer, CL_TRUE, 0, size, data.data(), 0,
-                                       nullptr, nullptr));
-        return data;
+        require_ok(duosort_cl_scratch_size(device.context, &desc, &size));
+        return size;
     }
-
-    const gpu &device_;
-    duosort_plan *plan_ = nullptr;
-    duosort_cl_buffers buffers_ = DUOSORT_CL_BUFFERS_INIT;
-    std::vector<cl_mem> owned_;
-    size_t scratch_size_ = 0;
 };
 
 #endif

@@ -23,16 +23,12 @@ struct workload {
 
 template <typename Key> struct duosort_side {
     const workload &work;
-    duosort_plan *plan;
+    owned_plan plan;
     bytes keys, numbers;
 
     duosort_side(const workload &given, unsigned threads)
-        : work(given), plan(make_host_plan(given.which.kind, DUOSORT_BACKEND_CPU, threads)) {}
-
-    duosort_side(const duosort_side &) = delete;
-    duosort_side &operator=(const duosort_side &) = delete;
-
-    ~duosort_side() { duosort_plan_destroy(plan); }
+        : work(given),
+          plan(make_host_plan(describe(given.which.kind, 0), DUOSORT_BACKEND_CPU, threads)) {}
 
     void reset() {
         keys = work.keys;
@@ -49,7 +45,7 @@ template <typename Key> struct duosort_side {
             Key *start = reinterpret_cast<Key *>(keys.data()) + first;
             arrays.keys = start;
             carried = numbers.empty() ? nullptr : &numbers[first * sizeof(uint32_t)];
-            require_ok(with_plan || !numbers.empty() ? duosort_sort(plan, &arrays)
+            require_ok(with_plan || !numbers.empty() ? duosort_sort(plan.get(), &arrays)
                                                      : one_line(start, count));
         }
     }
@@ -66,16 +62,6 @@ template <typename Key> struct duosort_side {
     }
 };
 
-// vqsort's pairs are one array of words, each a key above its value. Making it is not timed.
-bytes as_pairs(const bytes &keys, const bytes &numbers) {
-    bytes pairs(2 * keys.size());
-    for (size_t at = 0; at < keys.size(); at += sizeof(uint32_t)) {
-        std::memcpy(&pairs[2 * at], &numbers[at], sizeof(uint32_t));
-        std::memcpy(&pairs[2 * at + sizeof(uint32_t)], &keys[at], sizeof(uint32_t));
-    }
-    return pairs;
-}
-
 template <typename Element> void vqsort_each(const workload &work, bytes &data) {
     static const hwy::Sorter vqsort;
     for (size_t first = 0; first < work.total; first += work.which.count) {
@@ -87,7 +73,8 @@ template <typename Element> void vqsort_each(const workload &work, bytes &data) 
 template <typename Key, typename Element = Key> void compare(const sort_case &which) {
     const workload work{which};
     const bool pairs = !work.numbers.empty();
-    const bytes their_input = pairs ? as_pairs(work.keys, work.numbers) : work.keys;
+    // vqsort's pairs are one array of words, each a key above its value. Making it is not timed.
+    const bytes their_input = pairs ? interleaved(work.numbers, work.keys) : work.keys;
     bytes theirs;
     duosort_side<Key> ours[] = {{work, 1}, {work, 0}, {work, 0}};
     std::vector<contestant> field = {
@@ -104,7 +91,7 @@ template <typename Key, typename Element = Key> void compare(const sort_case &wh
                 static_cast<double>(work.total) / 1e6 / median(times[0]));
     for (size_t i = 1; i < times.size(); i++) {
         const duosort_side<Key> &side = ours[i - 1];
-        require_same(pairs ? as_pairs(side.keys, side.numbers) : side.keys, theirs, which);
+        require_same(pairs ? interleaved(side.numbers, side.keys) : side.keys, theirs, which.name);
         std::printf(" %9.2f", median_ratio(times[0], times[i]));
     }
     std::printf("\n");
@@ -139,7 +126,8 @@ int main(int argc, char **argv) {
         "# vqsort in millions of keys a second; then duosort's throughput over vqsort's.\n");
     std::printf("%-32s %7s %9s %9s %9s\n", "# case", "vqsort", "1-thread", "all", "one-line");
     for (const sort_case &which : choose_cases(argc, argv, usual_cases())) {
-        if (which.kind.carries != payload::none && which.kind.type != DUOSORT_U32) {
+        if (which.kind.carries == payload::in_record ||
+            (which.kind.carries != payload::none && which.kind.type != DUOSORT_U32)) {
             fail(which.name + ": vqsort has no such pairs");
         } else if (which.kind.carries != payload::none) {
             compare<uint32_t, hwy::K32V32>(which);
