@@ -48,7 +48,7 @@ kernel_files = \
 	kernels/arrays.cl kernels/batch.cl kernels/bounds.cl kernels/chain.cl kernels/column.cl \
 	kernels/count.cl kernels/deal.cl kernels/finish.cl kernels/group.cl kernels/lanes_local.cl \
 	kernels/lanes_ptx.cl kernels/lanes_subgroup.cl kernels/launch.h kernels/match.cl \
-	kernels/memory.cl kernels/merge.cl kernels/order.h kernels/passes.cl kernels/reorder.cl \
+	kernels/memory.cl kernels/merge.cl kernels/offsets.cl kernels/order.h kernels/passes.cl kernels/reorder.cl \
 	kernels/rules.h kernels/scan.cl kernels/schedule.cl kernels/search.cl kernels/segments.cl \
 	kernels/stage.cl kernels/survey.cl kernels/tile.cl kernels/top.cl kernels/types.cl \
 	kernels/utility.h kernels/words.cl kernels/write.cl

@@ -52,13 +52,12 @@ INLINE global digit_table *digit_tables(const arrays *all) {
     return (global digit_table *)(all->control + 1);
 }
 
-INLINE word rank_of(word bits, key_order order) {
-    if (HALF_FLOAT) {
-        const uint half_bits = WORD_BITS / 2;
-        const word alone = bits << (uint)order.shift >> half_bits << half_bits;
-        return key_rank(alone, order, true) >> half_bits;
-    }
-    return key_rank(bits, order, IS_FLOAT);
+INLINE word rank_of(held_bits bits, key_order order) {
+    return key_rank((word)(bits >> KEY_SHIFT), order, IS_FLOAT);
+}
+
+INLINE word code_of(held_bits bits, key_order order) {
+    return key_code((word)(bits >> KEY_SHIFT), order, IS_FLOAT);
 }
 
 INLINE uint digit_of(word rank, uint digit) { return (uint)(rank >> digit * DIGIT_BITS) % RADIX; }

@@ -1,7 +1,7 @@
-/* One batch of the finish. The keys are already in order on their high bits, and a *run* is a
- * stretch that ties on those. A batch is as many whole runs as fit local memory.
+/* Sorts a batch: as many whole *runs* as fit local memory, each on its own. A run is a segment, or
+ * in the finish a stretch of keys that tie on their high bits.
  *
- * Take a key's low bits as a fraction, times the length of its run, and add its offset in the run
+ * Take the bits that vary as a fraction, times the length of its run, and add its offset in the run
  * as the last bits. The whole part of that picks one of the run's bins; the rest is the key's
  * *card*. Few keys share a bin, and they settle their order by comparing cards. Cards never tie, so
  * the order in which atomics win has no effect.
@@ -13,7 +13,7 @@
 
 enum {
     USUAL_DEPTH = 5, /* fewer than one key in 200 is in a deeper bin */
-    DEEPEST_BIN = 64 /* beyond this, comparing all pairs costs more than radix passes */
+    DEEPEST_BIN = 64 /* beyond this, comparing all pairs costs more than other ways */
 };
 
 typedef struct {
@@ -30,13 +30,6 @@ typedef struct {
     uint crowded;
     group_memory group;
 } batch_memory;
-
-typedef struct {
-    side from;
-    side to;
-    key_order order;
-    uint low_bits;
-} finish_job;
 
 /* What a work-item knows about its keys. */
 typedef struct {
@@ -55,28 +48,21 @@ INLINE uint seat_of(uint extent) { return extent & 0xff; }
 
 INLINE uint first_held(void) { return item_id() * BATCH_ROWS; }
 
-/* Finds the runs among `available` keys, and returns how many keys are in runs that end there. */
-INLINE uint find_runs(local batch_memory *memory, batch_rows *rows, const finish_job *job,
-                      position first, uint available) {
-    key_bits keys[BATCH_ROWS];
-    load_keys_within(keys, BATCH_ROWS, job->from.keys + first, rows_within(available, BATCH_ROWS));
+/* Each spot past the keys is a run of its own. */
+INLINE uint heads_past(uint size) {
+    const uint real_rows = min(size - min(first_held(), size), (uint)BATCH_ROWS);
+    return (uint)((1UL << BATCH_ROWS) - (1UL << real_rows));
+}
+
+INLINE void stage_keys(local batch_memory *memory, const key_bits *keys) {
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
         memory->stage.keys[spot_of(row, BATCH_ROWS)] = keys[row];
     }
     group_sync();
+}
 
-    /* Each spot past the keys is a run of its own. */
-    const uint real_rows = min(available - min(first_held(), available), (uint)BATCH_ROWS);
-    rows->heads = (uint)((1UL << BATCH_ROWS) - (1UL << real_rows)) | (item_id() == 0);
-    word previous = rank_of(memory->stage.keys[max(first_held(), 1U) - 1], job->order);
-    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-        const word rank = rank_of(memory->stage.keys[first_held() + row], job->order);
-        rows->heads |= (rank ^ previous) >= (word)1 << job->low_bits ? 1U << row : 0;
-        rows->places[row] = 0;
-        rows->cards[row] = rank << (WORD_BITS - job->low_bits);
-        previous = rank;
-    }
-
+/* Lists the runs, once `rows` has its heads and fractions. Returns where the last one starts. */
+INLINE uint list_runs(local batch_memory *memory, batch_rows *rows) {
     const group_sums runs = group_scan(&memory->group, popcount(rows->heads));
     local uint *run_starts = memory->stage.binning.run_starts;
     rows->runs_before = runs.before_item;
@@ -84,14 +70,14 @@ INLINE uint find_runs(local batch_memory *memory, batch_rows *rows, const finish
         run_starts[run++] = first_held() + popcount((heads - 1) & ~heads);
     }
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-        memory->stage.binning.bins[first_held() + row] = 0;
+        memory->stage.binning.bins[first_held() + row] = rows->places[row] = 0;
     }
     if (item_id() == 0) {
         run_starts[runs.total] = BATCH;
         memory->crowded = 0;
     }
     group_sync();
-    return min(run_starts[runs.total - 1], available);
+    return run_starts[runs.total - 1];
 }
 
 INLINE void choose_bins(local batch_memory *memory, batch_rows *rows) {
@@ -178,11 +164,11 @@ INLINE void transpose_places(local batch_memory *memory, batch_rows *rows) {
 }
 
 /* Each column is read whole before any of it is written, so the two sides may be the same. */
-INLINE void move_keys(local batch_memory *memory, batch_rows *rows, const finish_job *job,
+INLINE void move_keys(local batch_memory *memory, batch_rows *rows, side from, side to,
                       position first, uint size) {
     const uint filled = rows_within(size, BATCH_ROWS);
     key_bits keys[BATCH_ROWS];
-    load_keys_within(keys, BATCH_ROWS, job->from.keys + first, filled);
+    load_keys_within(keys, BATCH_ROWS, from.keys + first, filled);
     group_sync();
     transpose_places(memory, rows);
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
@@ -191,60 +177,57 @@ INLINE void move_keys(local batch_memory *memory, batch_rows *rows, const finish
         }
     }
     group_sync_all();
-    global key_bits *to = job->to.keys + first + spot_of(0, BATCH_ROWS);
+    global key_bits *mine = to.keys + first + spot_of(0, BATCH_ROWS);
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
         if (row < filled) {
-            to[row * LANES] = memory->stage.keys[spot_of(row, BATCH_ROWS)];
+            mine[row * LANES] = memory->stage.keys[spot_of(row, BATCH_ROWS)];
         }
     }
     group_sync();
 }
 
-INLINE void move_payload(local batch_memory *memory, const batch_rows *rows, const finish_job *job,
+INLINE void move_payload(local batch_memory *memory, const batch_rows *rows, side from, side to,
                          position first, uint size, uint part) {
     const uint filled = rows_within(size, BATCH_ROWS);
     value_word words[BATCH_ROWS];
-    load_payload(words, BATCH_ROWS, job->from, first, filled, part);
+    load_payload(words, BATCH_ROWS, from, first, filled, part);
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
         if (row < filled) {
             memory->stage.payload[rows->places[row]] = words[row];
         }
     }
     group_sync_all();
-    global value_word *to = job->to.payload + word_index(first + spot_of(0, BATCH_ROWS), part);
+    global value_word *mine = to.payload + word_index(first + spot_of(0, BATCH_ROWS), part);
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
         if (row < filled) {
-            to[word_index(row * LANES, 0)] = memory->stage.payload[spot_of(row, BATCH_ROWS)];
+            mine[word_index(row * LANES, 0)] = memory->stage.payload[spot_of(row, BATCH_ROWS)];
         }
     }
     group_sync();
 }
 
-/* Takes the runs from `first` on that fit, and sets `size` to their keys: 0 if the first run is too
- * long. Returns whether it sorted them. If not, it has written nothing. */
-INLINE bool sort_batch(local batch_memory *memory, const finish_job *job, position first,
-                       position end, uint *size) {
-    batch_rows rows;
-    *size = find_runs(memory, &rows, job, first, (uint)min(end - first, (position)BATCH));
-    const position next = first + *size;
-    prefetch_payload(job->from, first, *size);
-    group_prefetch(job->from.keys + next,
-                   (uint)min(end - next, (position)BATCH) * sizeof(key_bits));
+/* Sorts the first `size` keys. If their bins are too crowded it returns false, and writes nothing.
+ */
+INLINE bool sort_runs(local batch_memory *memory, batch_rows *rows, side from, side to,
+                      position first, uint size, position end) {
+    const position next = first + size;
+    prefetch_payload(from, first, size);
+    group_prefetch(from.keys + next, (uint)min(end - next, (position)BATCH) * sizeof(key_bits));
 
     /* A work-item on the edge handles some keys past the batch too, which does no harm. */
-    if (first_held() < *size) {
-        choose_bins(memory, &rows);
+    if (first_held() < size) {
+        choose_bins(memory, rows);
     }
     group_sync();
-    const uint taken = place_bins(memory) ? *size : 0;
-    deal_cards(memory, &rows, first_held() < taken);
+    const uint taken = place_bins(memory) ? size : 0;
+    deal_cards(memory, rows, first_held() < taken);
     if (first_held() < taken) {
-        compare_cards(memory, &rows);
+        compare_cards(memory, rows);
     }
 
-    move_keys(memory, &rows, job, first, taken);
+    move_keys(memory, rows, from, to, first, taken);
     ROLLED for (uint part = 0; part != VALUE_WORDS; part++) {
-        move_payload(memory, &rows, job, first, taken, part);
+        move_payload(memory, rows, from, to, first, taken, part);
     }
     return taken > 0;
 }

@@ -3,85 +3,104 @@
 
 #define BLOCK TILE
 
-enum {
-    DENSE_LIMIT = 12 /* keys to a bin, up to which counting them all beats searching */
-};
+enum { DENSE_LIMIT = 128 }; /* keys to a bin, up to which counting them all beats searching */
 
 typedef struct {
     ulong block_edges[MOST_BLOCKS + 1];
-    union {
-        uint counts[BLOCK + 1]; /* where keys are dense; and then edges within the block */
-        ulong edges[BLOCK + 1]; /* where they are not */
-    } bins;
+    uint counts[BLOCK + 1]; /* and then edges within the block */
     sums_memory sums;
 } bounds_memory;
-
-INLINE void count_keys(local uint *counts, const sorted_keys *sorted, ulong begin, uint length,
-                       ulong first_rank) {
-    for (uint done = item_id(); done < length; done += KEY_ROWS * GROUP) {
-        const uint last_row = (length - 1 - done) / GROUP;
-        ulong held[KEY_ROWS];
-        load_key_rows(held, sorted->column, sorted->keys, place_of(sorted, begin + done),
-                      sorted->reversed ? -GROUP : GROUP, last_row);
-        UNROLLED for (uint row = 0; row < KEY_ROWS; row++) {
-            const ulong bin = key_rank(held[row], sorted->column.order, false) - first_rank;
-            if (row <= last_row && bin < BLOCK) {
-                atomic_inc(&counts[bin]);
-            }
-        }
-    }
-}
-
-/* Leaves the edges of a block's bins, whose keys lie from `begin` to `end`. */
-INLINE void find_edges(local bounds_memory *memory, const sorted_keys *sorted, ulong begin,
-                       ulong end, ulong first_rank, uint bins, bool dense) {
-    for (uint bin = item_id(); bin <= BLOCK; bin += GROUP) {
-        if (dense) {
-            memory->bins.counts[bin] = bin < BLOCK ? 0 : (uint)(end - begin);
-        } else if (bin <= bins) {
-            memory->bins.edges[bin] =
-                bound(sorted, bin < bins ? begin : end, end, first_rank + bin, false);
-        }
-    }
-    group_sync();
-    count_keys(memory->bins.counts, sorted, begin, dense ? (uint)(end - begin) : 0, first_rank);
-    group_sync();
-
-    local uint *mine = memory->bins.counts + item_id() * TILE_ROWS;
-    uint sum = 0;
-    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) { sum += mine[row]; }
-    uint edge = (uint)scan_items(&memory->sums, sum).before_item;
-    if (dense) {
-        UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-            const uint count = mine[row];
-            mine[row] = edge;
-            edge += count;
-        }
-    }
-    group_sync();
-}
 
 typedef struct {
     global uchar *lower;
     global uchar *upper;
     global uchar *counts;
-} bin_tables;
+    ulong first_rank;
+    ulong low; /* the edges of its first bin, and of the next block's */
+    ulong high;
+} block;
 
-INLINE void set_entry(global uchar *table, ulong bin, uint size, ulong value) {
-    if (table && size == 4) {
-        ((global uint *)table)[bin] = (uint)value;
-    } else if (table) {
-        ((global ulong *)table)[bin] = value;
+/* The same without its first bins. */
+INLINE block block_from(const block *whole, ulong skipped, uint size) {
+    block rest = *whole;
+    rest.lower += whole->lower ? skipped * size : 0;
+    rest.upper += whole->upper ? skipped * size : 0;
+    rest.counts += whole->counts ? skipped * size : 0;
+    rest.first_rank += skipped;
+    return rest;
+}
+
+/* `size` and `plain` are constants where speed matters. Plain tables are for ascending keys, and
+ * have true bounds. */
+INLINE void write_bin(const block *own, uint bin, ulong edge, ulong next, search_args args,
+                      uint size, bool plain) {
+    const ulong lower = !plain && args.reversed ? args.count - next : edge;
+    const ulong upper = !plain && args.reversed ? args.count - edge : next;
+    const uint absent = plain || next > edge ? ABSENT_BOUND : args.absent;
+    if (own->lower && absent != ABSENT_UNTOUCHED) {
+        store_word(own->lower, bin, size, absent == ABSENT_FILL ? args.fill : lower);
+    }
+    if (own->upper && absent != ABSENT_UNTOUCHED) {
+        store_word(own->upper, bin, size, absent == ABSENT_FILL ? args.fill : upper);
+    }
+    if (own->counts && absent != ABSENT_UNTOUCHED) {
+        store_word(own->counts, bin, size, next - edge);
     }
 }
 
-INLINE void write_bin(bin_tables tables, ulong bin, ulong edge, ulong keys, search_args args) {
-    const ulong lower = args.reversed ? args.count - edge - keys : edge;
-    const bool filled = keys == 0 && args.absent == ABSENT_FILL;
-    if (keys > 0 || args.absent != ABSENT_UNTOUCHED) {
-        set_entry(tables.lower, bin, args.index_size, filled ? args.fill : lower);
-        set_entry(tables.upper, bin, args.index_size, filled ? args.fill : lower + keys);
-        set_entry(tables.counts, bin, args.index_size, keys);
+INLINE void search_bins(const sorted_keys *sorted, const block *own, uint bins, search_args args) {
+    ROLLED for (uint bin = item_id(); bin < bins; bin += GROUP) {
+        const ulong edge = bound(sorted, own->low, own->high, own->first_rank + bin, false);
+        const ulong next = bound(sorted, edge, own->high, own->first_rank + bin, true);
+        write_bin(own, bin, edge, next, args, args.index_size, false);
+    }
+}
+
+/* Leaves the edges, less the block's own, of `length` keys. */
+INLINE void count_keys(local bounds_memory *memory, const sorted_keys *sorted, const block *own,
+                       uint length) {
+    local uint *mine = memory->counts + item_id() * TILE_ROWS;
+    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) { mine[row] = 0; }
+    group_sync();
+    const ulong begin = sorted->reversed ? sorted->count - own->high : own->low;
+    for (uint done = item_id(); done < length; done += KEY_ROWS * GROUP) {
+        const uint last_row = (length - 1 - done) / GROUP;
+        const ulong ahead = begin + done + (KEY_ROWS - 1) * item_id() + 3 * KEY_ROWS * GROUP;
+        prefetch_line(sorted->keys + min(ahead, sorted->count - 1) * sorted->column.stride);
+        ulong held[KEY_ROWS];
+        load_key_rows(held, sorted->column, sorted->keys, begin + done, GROUP, last_row);
+        UNROLLED for (uint row = 0; row < KEY_ROWS; row++) {
+            const uint bin =
+                (uint)(key_rank(held[row], sorted->column.order, false) - own->first_rank);
+            atomic_inc(&memory->counts[row <= last_row ? min(bin, (uint)BLOCK) : BLOCK]);
+        }
+    }
+    group_sync();
+
+    uint sum = 0;
+    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) { sum += mine[row]; }
+    uint edge = (uint)scan_items(&memory->sums, sum).before_item;
+    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
+        const uint count = mine[row];
+        mine[row] = edge;
+        edge += count;
+    }
+    if (item_id() == 0) {
+        memory->counts[BLOCK] = length;
+    }
+    group_sync();
+}
+
+INLINE void write_counted(local const uint *edges, const block *own, uint bins, search_args args,
+                          uint size, bool plain) {
+    const uint rows = (bins + GROUP - 1 - item_id()) / GROUP;
+    const block mine = block_from(own, item_id(), size);
+    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
+        if (row < rows) {
+            local const uint *edge = edges + item_id() + row * GROUP;
+            write_bin(&mine, row * GROUP, own->low + edge[0], own->low + edge[1], args, size,
+                      plain);
+        }
     }
 }
 
@@ -93,29 +112,33 @@ INLINE ulong first_bin(ulong bins, ulong span) {
 KERNEL void bounds(ARRAY(keys), ARRAY(lower), ARRAY(upper), ARRAY(counts), const search_args args) {
     local bounds_memory memory;
     const sorted_keys sorted = {args.column, AT(keys), args.count, args.reversed};
-    const bin_tables tables = {AT(lower), AT(upper), AT(counts)};
     const ulong zero = key_rank(0, args.column.order, false);
+    const block all = {AT(lower), AT(upper), AT(counts), zero, 0, 0};
     const ulong first = first_bin(args.entries, get_group_id(0));
     const ulong end = first_bin(args.entries, get_group_id(0) + 1);
     const uint blocks = (uint)((end - first + BLOCK - 1) / BLOCK);
-    for (uint block = item_id(); block <= blocks; block += GROUP) {
-        memory.block_edges[block] =
-            bound(&sorted, 0, args.count, zero + min(first + block * BLOCK, end), false);
+    for (uint i = item_id(); i <= blocks; i += GROUP) {
+        memory.block_edges[i] =
+            bound(&sorted, 0, args.count, zero + min(first + i * BLOCK, end), false);
     }
     group_sync();
 
-    for (uint block = 0; block < blocks; block++) {
-        const ulong base = first + block * BLOCK;
-        const ulong low = memory.block_edges[block];
-        const ulong high = max(memory.block_edges[block + 1], low);
-        const uint bins = (uint)min(end - base, (ulong)BLOCK);
-        const bool dense = high - low <= DENSE_LIMIT * bins;
-        find_edges(&memory, &sorted, low, high, zero + base, bins, dense);
-        for (uint bin = item_id(); bin < bins; bin += GROUP) {
-            const ulong edge = dense ? low + memory.bins.counts[bin] : memory.bins.edges[bin];
-            const ulong next =
-                dense ? low + memory.bins.counts[bin + 1] : memory.bins.edges[bin + 1];
-            write_bin(tables, base + bin, edge, next - edge, args);
+    for (uint i = 0; i < blocks; i++) {
+        block own = block_from(&all, first + i * BLOCK, args.index_size);
+        own.low = memory.block_edges[i];
+        own.high = max(memory.block_edges[i + 1], own.low);
+        const uint bins = (uint)min(end - first - i * BLOCK, (ulong)BLOCK);
+        const bool dense = own.high - own.low <= DENSE_LIMIT * bins;
+        count_keys(&memory, &sorted, &own, dense ? (uint)(own.high - own.low) : 0);
+        if (!dense) {
+            search_bins(&sorted, &own, bins, args);
+        } else if (ON_GPU && args.index_size == 4 && !args.reversed &&
+                   args.absent == ABSENT_BOUND) {
+            write_counted(memory.counts, &own, bins, args, 4, true);
+        } else if (ON_GPU && args.index_size == 4) {
+            write_counted(memory.counts, &own, bins, args, 4, false);
+        } else {
+            write_counted(memory.counts, &own, bins, args, args.index_size, false);
         }
         group_sync();
     }

@@ -27,27 +27,31 @@ INLINE ulong column_rank(key_column column, ulong bits) {
 /* The keys `step` apart from `first` on. The rows after `last_row` repeat that one. */
 enum { KEY_ROWS = 8 };
 
+INLINE void load_rows_as(ulong *held, key_column column, global const uchar *first, uint step,
+                         uint last_row, uint size) {
+    const ulong row_size = step * column.stride;
+    UNROLLED for (uint row = 0; row < KEY_ROWS; row++) {
+        held[row] = load_key_as(column, first, 0, size);
+        first += row < last_row ? row_size : 0;
+    }
+}
+
 INLINE void load_key_rows(ulong *held, key_column column, global const uchar *elements, ulong first,
-                          long step, uint last_row) {
+                          uint step, uint last_row) {
     const uint size = aligned_size(column);
+    elements += first * column.stride;
     if (ON_GPU && size == 4) {
-        UNROLLED for (uint row = 0; row < KEY_ROWS; row++) {
-            held[row] = load_key_as(column, elements, first + min(row, last_row) * step, 4);
-        }
+        load_rows_as(held, column, elements, step, last_row, 4);
     } else if (ON_GPU && size == 8) {
-        UNROLLED for (uint row = 0; row < KEY_ROWS; row++) {
-            held[row] = load_key_as(column, elements, first + min(row, last_row) * step, 8);
-        }
+        load_rows_as(held, column, elements, step, last_row, 8);
     } else {
-        UNROLLED for (uint row = 0; row < KEY_ROWS; row++) {
-            held[row] = load_key_as(column, elements, first + min(row, last_row) * step, size);
-        }
+        load_rows_as(held, column, elements, step, last_row, size);
     }
 }
 
 /* Copies the keys out of their records. */
 KERNEL void extract_keys(ARRAY(records), ARRAY(keys), const column_args args) {
-    for (EACH_ITEM(i, args.count)) {
+    for (ulong i = get_global_id(0); i < args.count; i += get_global_size(0)) {
         store_word(AT(keys), i, args.column.size, load_key(args.column, AT(records), i));
     }
 }

@@ -7,7 +7,7 @@ INLINE void count_range(local uint *counts, const radix_pass *pass, position beg
     for (position base = begin + item_id(); base < end; base += 16 * GROUP) {
         global const key_bits *mine = pass->from.keys + base;
         const uint left = (uint)min(end - base, (position)(16 * GROUP));
-        word keys[16];
+        held_bits keys[16];
         UNROLLED for (uint row = 0; row < 16; row++) {
             keys[row] = row * GROUP < left ? mine[row * GROUP] : 0;
         }

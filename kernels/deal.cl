@@ -22,7 +22,7 @@ enum { TAG_SPOT_BITS = 16, TAG_SPOT_MASK = (1 << TAG_SPOT_BITS) - 1 };
 
 typedef struct {
     union {
-        word keys[TILE]; /* or their codes or tags */
+        held_bits keys[TILE]; /* or their codes or tags */
         value_word payload[TILE];
     } stage;
     position targets[RADIX];  /* a digit's place in the array, less its place on the stage */
@@ -47,32 +47,33 @@ INLINE bool is_full(const tile_state *tile) { return tile->size == GROUP * tile-
 
 /* Digits are needed twice, and a compiler would rather spill them than work them out again. A zero
  * that it cannot see through prevents that. */
-INLINE uint held_digit(word held, const radix_pass *pass, deal_method method, uint zero) {
-    return digit_of(method == DEAL_CODES ? held : rank_of(held ^ zero, pass->order),
+INLINE uint held_digit(held_bits held, const radix_pass *pass, deal_method method, uint zero) {
+    return digit_of(method == DEAL_CODES ? (word)held : rank_of(held ^ zero, pass->order),
                     pass->digit + zero);
 }
 
 /* A short tile is filled up with keys that sort last, and are never written. */
-INLINE void load_keys(word *held, const radix_pass *pass, const tile_state *tile,
+INLINE void load_keys(held_bits *held, const radix_pass *pass, const tile_state *tile,
                       deal_method method) {
     global const key_bits *keys = pass->from.keys + tile->first + spot_of(0, tile->rows);
     if (is_full(tile)) {
         UNROLLED for (uint row = 0; row < tile->rows; row++) { held[row] = keys[row * LANES]; }
     } else {
-        const word filler = method == DEAL_CODES ? key_from_code(~(word)0, pass->order, IS_FLOAT)
-                                                 : (word)pass->order.last_key;
+        const held_bits filler = method == DEAL_CODES
+                                     ? key_from_code(~(word)0, pass->order, IS_FLOAT)
+                                     : (held_bits)pass->order.last_key << KEY_SHIFT;
         UNROLLED for (uint row = 0; row < tile->rows; row++) {
             held[row] = row < rows_within(tile->size, tile->rows) ? keys[row * LANES] : filler;
         }
     }
     if (method == DEAL_CODES) {
         UNROLLED for (uint row = 0; row < tile->rows; row++) {
-            held[row] = key_code(held[row], pass->order, IS_FLOAT);
+            held[row] = code_of(held[row], pass->order);
         }
     }
 }
 
-INLINE void count_digits(local tile_memory *memory, const word *held, const radix_pass *pass,
+INLINE void count_digits(local tile_memory *memory, const held_bits *held, const radix_pass *pass,
                          const tile_state *tile, deal_method method) {
     local uint *seats = memory->seats[team_id()];
     UNROLLED for (uint i = 0; i < RADIX / LANES; i++) { seats[i * LANES + lane_id()] = 0; }
@@ -132,7 +133,7 @@ INLINE uint claim_by_matching(local tile_memory *memory, uint digit) {
 }
 
 /* Atomics on one counter take turns, so with `skewed` the popular digit is counted by ballot. */
-INLINE void deal_rows(local tile_memory *memory, const word *held, const radix_pass *pass,
+INLINE void deal_rows(local tile_memory *memory, const held_bits *held, const radix_pass *pass,
                       const tile_state *tile, deal_method method, bool skewed) {
     local uint *seats = memory->seats[team_id()];
     const uint popular = memory->popular % RADIX;

@@ -3,6 +3,13 @@
  *
  * The table holds the bounds of the spans, and after them the ranges that batches pass on. */
 
+typedef struct {
+    side from;
+    side to;
+    key_order order;
+    uint low_bits;
+} finish_job;
+
 INLINE global uint64_t *span_bounds(const arrays *all) { return all->table; }
 
 INLINE global key_range *leftover_ranges(const arrays *all, sort_args args) {
@@ -51,6 +58,24 @@ KERNEL void cut_spans(SORT_PARAMETERS) {
     }
 }
 
+/* Finds the runs among `available` keys, and returns how many keys are in runs that end there. */
+INLINE uint find_runs(local batch_memory *memory, batch_rows *rows, const finish_job *job,
+                      position first, uint available) {
+    key_bits keys[BATCH_ROWS];
+    load_keys_within(keys, BATCH_ROWS, job->from.keys + first, rows_within(available, BATCH_ROWS));
+    stage_keys(memory, keys);
+
+    rows->heads = heads_past(available) | (item_id() == 0);
+    word previous = rank_of(memory->stage.keys[max(first_held(), 1U) - 1], job->order);
+    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
+        const word rank = rank_of(memory->stage.keys[first_held() + row], job->order);
+        rows->heads |= (rank ^ previous) >= (word)1 << job->low_bits ? 1U << row : 0;
+        rows->cards[row] = rank << (WORD_BITS - job->low_bits);
+        previous = rank;
+    }
+    return min(list_runs(memory, rows), available);
+}
+
 KERNEL void sort_spans(SORT_PARAMETERS) {
     local batch_memory memory;
     const arrays all = ARRAYS;
@@ -64,8 +89,10 @@ KERNEL void sort_spans(SORT_PARAMETERS) {
     lanes_open(&memory.group.lanes);
 
     while (first < end) {
-        uint size;
-        const bool sorted = sort_batch(&memory, &job, first, end, &size);
+        batch_rows rows;
+        const uint size =
+            find_runs(&memory, &rows, &job, first, (uint)min(end - first, (position)BATCH));
+        const bool sorted = sort_runs(&memory, &rows, job.from, job.to, first, size, end);
         const position next = size > 0 ? first + size : run_end(&memory.group, &job, first, end);
         if (!sorted && item_id() == 0) {
             const key_range range = {first, next};

@@ -30,7 +30,7 @@ enum { BLOCK = 4, LOAD_ROWS = 16 };
 INLINE void load_ranks(local word *ranks, global const key_bits *keys, uint size, key_order order) {
     const uint padded = (size + BLOCK - 1) / BLOCK * BLOCK;
     for (uint base = item_id(); base < padded; base += LOAD_ROWS * GROUP) {
-        word held[LOAD_ROWS];
+        held_bits held[LOAD_ROWS];
         UNROLLED for (uint row = 0; row < LOAD_ROWS; row++) {
             held[row] = base + row * GROUP < size ? (keys + base)[row * GROUP] : 0;
         }

@@ -2,7 +2,7 @@
  * args.words words of args.size bytes. */
 
 KERNEL void copy_elements(ARRAY(from), ARRAY(to), const reorder_args args) {
-    for (EACH_ITEM(i, args.count * args.words)) {
+    for (ulong i = get_global_id(0); i < args.count * args.words; i += get_global_size(0)) {
         store_word(AT(to), i, args.size, load_word(AT(from), i, args.size));
     }
 }
@@ -13,7 +13,7 @@ INLINE ulong index_at(global const uchar *indices, ulong i, reorder_args args) {
 
 /* A gather, or with args.scatters a scatter. */
 KERNEL void move_elements(ARRAY(from), ARRAY(to), ARRAY(indices), const reorder_args args) {
-    for (EACH_ITEM(i, args.count * args.words)) {
+    for (ulong i = get_global_id(0); i < args.count * args.words; i += get_global_size(0)) {
         const ulong element = args.words == 1 ? i : i / args.words;
         const ulong index = index_at(AT(indices), element, args);
         const ulong other = i + (index - element) * args.words;
@@ -25,7 +25,7 @@ KERNEL void move_elements(ARRAY(from), ARRAY(to), ARRAY(indices), const reorder_
 }
 
 KERNEL void invert(ARRAY(indices), ARRAY(to), const reorder_args args) {
-    for (EACH_ITEM(i, args.count)) {
+    for (ulong i = get_global_id(0); i < args.count; i += get_global_size(0)) {
         const ulong index = index_at(AT(indices), i, args);
         if (index < args.range) {
             store_word(AT(to), index, args.index_size,
@@ -37,7 +37,7 @@ KERNEL void invert(ARRAY(indices), ARRAY(to), const reorder_args args) {
 /* All ones, but for the last key in each element's column, which may have no bytes. */
 KERNEL void pad(ARRAY(tail), const column_args args) {
     const key_column column = args.column;
-    for (EACH_ITEM(i, args.count * column.stride)) {
+    for (ulong i = get_global_id(0); i < args.count * column.stride; i += get_global_size(0)) {
         const ulong byte = i % column.stride - column.offset;
         AT(tail)[i] = byte < column.size ? (uchar)(column.order.last_key >> 8 * byte) : 0xff;
     }

@@ -36,91 +36,139 @@ INLINE wide_sums scan_items(local sums_memory *memory, ulong value) {
     return sums;
 }
 
+/* As many elements as fill the stage, and an odd number. `size` is a constant. Loops still run to
+ * MOST_ROWS, as compilers unroll them before they know it. */
+#define MOST_ROWS (2 * TILE_ROWS - 1)
+INLINE uint rows_for(uint size) { return size == 4 ? MOST_ROWS : TILE_ROWS; }
+
 /* Spans are of whole tiles. */
-INLINE ulong span_start(ulong count, ulong span) {
-    return min((count + TILE - 1) / TILE * span / get_num_groups(0) * TILE, count);
+INLINE ulong span_start(ulong count, ulong span, uint size) {
+    const uint tile = GROUP * rows_for(size);
+    return min((count + tile - 1) / tile * span / get_num_groups(0) * tile, count);
+}
+
+INLINE uint tile_length(ulong first, ulong end, uint size) {
+    return (uint)min(end - min(first, end), (ulong)(GROUP * rows_for(size)));
 }
 
 INLINE void load_tile(ulong *held, global const uchar *input, ulong first, ulong end, uint size) {
-    const uint length = (uint)min(end - first, (ulong)TILE);
+    const uint length = tile_length(first, end, size);
+    global const uchar *mine = input + (first + item_id()) * size;
+    UNROLLED for (uint row = 0; row < MOST_ROWS; row++) {
+        held[row] = row < rows_for(size) && row * GROUP + item_id() < length
+                        ? load_word(mine, row * GROUP, size)
+                        : 0;
+    }
+}
+
+INLINE ulong staged(local const ulong *stage, uint spot, uint size) {
+    return size == 4 ? ((local const uint *)stage)[spot] : stage[spot];
+}
+
+INLINE void set_staged(local ulong *stage, uint spot, uint size, ulong value) {
     if (size == 4) {
-        global const uint *mine = (global const uint *)input + first + item_id();
-        UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-            held[row] = row * GROUP + item_id() < length ? mine[row * GROUP] : 0;
-        }
+        ((local uint *)stage)[spot] = (uint)value;
     } else {
-        global const ulong *mine = (global const ulong *)input + first + item_id();
-        UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-            held[row] = row * GROUP + item_id() < length ? mine[row * GROUP] : 0;
-        }
+        stage[spot] = value;
     }
 }
 
-INLINE void store_tile(local const ulong *stage, global uchar *output, ulong first, ulong end,
-                       uint size) {
-    const uint length = (uint)min(end - first, (ulong)TILE);
-    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-        const uint spot = row * GROUP + item_id();
-        if (spot < length && size == 4) {
-            ((global uint *)output + first)[spot] = (uint)stage[spot];
-        } else if (spot < length) {
-            ((global ulong *)output + first)[spot] = stage[spot];
-        }
-    }
-}
-
-/* From the end, so that what the next launch reads first is still in the cache. */
-KERNEL void sum_spans(ARRAY(input), ARRAY(sums), const scan_args args) {
-    local sums_memory memory;
-    const ulong begin = span_start(args.count, get_group_id(0));
-    const ulong end = span_start(args.count, get_group_id(0) + 1);
+/* From the last span, so that what the next launch reads first is still in the cache. */
+INLINE void sum_span(local sums_memory *memory, global const uchar *input, global uchar *sums,
+                     ulong count, uint size) {
+    const ulong span = get_num_groups(0) - 1 - get_group_id(0);
+    const ulong end = span_start(count, span + 1, size);
     ulong sum = 0;
-    for (ulong tile = (end - begin + TILE - 1) / TILE; tile > 0; tile--) {
-        ulong held[TILE_ROWS];
-        load_tile(held, AT(input), begin + (tile - 1) * TILE, end, args.size);
-        UNROLLED for (uint row = 0; row < TILE_ROWS; row++) { sum += held[row]; }
+    for (ulong first = span_start(count, span, size); first < end;
+         first += GROUP * rows_for(size)) {
+        ulong held[MOST_ROWS];
+        load_tile(held, input, first, end, size);
+        UNROLLED for (uint row = 0; row < MOST_ROWS; row++) { sum += held[row]; }
     }
-    const ulong total = scan_items(&memory, sum).total;
+    const ulong total = scan_items(memory, size == 4 ? (uint)sum : sum).total;
     if (item_id() == 0) {
-        store_word(AT(sums), get_group_id(0), sizeof total, total);
+        store_word(sums, span, size, total);
     }
 }
 
-KERNEL void scan_spans(ARRAY(input), ARRAY(output), ARRAY(sums), ARRAY(total),
-                       const scan_args args) {
-    local ulong stage[TILE];
-    local sums_memory memory;
-    const ulong end = span_start(args.count, get_group_id(0) + 1);
-    ulong before = 0;
-    for (uint span = item_id(); span < get_group_id(0); span += GROUP) {
-        before += load_word(AT(sums), span, sizeof before);
+/* Scans a staged tile from `before`, and returns its sum. */
+INLINE ulong scan_stage(local ulong *stage, local sums_memory *memory, ulong before, bool inclusive,
+                        uint size) {
+    const uint mine = item_id() * rows_for(size);
+    ulong sum = 0;
+    UNROLLED for (uint row = 0; row < MOST_ROWS; row++) {
+        sum += row < rows_for(size) ? staged(stage, mine + row, size) : 0;
     }
-    before = scan_items(&memory, before).total;
+    const wide_sums sums = scan_items(memory, size == 4 ? (uint)sum : sum);
+    sum = before + sums.before_item;
+    UNROLLED for (uint row = 0; row < MOST_ROWS; row++) {
+        if (row < rows_for(size)) {
+            const ulong through = sum + staged(stage, mine + row, size);
+            set_staged(stage, mine + row, size, inclusive ? through : sum);
+            sum = through;
+        }
+    }
+    group_sync();
+    return sums.total;
+}
+
+/* Each tile is loaded while the one before it is scanned. `total` may be NULL. */
+INLINE void scan_span(local ulong *stage, local sums_memory *memory, global const uchar *input,
+                      global uchar *output, global const uchar *sums, global uchar *total,
+                      scan_args args, uint size) {
+    const ulong end = span_start(args.count, get_group_id(0) + 1, size);
+    ulong first = span_start(args.count, get_group_id(0), size);
+    ulong held[MOST_ROWS];
+    load_tile(held, input, first, end, size);
+    ulong before = 0;
+    UNROLLED_BY_8 for (uint span = item_id(); span < get_group_id(0); span += GROUP) {
+        before += load_word(sums, span, size);
+    }
+    before = scan_items(memory, before).total;
     group_sync();
 
-    for (ulong first = span_start(args.count, get_group_id(0)); first < end; first += TILE) {
-        ulong held[TILE_ROWS];
-        load_tile(held, AT(input), first, end, args.size);
-        UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-            stage[row * GROUP + item_id()] = held[row];
+    for (; first < end; first += GROUP * rows_for(size)) {
+        UNROLLED for (uint row = 0; row < MOST_ROWS; row++) {
+            if (row < rows_for(size)) {
+                set_staged(stage, row * GROUP + item_id(), size, held[row]);
+            }
         }
+        load_tile(held, input, first + GROUP * rows_for(size), end, size);
         group_sync();
-        ulong sum = 0;
-        UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-            const ulong addend = stage[item_id() * TILE_ROWS + row];
-            held[row] = sum + (args.inclusive ? addend : 0);
-            sum += addend;
+        before += scan_stage(stage, memory, before, args.inclusive, size);
+        global uchar *mine = output + (first + item_id()) * size;
+        UNROLLED for (uint row = 0; row < MOST_ROWS; row++) {
+            if (row < rows_for(size) && row * GROUP + item_id() < tile_length(first, end, size)) {
+                store_word(mine, row * GROUP, size, staged(stage, row * GROUP + item_id(), size));
+            }
         }
-        const wide_sums sums = scan_items(&memory, sum);
-        UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-            stage[item_id() * TILE_ROWS + row] = before + sums.before_item + held[row];
-        }
-        before += sums.total;
-        group_sync();
-        store_tile(stage, AT(output), first, end, args.size);
         group_sync();
     }
-    if (total_buffer && get_group_id(0) + 1 == get_num_groups(0) && item_id() == 0) {
-        store_word(AT(total), 0, args.size, before);
+    if (total && get_group_id(0) + 1 == get_num_groups(0) && item_id() == 0) {
+        store_word(total, 0, size, before);
     }
+}
+
+KERNEL void sum_spans_32(ARRAY(input), ARRAY(sums), const scan_args args) {
+    local sums_memory memory;
+    sum_span(&memory, AT(input), AT(sums), args.count, 4);
+}
+
+KERNEL void sum_spans_64(ARRAY(input), ARRAY(sums), const scan_args args) {
+    local sums_memory memory;
+    sum_span(&memory, AT(input), AT(sums), args.count, 8);
+}
+
+KERNEL void scan_spans_32(ARRAY(input), ARRAY(output), ARRAY(sums), ARRAY(total),
+                          const scan_args args) {
+    local ulong stage[TILE];
+    local sums_memory memory;
+    scan_span(stage, &memory, AT(input), AT(output), AT(sums), AT(total), args, 4);
+}
+
+KERNEL void scan_spans_64(ARRAY(input), ARRAY(output), ARRAY(sums), ARRAY(total),
+                          const scan_args args) {
+    local ulong stage[TILE];
+    local sums_memory memory;
+    scan_span(stage, &memory, AT(input), AT(output), AT(sums), AT(total), args, 8);
 }

@@ -1,131 +1,175 @@
-/* The segmented sort. A segment is cut into pieces from its own start. The first launch sorts all
- * pieces, as many at a time as fit the stage, which is the end for short segments. Each further
- * launch merges the runs of the longer ones in pairs. Every segment starts on the side that makes
- * its last merge land in the output.
- *
- * The offsets are the caller's, and unchecked. Whatever is made from them is clamped. */
+/* The segmented sort. A segment is cut into *pieces*, a batch long, from its own start. The first
+ * launch sorts all pieces, as many at a time as fit a batch, which is the end for short segments.
+ * Each further launch merges the runs of the longer ones in pairs. Every segment starts on the side
+ * that makes its last merge land in the output. */
 
 #define SEGMENT_PARAMETERS SORT_BUFFERS, global const uchar *offsets, const sort_args args
 
+/* What the work-items find out together about a batch. */
 typedef struct {
-    global const uchar *offsets;
-    ulong length;
-    ulong key_count;
-    uint offset_size;
-} segment_list;
+    uint heads[BATCH / 32 + 2]; /* a bit for each spot at which a segment starts */
+    uint passed;                /* segments that start in it, or right behind */
+    uint varying[2];            /* low and high word: the bits in which ranks differ */
+} batch_facts;
 
 typedef struct {
-    ulong number;
-    ulong begin;
-    ulong end;
-} segment;
+    union {
+        batch_memory bins;
+        stage_memory merges;
+    } way;
+    batch_facts facts;
+    segment span[2]; /* at both ends of this work-group's span */
+} segments_memory;
 
-INLINE ulong offset_of(const segment_list *list, ulong i) {
-    return list->offset_size == 4 ? ((global const uint *)list->offsets)[i]
-                                  : ((global const ulong *)list->offsets)[i];
+INLINE position piece_start(position segment_begin, position at) {
+    return at - (at - segment_begin) % BATCH;
 }
 
-INLINE bool starts_by(const segment_list *list, ulong number, ulong at) {
-    return number < list->length && offset_of(list, number) <= at;
+INLINE uint merges_for(position length) {
+    return 8 * (uint)sizeof length - (uint)clz((length - 1) / BATCH);
 }
 
-/* The segment that holds position `at`: number `earliest`, or one about `stride` later. */
-INLINE segment segment_at(const segment_list *list, ulong at, ulong earliest, ulong stride) {
-    for (; starts_by(list, earliest + stride, at); stride *= 2) {
-        earliest += stride;
-    }
-    for (stride /= 2; stride > 0; stride /= 2) {
-        earliest += starts_by(list, earliest + stride, at) ? stride : 0;
-    }
-    const segment found = {earliest, min(offset_of(list, earliest), at),
-                           min(max(offset_of(list, earliest + 1), at + 1), list->key_count)};
-    return found;
+INLINE position even_start(sort_args args, ulong span) {
+    return (position)(args.count * span / get_num_groups(0));
 }
 
-INLINE segment find_segment(const segment_list *list, ulong at) {
-    return segment_at(list, at, 0, 1UL << (64 - clz(list->length)));
-}
-
-INLINE ulong piece_start(ulong segment_begin, ulong at) {
-    return at - (at - segment_begin) % PIECE;
-}
-
-INLINE uint merges_for(ulong length) { return 64 - (uint)clz((length - 1) / PIECE); }
-
-/* Notes the segment at this work-item's first spot, and returns the spots that start one. The
- * spots past the keys are one each. */
-INLINE uint find_heads(local stage_memory *memory, const segment_list *list, ulong earliest,
-                       ulong first, uint size) {
-    const uint mine = first_held();
-    const uint filled = min(size - min(mine, size), (uint)TILE_ROWS);
-    uint heads = UINT_MAX << filled;
-    memory->begins[item_id()] = memory->ends[item_id()] = (ushort)mine;
-    for (uint row = 0; row < filled;) {
-        const segment found = segment_at(list, first + mine + row, earliest, 1);
-        const uint end = (uint)min(found.end - first, (ulong)size);
-        if (row == 0) {
-            memory->begins[item_id()] = (ushort)(max(found.begin, first) - first);
-            memory->ends[item_id()] = (ushort)end;
+/* Finds this work-group's span, and its share of the table: the segment at each multiple of BATCH.
+ */
+INLINE void map_segments(local segment *span, global key_range *table, const segment_list *list,
+                         sort_args args) {
+    for (ulong task = item_id();; task += GROUP) {
+        const ulong entry = get_group_id(0) + (task - 2) * get_num_groups(0);
+        if (task >= 2 && entry * BATCH >= args.count) {
+            break;
         }
-        heads |= 1U << row;
-        earliest = found.number;
-        row = end - mine;
+        const position at =
+            task < 2 ? even_start(args, get_group_id(0) + task) : (position)entry * BATCH;
+        const segment found = find_segment(list, min(at, list->key_count - 1));
+        if (task < 2) {
+            span[task] = found;
+        } else {
+            const key_range range = {found.begin, found.end};
+            table[entry] = range;
+        }
     }
-    return heads;
 }
 
-/* Where a work-group's span starts, at the start of a piece. */
-INLINE ulong span_start(const segment_list *list, ulong span, ulong *number) {
-    const ulong even = list->key_count * span / get_num_groups(0);
-    const segment found = find_segment(list, min(even, list->key_count - 1));
-    *number = found.number;
-    return even < list->key_count ? piece_start(found.begin, even) : even;
+INLINE position span_edge(local const segment *span, uint which, sort_args args) {
+    const position even = even_start(args, get_group_id(0) + which);
+    return even < args.count ? piece_start(span[which].begin, even) : even;
 }
 
-/* Also fills the table with the segment at each multiple of PIECE. */
+INLINE void clear_facts(local batch_facts *facts) {
+    for (uint i = item_id(); i < BATCH / 32 + 2; i += GROUP) {
+        facts->heads[i] = i == 0;
+    }
+    if (item_id() == 0) {
+        facts->passed = 0;
+        facts->varying[0] = facts->varying[1] = 0;
+    }
+}
+
+/* Stages the keys from `first` to `limit`, and fills in the facts. */
+INLINE void survey_batch(local segments_memory *memory, const segment_list *list, ulong number,
+                         global const key_bits *from, position first, position limit,
+                         key_order order) {
+    local batch_facts *facts = &memory->facts;
+    const uint filled = rows_within((uint)(limit - first), BATCH_ROWS);
+    key_bits keys[BATCH_ROWS];
+    load_keys_within(keys, BATCH_ROWS, from + first, filled);
+    const word some_rank = rank_of(from[first], order);
+    for (uint later = item_id() + 1; later < INT_MAX && starts_by(list, number + later, limit);
+         later += GROUP) {
+        const uint spot = (uint)(max(offset_of(list, number + later), (ulong)first) - first);
+        atomic_or(&facts->heads[spot / 32], 1U << spot % 32);
+        atomic_max(&facts->passed, later);
+    }
+    word varying = 0;
+    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
+        varying |= row < filled ? rank_of(keys[row], order) ^ some_rank : 0;
+    }
+    atomic_or(&facts->varying[0], (uint)varying);
+    if (sizeof varying > sizeof(uint)) {
+        atomic_or(&facts->varying[1], (uint)((ulong)varying >> 32));
+    }
+    stage_keys(&memory->way.bins, keys);
+}
+
+/* A fraction is a rank without the high bits that the whole batch agrees on. */
+INLINE void read_batch(local const segments_memory *memory, batch_rows *rows, uint size,
+                       key_order order) {
+    local const batch_facts *facts = &memory->facts;
+    local const uint *heads = facts->heads + first_held() / 32;
+    const uint own = (uint)(upsample(heads[1], heads[0]) >> first_held() % 32);
+    rows->heads = (own & (uint)((1UL << BATCH_ROWS) - 1)) | heads_past(size);
+    const word agreed = clz((word)upsample(facts->varying[1], facts->varying[0]) | 1);
+    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
+        rows->cards[row] = rank_of(memory->way.bins.stage.keys[first_held() + row], order)
+                           << agreed;
+    }
+}
+
+INLINE void sort_batch(local segments_memory *memory, side from, side to, position first, uint size,
+                       position end, key_order order) {
+    batch_rows rows;
+    read_batch(memory, &rows, size, order);
+    list_runs(&memory->way.bins, &rows);
+    local const uint *own_run =
+        memory->way.bins.stage.binning.run_starts + rows.runs_before + (rows.heads & 1) - 1;
+    const uint own_extent = own_run[0] << 16 | own_run[1];
+    clear_facts(&memory->facts);
+
+    const bool sorted = sort_runs(&memory->way.bins, &rows, from, to, first, size, end);
+    group_sync();
+    if (!sorted) {
+        const stage_source source = {from, first, 0, size, size};
+        memory->way.merges.begins[item_id()] = (ushort)(own_extent >> 16);
+        memory->way.merges.ends[item_id()] = (ushort)own_extent;
+        load_stage(&memory->way.merges, &source);
+        sort_stage(&memory->way.merges, rows.heads, order);
+        store_stage(&memory->way.merges, &source, to, first);
+        lanes_open(&memory->way.bins.group.lanes);
+        group_sync();
+    }
+}
+
 KERNEL void sort_pieces(SEGMENT_PARAMETERS) {
-    local stage_memory memory;
+    local segments_memory memory;
     const arrays all = ARRAYS;
-    const segment_list list = {offsets + args.offsets_at, args.segment_count, args.count,
+    const segment_list list = {offsets + args.offsets_at, args.segment_count, (position)args.count,
                                args.offset_size};
-    for (ulong i = get_group_id(0) * GROUP + item_id(); i * PIECE < args.count;
-         i += get_num_groups(0) * GROUP) {
-        const segment found = find_segment(&list, i * PIECE);
-        const key_range range = {found.begin, found.end};
-        ((global key_range *)all.table)[i] = range;
-    }
-    ulong number;
-    const ulong end = span_start(&list, get_group_id(0) + 1, &number);
-    ulong first = span_start(&list, get_group_id(0), &number);
+    map_segments(memory.span, all.table, &list, args);
+    clear_facts(&memory.facts);
+    lanes_open(&memory.way.bins.group.lanes);
     group_sync();
 
-    while (first < end) {
-        const segment opening = segment_at(&list, first, number, 1);
-        const ulong limit = min(first + PIECE, end);
-        const segment beyond = segment_at(&list, min(limit, args.count - 1), opening.number, 1);
-        const ulong cut = limit < end ? piece_start(beyond.begin, limit) : end;
-        const uint size = (uint)((cut > first ? cut : limit) - first);
+    const position end = span_edge(memory.span, 1, args);
+    ulong number = memory.span[0].number;
+    for (position first = span_edge(memory.span, 0, args); first < end;) {
+        /* A batch goes to one side, so a piece for the spare one is left on its own. */
+        const segment opening = segment_around(&list, number, first);
+        const bool to_spare = merges_for(opening.end - opening.begin) % 2 == 1;
+        const position limit = min(min(first + BATCH, end), to_spare ? opening.end : end);
+        survey_batch(&memory, &list, number, all.input.keys, first, limit, args.order);
 
-        const stage_source source = {all.input, first, 0, size, size};
-        const uint heads = find_heads(&memory, &list, opening.number, first, size);
-        load_stage(&memory, &source);
-        sort_stage(&memory, heads, args.order);
-        const bool starts_spare = merges_for(opening.end - opening.begin) % 2 == 1;
-        store_stage(&memory, &source, &all, first,
-                    starts_spare ? (uint)min(opening.end - first, (ulong)size) : 0);
+        number += memory.facts.passed;
+        const position cut =
+            limit < end ? piece_start(segment_around(&list, number, limit).begin, limit) : end;
+        const uint size = (uint)((cut > first ? cut : limit) - first);
+        sort_batch(&memory, all.input, side_of(&all, to_spare ? SIDE_SPARE : SIDE_OUTPUT), first,
+                   size, end, args.order);
         first += size;
-        number = beyond.number;
         group_sync();
     }
 }
 
 /* How many of the first `taken` merged keys come from the left run. */
-INLINE ulong cut_runs(global const key_bits *left, ulong left_size, ulong right_size, ulong taken,
-                      key_order order) {
-    ulong low = taken - min(taken, right_size);
-    ulong high = min(taken, left_size);
+INLINE position cut_runs(global const key_bits *left, position left_size, position right_size,
+                         position taken, key_order order) {
+    position low = taken - min(taken, right_size);
+    position high = min(taken, left_size);
     while (low < high) {
-        const ulong i = (low + high) / 2;
+        const position i = (low + high) / 2;
         if (rank_of(left[left_size + taken - 1 - i], order) < rank_of(left[i], order)) {
             high = i;
         } else {
@@ -136,43 +180,66 @@ INLINE ulong cut_runs(global const key_bits *left, ulong left_size, ulong right_
 }
 
 /* Makes the piece from `first` on of a merge at this level. */
-INLINE void merge_piece(local stage_memory *memory, const arrays *all, key_range whole, ulong first,
-                        uint level, key_order order) {
+INLINE void merge_piece(local stage_memory *memory, local position *cuts, const arrays *all,
+                        segment whole, position first, uint level, key_order order) {
     const bool to_spare = (merges_for(whole.end - whole.begin) - level) % 2 == 0;
     const side from = side_of(all, to_spare ? SIDE_OUTPUT : SIDE_SPARE);
-    const ulong run = (ulong)PIECE << level;
-    const ulong base = whole.begin + ((first - whole.begin) / PIECE >> (level + 1)) * 2 * run;
-    const ulong left_size = min(whole.end - base, run);
-    const ulong right_size = min(whole.end - base - left_size, run);
-    const uint size = (uint)min(whole.end - first, (ulong)PIECE);
+    const position run = (position)BATCH << level;
+    const position base = whole.begin + ((first - whole.begin) / BATCH >> (level + 1)) * 2 * run;
+    const position left_size = min(whole.end - base, run);
+    const position right_size = min(whole.end - base - left_size, run);
+    const uint size = (uint)min(whole.end - first, (position)BATCH);
     for (uint i = item_id(); i < 2; i += GROUP) {
-        memory->cuts[i] =
-            cut_runs(from.keys + base, left_size, right_size, first - base + i * size, order);
+        cuts[i] = cut_runs(from.keys + base, left_size, right_size, first - base + i * size, order);
     }
     group_sync();
 
-    const ulong cut = memory->cuts[0];
+    const position cut = cuts[0];
     const stage_source source = {from, base + cut, first + left_size - cut,
-                                 (uint)(clamp(memory->cuts[1], cut, cut + size) - cut), size};
+                                 (uint)(clamp(cuts[1], cut, cut + size) - cut), size};
     const run_pair runs = {0, source.first_size, size, 0, size};
     load_stage(memory, &source);
     merge_on_stage(memory, runs, order);
-    store_stage(memory, &source, all, first, to_spare ? size : 0);
+    store_stage(memory, &source, side_of(all, to_spare ? SIDE_SPARE : SIDE_OUTPUT), first);
+}
+
+INLINE segment table_entry(const arrays *all, position i) {
+    const key_range range = ((global const key_range *)all->table)[i];
+    const segment whole = {0, (position)range.begin, (position)range.end};
+    return whole;
 }
 
 /* Each entry of the table stands for the piece at its position, and for a last one that has none.
  */
 KERNEL void merge_pieces(SEGMENT_PARAMETERS) {
     local stage_memory memory;
+    local position cuts[2];
+    local uint has_work;
     const arrays all = ARRAYS;
-    for (ulong i = get_group_id(0); i * PIECE < args.count; i += get_num_groups(0)) {
-        const key_range whole = ((global const key_range *)all.table)[i];
-        ulong first = piece_start(whole.begin, i * PIECE);
-        const ulong last = (i + 1) * PIECE < whole.end ? first + 1 : whole.end;
-        const ulong end = args.slot < merges_for(whole.end - whole.begin) ? last : first;
+    const position groups = (position)get_num_groups(0);
+    const position entries = (position)((args.count - 1) / BATCH) + 1;
+
+    /* Most launches have nothing to do, and must find that out in one round of loads. */
+    if (item_id() == 0) {
+        has_work = 0;
+    }
+    group_sync();
+    for (position i = (position)get_group_id(0) + item_id() * groups; i < entries;
+         i += GROUP * groups) {
+        const segment whole = table_entry(&all, i);
+        if (args.slot < merges_for(whole.end - whole.begin)) {
+            atomic_or(&has_work, 1);
+        }
+    }
+    group_sync();
+    for (position i = has_work ? (position)get_group_id(0) : entries; i < entries; i += groups) {
+        const segment whole = table_entry(&all, i);
+        position first = piece_start(whole.begin, i * BATCH);
+        const position last = (i + 1) * BATCH < whole.end ? first + 1 : whole.end;
+        const position end = args.slot < merges_for(whole.end - whole.begin) ? last : first;
         group_sync();
-        for (; first < end; first += PIECE) {
-            merge_piece(&memory, &all, whole, first, args.slot, args.order);
+        for (; first < end; first += BATCH) {
+            merge_piece(&memory, cuts, &all, whole, first, args.slot, args.order);
             group_sync();
         }
         group_sync();

@@ -1,15 +1,11 @@
-/* A merge sort of a *piece* of keys on a stage in local memory, which keeps segments apart. Each
- * work-item holds TILE_ROWS consecutive spots, which meet no bank conflicts as that number is odd.
- */
-
-#define PIECE (GROUP * TILE_ROWS)
+/* A merge sort of a batch, which keeps its segments apart. It is slower than the bins, but
+ * indifferent to how the keys are spread. Its last round also merges runs in global memory. */
 
 typedef struct {
-    key_bits keys[PIECE + 1];
-    ushort origins[VALUE_WORDS > 0 ? PIECE : 1]; /* the spot at which each key was loaded */
+    key_bits keys[BATCH + 1];
+    ushort origins[VALUE_WORDS > 0 ? BATCH : 1]; /* the spot at which each key was loaded */
     ushort begins[GROUP]; /* of the segment that holds each work-item's first spot */
     ushort ends[GROUP];
-    ulong cuts[2];
 } stage_memory;
 
 /* Two neighbouring runs. Only the segment from `low` to `high` lies in both, and needs merging. */
@@ -21,28 +17,29 @@ typedef struct {
     uint high;
 } run_pair;
 
-INLINE uint first_held(void) { return item_id() * TILE_ROWS; }
-
 /* Sorts this work-item's spots by counting. `heads` has a bit for each that starts a segment. */
 INLINE void sort_held(local stage_memory *memory, uint heads, key_order order) {
-    key_bits keys[TILE_ROWS];
-    word ranks[TILE_ROWS];
-    uint places[TILE_ROWS];
-    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-        keys[row] = memory->keys[first_held() + row];
-        ranks[row] = rank_of(keys[row], order);
+    word ranks[BATCH_ROWS];
+    uint places[BATCH_ROWS];
+    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
+        ranks[row] = rank_of(memory->keys[first_held() + row], order);
         places[row] = first_held() + row;
     }
-    UNROLLED for (uint later = 1; later < TILE_ROWS; later++) {
-        UNROLLED for (uint earlier = 0; earlier < later; earlier++) {
+    UNROLLED for (uint later = 1; later < BATCH_ROWS; later++) {
+        UNROLLED for (uint earlier = 0; earlier < BATCH_ROWS; earlier++) {
             const uint between = (2U << later) - (2U << earlier);
-            if (((heads & between) == 0) & (ranks[later] < ranks[earlier])) {
+            if ((earlier < later) & ((heads & between) == 0) & (ranks[later] < ranks[earlier])) {
                 places[earlier]++;
                 places[later]--;
             }
         }
     }
-    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
+    lanes_sync(); /* so that the keys are read again, and not kept in registers */
+    key_bits keys[BATCH_ROWS];
+    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
+        keys[row] = memory->keys[first_held() + row];
+    }
+    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
         memory->keys[places[row]] = keys[row];
         if (VALUE_WORDS > 0) {
             memory->origins[places[row]] = (ushort)(first_held() + row);
@@ -80,7 +77,7 @@ INLINE void merge_held(local const stage_memory *memory, run_pair runs, key_orde
     key_bits right_key = memory->keys[right];
     word left_rank = rank_of(left_key, order);
     word right_rank = rank_of(right_key, order);
-    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
+    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
         const bool from_right =
             (left >= runs.middle) | overtakes(runs, right, right_rank, left, left_rank);
         const uint taken = from_right ? right : left;
@@ -100,15 +97,15 @@ INLINE void merge_held(local const stage_memory *memory, run_pair runs, key_orde
 /* Each work-item names the runs that its spots are in. */
 INLINE void merge_on_stage(local stage_memory *memory, run_pair runs, key_order order) {
     const bool active = runs.low < runs.middle && runs.middle < runs.high &&
-                        first_held() < runs.high && first_held() + TILE_ROWS > runs.low;
-    key_bits keys[TILE_ROWS];
-    uint origins[TILE_ROWS];
+                        first_held() < runs.high && first_held() + BATCH_ROWS > runs.low;
+    key_bits keys[BATCH_ROWS];
+    uint origins[BATCH_ROWS];
     if (active) {
         merge_held(memory, runs, order, keys, origins);
     }
     group_sync();
     if (active) {
-        UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
+        UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
             memory->keys[first_held() + row] = keys[row];
             if (VALUE_WORDS > 0) {
                 memory->origins[first_held() + row] = (ushort)origins[row];
@@ -124,9 +121,9 @@ INLINE void sort_stage(local stage_memory *memory, uint heads, key_order order) 
     group_sync();
     ROLLED for (uint width = 1; width < GROUP; width *= 2) {
         const uint middle = (item_id() | width) & ~(width - 1);
-        const uint first = (middle - width) * TILE_ROWS;
-        const uint end = (middle + width) * TILE_ROWS;
-        const run_pair runs = {first, middle * TILE_ROWS, end,
+        const uint first = (middle - width) * BATCH_ROWS;
+        const uint end = (middle + width) * BATCH_ROWS;
+        const run_pair runs = {first, middle * BATCH_ROWS, end,
                                max(first, (uint)memory->begins[middle]),
                                min(end, (uint)memory->ends[middle])};
         merge_on_stage(memory, runs, order);
@@ -136,24 +133,24 @@ INLINE void sort_stage(local stage_memory *memory, uint heads, key_order order) 
 /* The stage takes two stretches of a side, one after the other. */
 typedef struct {
     side from;
-    ulong first;
-    ulong second;
+    position first;
+    position second;
     uint first_size;
     uint size;
 } stage_source;
 
-INLINE ulong source_of(const stage_source *source, uint spot) {
+INLINE position source_of(const stage_source *source, uint spot) {
     return spot < source->first_size ? source->first + spot
                                      : source->second + (spot - source->first_size);
 }
 
 INLINE void load_stage(local stage_memory *memory, const stage_source *source) {
-    key_bits keys[TILE_ROWS];
-    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
+    key_bits keys[BATCH_ROWS];
+    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
         const uint spot = row * GROUP + item_id();
         keys[row] = spot < source->size ? source->from.keys[source_of(source, spot)] : 0;
     }
-    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
+    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
         memory->keys[row * GROUP + item_id()] = keys[row];
         if (VALUE_WORDS > 0) {
             memory->origins[row * GROUP + item_id()] = (ushort)(row * GROUP + item_id());
@@ -162,32 +159,27 @@ INLINE void load_stage(local stage_memory *memory, const stage_source *source) {
     group_sync();
 }
 
-/* Writes from `first` on: the first `spare_size` spots to the spare side, and the rest to the
- * output. Each word of the payload is read whole before it is written, as it may be in place. */
-INLINE void store_stage(local const stage_memory *memory, const stage_source *source,
-                        const arrays *all, ulong first, uint spare_size) {
-    UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-        const uint spot = row * GROUP + item_id();
-        if (spot < source->size) {
-            ((spot < spare_size ? all->spare.keys : all->output.keys) + first)[spot] =
-                memory->keys[spot];
+/* Each column is read whole before any of it is written, so the two sides may be the same. */
+INLINE void store_stage(local const stage_memory *memory, const stage_source *source, side to,
+                        position first) {
+    group_sync_all();
+    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
+        if (row * GROUP + item_id() < source->size) {
+            (to.keys + first + item_id())[row * GROUP] = memory->keys[row * GROUP + item_id()];
         }
     }
     group_sync();
     ROLLED for (uint part = 0; part != VALUE_WORDS; part++) {
-        value_word words[TILE_ROWS];
-        UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-            const uint spot = min(row * GROUP + item_id(), source->size - 1);
-            const uint origin = min((uint)memory->origins[spot], source->size - 1);
-            words[row] = payload_of(source->from, source_of(source, origin), part);
+        value_word words[BATCH_ROWS];
+        UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
+            const uint origin = memory->origins[row * GROUP + item_id()];
+            words[row] =
+                payload_of(source->from, source_of(source, min(origin, source->size - 1)), part);
         }
         group_sync_all();
-        UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-            const uint spot = row * GROUP + item_id();
-            if (spot < source->size) {
-                (spot < spare_size ? all->spare.payload
-                                   : all->output.payload)[word_index(first + spot, part)] =
-                    words[row];
+        UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
+            if (row * GROUP + item_id() < source->size) {
+                to.payload[word_index((size_t)first + item_id() + row * GROUP, part)] = words[row];
             }
         }
         group_sync();

@@ -2,9 +2,9 @@
  * which bits vary. Beside it, one work-group for each digit samples how often ranks tie on that
  * digit and all above it. */
 
-#define KEY_DIGITS ((uint)sizeof(key_bits))
+#define KEY_DIGITS ((uint)KEY_BYTES)
 #define SURVEY_CELLS (RADIX * COPIES)
-#define SURVEY_ROWS (64 / (uint)sizeof(word))
+#define SURVEY_ROWS (64 / (uint)sizeof(held_bits))
 
 /* Enough to tell runs that fit a batch of the finish from runs that don't. */
 #define SAMPLE_SIZE (SURVEY_CELLS / 2)
@@ -38,7 +38,7 @@ INLINE void sample_ranks(local uint *cells, local uint *values, local sample_tie
                          global const key_bits *keys, sort_args args, uint digit) {
     sample_ties mine = {0, 0, 0};
     for (uint base = item_id(); base < SAMPLE_SIZE; base += 8 * GROUP) {
-        word sample[8];
+        held_bits sample[8];
         UNROLLED for (uint row = 0; row < 8; row++) {
             const ulong draw = scramble(upsample(args.seed + 1, base + row * GROUP));
             sample[row] = keys[mul_hi(draw, args.count)];
@@ -80,19 +80,19 @@ INLINE void survey_keys(local uint *cells, local key_facts *facts, global const 
     position first = part * block;
     for (; first + block <= count; first += parts * block) {
         global const key_bits *mine = keys + first + item_id();
-        word bits[SURVEY_ROWS];
+        held_bits bits[SURVEY_ROWS];
         UNROLLED for (uint row = 0; row < SURVEY_ROWS; row++) { bits[row] = mine[row * GROUP]; }
         UNROLLED for (uint row = 0; row < SURVEY_ROWS; row++) {
             const word rank = rank_of(bits[row], args.order);
             varying |= rank ^ some_rank;
-            lost |= rank ^ key_code(bits[row], args.order, IS_FLOAT);
+            lost |= rank ^ code_of(bits[row], args.order);
             count_every_digit(cells, rank);
         }
     }
     for (position i = first + item_id(); i < count; i += GROUP) {
         const word rank = rank_of(keys[i], args.order);
         varying |= rank ^ some_rank;
-        lost |= rank ^ key_code(keys[i], args.order, IS_FLOAT);
+        lost |= rank ^ code_of(keys[i], args.order);
         count_every_digit(cells, rank);
     }
 

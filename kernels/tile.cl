@@ -7,7 +7,7 @@
 /* Returns whether the result is stable. With a chain, adds the earlier tiles to tile->starts. */
 INLINE bool scatter_by(deal_method method, local tile_memory *memory, const radix_pass *pass,
                        tile_state *tile, const tile_chain *chain) {
-    word held[TILE_ROWS];
+    held_bits held[TILE_ROWS];
     uint staged[OWNED];
     load_keys(held, pass, tile, method);
     count_digits(memory, held, pass, tile, method);
@@ -57,9 +57,9 @@ INLINE void scatter_tile(local tile_memory *memory, const radix_pass *pass, tile
         scatter_by(DEAL_MATCHED, memory, pass, tile, chain);
         return;
     }
-    const bool stable = VALUE_WORDS == 0 && pass->bare
-                            ? scatter_by(DEAL_CODES, memory, pass, tile, chain)
-                            : scatter_by(DEAL_TAGS, memory, pass, tile, chain);
+    const bool is_alone = KEY_BYTES == sizeof(key_bits) + VALUE_WORDS;
+    const bool stable = is_alone && pass->bare ? scatter_by(DEAL_CODES, memory, pass, tile, chain)
+                                               : scatter_by(DEAL_TAGS, memory, pass, tile, chain);
     scatter_matched(memory, pass, tile->starts, tile->first,
                     tile->first + (stable ? 0 : tile->size));
 }

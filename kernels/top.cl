@@ -1,35 +1,50 @@
 /* Picks the candidates for a top-k: the k chunks whose best keys are the best, and the keys after
  * the last whole chunk. A squad of work-items takes a chunk. */
 
-KERNEL void best_of_chunks(ARRAY(keys), ARRAY(best), const top_args args) {
-    local ulong finalists[GROUP];
-    const key_column column = args.column;
-    const uint member = item_id() % SQUAD;
-    const ulong chunks = args.count / args.chunk;
-    for (ulong first = get_group_id(0) * (GROUP / SQUAD); first < chunks;
-         first += get_num_groups(0) * (GROUP / SQUAD)) {
-        const ulong start = min(first + item_id() / SQUAD, chunks - 1) * args.chunk;
-        ulong best = 0;
-        ulong lowest = ULONG_MAX;
-        for (uint done = member % args.chunk; done < args.chunk; done += KEY_ROWS * SQUAD) {
-            ulong held[KEY_ROWS];
-            load_key_rows(held, column, AT(keys), start + done, SQUAD,
-                          (args.chunk - 1 - done) / SQUAD);
-            UNROLLED for (uint row = 0; row < KEY_ROWS; row++) {
-                const ulong rank = column_rank(column, held[row]);
-                best = rank <= lowest ? held[row] : best;
-                lowest = min(rank, lowest);
-            }
+typedef struct {
+    ulong key;
+    ulong rank;
+} contender;
+
+/* The best of this work-item's share of a chunk. */
+INLINE contender best_from(global const uchar *keys, ulong start, top_args args) {
+    contender best = {0, ULONG_MAX};
+    for (uint done = item_id() % SQUAD % args.chunk; done < args.chunk; done += KEY_ROWS * SQUAD) {
+        ulong held[KEY_ROWS];
+        load_key_rows(held, args.column, keys, start + done, SQUAD,
+                      (args.chunk - 1 - done) / SQUAD);
+        UNROLLED for (uint row = 0; row < KEY_ROWS; row++) {
+            const ulong rank = column_rank(args.column, held[row]);
+            best.key = rank <= best.rank ? held[row] : best.key;
+            best.rank = min(rank, best.rank);
         }
-        finalists[item_id()] = best;
+    }
+    return best;
+}
+
+INLINE ulong best_of_squad(local const contender *squad) {
+    uint winner = 0;
+    ulong lowest = squad[0].rank;
+    UNROLLED for (uint i = 1; i < SQUAD; i++) {
+        winner = squad[i].rank < lowest ? i : winner;
+        lowest = min(squad[i].rank, lowest);
+    }
+    return squad[winner].key;
+}
+
+KERNEL void best_of_chunks(ARRAY(keys), ARRAY(best), const top_args args) {
+    local contender finalists[GROUP / SQUAD][SQUAD + 1]; /* one more, against bank conflicts */
+    const uint squads = GROUP / SQUAD;
+    const uint squad = item_id() / SQUAD;
+    const ulong chunks = args.count / args.chunk;
+    for (ulong first = get_group_id(0) * squads; first < chunks;
+         first += get_num_groups(0) * squads) {
+        finalists[squad][item_id() % SQUAD] =
+            best_from(AT(keys), min(first + squad, chunks - 1) * args.chunk, args);
         group_sync();
-        if (item_id() < GROUP / SQUAD && first + item_id() < chunks) {
-            local const ulong *squad = finalists + item_id() * SQUAD;
-            best = squad[0];
-            UNROLLED for (uint i = 1; i < SQUAD; i++) {
-                best = column_rank(column, squad[i]) < column_rank(column, best) ? squad[i] : best;
-            }
-            store_word(AT(best), first + item_id(), column.size, best);
+        if (item_id() < squads && first + item_id() < chunks) {
+            store_word(AT(best), first + item_id(), args.column.size,
+                       best_of_squad(finalists[item_id()]));
         }
         group_sync();
     }
@@ -37,7 +52,7 @@ KERNEL void best_of_chunks(ARRAY(keys), ARRAY(best), const top_args args) {
 
 /* `order` sorts the chunks by their best keys. A scan then turns the marks into slots. */
 KERNEL void mark_chunks(ARRAY(order), ARRAY(marks), const top_args args) {
-    for (EACH_ITEM(i, args.count / args.chunk)) {
+    for (ulong i = get_global_id(0); i < args.count / args.chunk; i += get_global_size(0)) {
         store_word(AT(marks), load_word(AT(order), i, args.index_size), args.index_size,
                    i < args.kept);
     }
@@ -47,7 +62,7 @@ KERNEL void mark_chunks(ARRAY(order), ARRAY(marks), const top_args args) {
 KERNEL void collect_chunks(ARRAY(keys), ARRAY(slots), ARRAY(candidates), ARRAY(indices),
                            const top_args args) {
     const ulong chunks = args.count / args.chunk;
-    for (EACH_ITEM(item, (chunks + 1) * SQUAD)) {
+    for (ulong item = get_global_id(0); item < (chunks + 1) * SQUAD; item += get_global_size(0)) {
         const ulong chunk = item / SQUAD;
         const ulong slot = chunk == 0 ? 0 : load_word(AT(slots), chunk - 1, args.index_size);
         const bool chosen = chunk == chunks || load_word(AT(slots), chunk, args.index_size) > slot;

@@ -1,15 +1,16 @@
 /* The types of one program. The host defines, for the sort:
  *
- *   KEY_TYPE, WORD_TYPE, IS_FLOAT   a key in memory, and in a register
- *   HALF_FLOAT                      the "key" is a record, of which one half is a float
+ *   KEY_TYPE, HELD_TYPE             a key, or a record of one word: in memory, and in a register
+ *   KEY_BYTES, KEY_SHIFT            the key within that
+ *   WORD_TYPE, IS_FLOAT             its rank, and how that is made
  *   VALUE_TYPE, VALUE_WORDS         the payload that moves with each key; 0 words for none
  *   POSITION_TYPE                   an index into the whole array
  *
  * and, from the target row:
  *
  *   GROUP, LANES    work-items in a work-group, and in each of its teams (warps, sub-groups)
- *   TILE_ROWS       keys per work-item in a radix pass, a piece of a segment, or a scan
- *   BATCH_ROWS      keys per work-item in the finish
+ *   TILE_ROWS       keys per work-item in a radix pass or a scan
+ *   BATCH_ROWS      keys per work-item in the finish and in segments
  *   CHUNK           the longest run that the merge route starts from
  *   COPIES          columns of the survey's histogram
  *   ATOMIC_RANK     rank with atomics and check, rather than by matching lanes
@@ -18,6 +19,7 @@
  *   ON_GPU          1 on a GPU. A CPU runs the same algorithms with fewer copies of each loop. */
 
 typedef KEY_TYPE key_bits;
+typedef HELD_TYPE held_bits;
 typedef WORD_TYPE word;
 typedef VALUE_TYPE value_word;
 typedef POSITION_TYPE position;

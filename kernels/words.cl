@@ -5,11 +5,6 @@
 #define ARRAY(name) global uchar *name##_buffer, ulong name##_offset
 #define AT(name) (name##_buffer + name##_offset)
 
-#define EACH_ITEM(i, count)                                                                        \
-    ulong i = get_global_id(0);                                                                    \
-    i < (count);                                                                                   \
-    i += get_global_size(0)
-
 /* Words of 1, 2, 4 or 8 bytes, which are aligned. */
 INLINE ulong load_word(global const uchar *array, ulong index, uint size) {
     switch (size) {

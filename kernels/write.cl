@@ -26,7 +26,7 @@ INLINE void find_targets(local tile_memory *memory, const radix_pass *pass, tile
 }
 
 INLINE word staged_before(local const tile_memory *memory, uint row, uint spot) {
-    return memory->stage.keys[row == 0 && spot == 0 ? 0 : spot - 1];
+    return (word)memory->stage.keys[row == 0 && spot == 0 ? 0 : spot - 1];
 }
 
 /* The write_ functions return whether this work-item's share of the stage was in order. They write
@@ -36,7 +36,7 @@ INLINE bool write_codes(local tile_memory *memory, const radix_pass *pass, const
     bool ordered = true;
     UNROLLED for (uint row = 0; row < tile->rows; row++) {
         const uint spot = spot_of(row, tile->rows);
-        const word code = memory->stage.keys[spot];
+        const word code = (word)memory->stage.keys[spot];
         const word previous = staged_before(memory, row, spot);
         ordered &= (previous & pass->sorted_bits) <= (code & pass->sorted_bits);
         if (row < filled) {
@@ -68,7 +68,7 @@ INLINE void write_payload(local tile_memory *memory, const uint *tags, const rad
 
 /* The tags trade places with the keys, which then lie on the stage in input order for the tags to
  * pick up. Each word of the payload follows in the same way. */
-INLINE bool write_tagged(local tile_memory *memory, const word *held, const radix_pass *pass,
+INLINE bool write_tagged(local tile_memory *memory, const held_bits *held, const radix_pass *pass,
                          const tile_state *tile, uint filled) {
     bool ordered = true;
     UNROLLED for (uint row = 0; row < tile->rows; row++) {
@@ -108,7 +108,7 @@ INLINE bool write_tagged(local tile_memory *memory, const word *held, const radi
     return ordered;
 }
 
-INLINE bool write_tile(local tile_memory *memory, const word *held, const radix_pass *pass,
+INLINE bool write_tile(local tile_memory *memory, const held_bits *held, const radix_pass *pass,
                        const tile_state *tile, deal_method method, uint filled) {
     return method == DEAL_CODES ? write_codes(memory, pass, tile, filled)
                                 : write_tagged(memory, held, pass, tile, filled);

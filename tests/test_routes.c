@@ -182,18 +182,19 @@ START_TEST(one_to_three_merges) {
 }
 END_TEST
 
-/* Pieces of 64 * 5 keys. The lengths take from no merges to four, which decides the first side. */
+/* Pieces of 64 * 5 keys. The lengths take from no merges to four, which decides the first side.
+ * Even keys are sorted in bins, and skewed ones by merging. */
 START_TEST(segments_of_every_number_of_merges) {
     static const size_t lengths[] = {319, 0, 320, 321, 1, 1, 640, 641, 7, 0, 0, 1281, 2600, 100};
     use_buffers(rows[0]);
     run_trial((trial){.count = 6500,
                       .desc = {.value_size = 4},
-                      .pattern = PATTERN_AND4,
+                      .pattern = _i < 2 ? PATTERN_BITS : PATTERN_AND5,
                       .segments = lengths,
                       .segment_lengths = LENGTH(lengths),
-                      .keys_apart = _i,
-                      .values_apart = _i,
-                      .inverse = _i});
+                      .keys_apart = _i % 2,
+                      .values_apart = _i % 2,
+                      .inverse = _i % 2});
 }
 END_TEST
 
@@ -246,7 +247,7 @@ static void add_tests(void) {
     add_rounds(counts_around_a_tile_and_a_batch, LENGTH(rows), 0);
     add_rounds(payloads_of_several_words, LENGTH(rows), 0);
     add_test(one_to_three_merges, 4);
-    add_test(segments_of_every_number_of_merges, 2);
+    add_test(segments_of_every_number_of_merges, 4);
     add_test(bad_offsets_cause_no_stray_access, 4);
     add_rounds(every_operation_on_small_tiles, INVERT + 1, 0);
     tcase_set_tags(add_rounds(long_runs_and_crowded_bins_are_left_over, LENGTH(rows), 0), "large");

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <time.h>
 
+enum { BLOCK = 1 << 20 }; /* keys from one stream of random numbers */
+
 const char *const pattern_names[PATTERNS] = {
     "uniform", "bits",      "equal",         "16-distinct", "sorted", "reversed",
     "zipf",    "and2",      "and3",          "and4",        "and5",   "20-bit",
@@ -107,14 +109,14 @@ static uint64_t make_key(key_pattern pattern, unsigned width, size_t index, size
     }
 }
 
-void make_keys(void *keys, duosort_key_type type, size_t count, key_pattern pattern,
-               uint64_t seed) {
+static void make_block(void *keys, duosort_key_type type, size_t count, key_pattern pattern,
+                       uint64_t seed, size_t first) {
     const size_t size = key_size_of(type);
     const unsigned width = 8 * (unsigned)size;
     const bool reals =
         (pattern == PATTERN_UNIFORM || pattern == PATTERN_NORMAL) && type >= DUOSORT_F32;
-    uint64_t state = hashed(seed);
-    for (size_t i = 0; i < count; i++) {
+    uint64_t state = hashed(seed + (first << 20));
+    for (size_t i = first; i < count && i < first + BLOCK; i++) {
         const uint64_t key =
             reals ? make_real(pattern, width, &state) : make_key(pattern, width, i, count, &state);
         if (size == sizeof(uint64_t)) {
@@ -126,6 +128,16 @@ void make_keys(void *keys, duosort_key_type type, size_t count, key_pattern patt
         } else {
             ((uint8_t *)keys)[i] = (uint8_t)key;
         }
+    }
+}
+
+void make_keys(void *keys, duosort_key_type type, size_t count, key_pattern pattern,
+               uint64_t seed) {
+#ifdef _OPENMP
+#pragma omp parallel for if (count > 4 * (size_t)BLOCK)
+#endif
+    for (size_t first = 0; first < count; first += BLOCK) {
+        make_block(keys, type, count, pattern, seed, first);
     }
 }
 

@@ -61,27 +61,16 @@ void duo_plan_outputs(duo_planner *planner, const duo_job *job, duo_array order,
 
 /* ---- Sorts ---- */
 
-/* A record that fits a word is sorted as a key, of which only some bits count. */
+/* A record that fits a word moves as if it were a key. */
 static bool is_one_word(const duo_format *format) {
     return duo_word_size(format->record_size) == format->record_size &&
            format->key_offset % format->key_size == 0 && !format->keep_keys;
 }
 
 static duo_keying record_keying(const duo_format *format) {
-    const unsigned below = 8 * (unsigned)format->key_offset;
-    const uint64_t field = UINT64_MAX >> (64 - 8 * format->key_size) << below;
-    const uint64_t whole = UINT64_MAX >> (64 - 8 * format->record_size);
-    duo_keying keying = {format->lifted_order, format->record_size, format->rank_bits,
-                         format->is_float ? DUO_KEY_HALF_FLOAT : DUO_KEY_INTEGER};
-    key_order *order = &keying.order;
-    order->last_key = (order->last_key << below & field) | (whole & ~field);
-    if (format->is_float) {
-        order->shift -= below;
-    } else {
-        order->flip <<= below;
-        order->compared <<= below;
-        order->shift += below;
-    }
+    duo_keying keying = duo_keying_of(format);
+    keying.shape.size = (unsigned)format->record_size;
+    keying.shape.key_offset = (unsigned)format->key_offset;
     return keying;
 }
 
@@ -97,10 +86,8 @@ static bool carries_values(const duo_format *format) {
 static void plan_sort(duo_planner *planner, const duo_job *job) {
     const duo_format *format = job->format;
     const duo_array *arrays = job->arrays;
-    const bool in_records = format->record_size > format->key_size;
-    const bool extracts = in_records && !is_one_word(format);
-    duo_sort_task task = {.keying = in_records && !extracts ? record_keying(format)
-                                                            : duo_keying_of(format),
+    const bool extracts = format->record_size > format->key_size && !is_one_word(format);
+    duo_sort_task task = {.keying = extracts ? duo_keying_of(format) : record_keying(format),
                           .count = job->count,
                           .keys = arrays[DUO_KEYS],
                           .keys_out = arrays[DUO_KEYS_OUT],

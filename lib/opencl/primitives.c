@@ -1,8 +1,7 @@
 /* The steps of the utility kernels. */
 #include "lib/opencl/steps.h"
 
-enum { SPANS_RESIDENT = 8 }; /* work-groups to a compute unit, where each has a span of its own */
-
+enum { SPANS_PER_UNIT = 24 }; /* several rounds of work-groups, so that the last matters little */
 _Static_assert((int)ABSENT_FILL == DUOSORT_ABSENT_FILL &&
                    (int)ABSENT_UNTOUCHED == DUOSORT_ABSENT_UNTOUCHED,
                "the kernels take duosort_absent as it is");
@@ -56,7 +55,7 @@ void duo_plan_extract(duo_planner *planner, const duo_format *format, duo_array 
 
 static size_t spans_for(const duo_planner *planner, size_t count, size_t least_span) {
     return duo_min(duo_divide_up(count, least_span),
-                   (size_t)planner->device->facts.units * SPANS_RESIDENT);
+                   (size_t)planner->device->facts.units * SPANS_PER_UNIT);
 }
 
 void duo_plan_scan(duo_planner *planner, duo_array input, duo_array output, duo_array total,
@@ -65,17 +64,23 @@ void duo_plan_scan(duo_planner *planner, duo_array input, duo_array output, duo_
     if (!shape) {
         return;
     }
-    const size_t spans =
-        duo_max(spans_for(planner, args.count, (size_t)shape->group * shape->tile_rows), 1);
+    const size_t stage_size = (size_t)shape->group * shape->tile_rows * sizeof(cl_ulong);
+    const size_t spans = duo_max(spans_for(planner, args.count * args.size, 2 * stage_size), 1);
+    const bool wide = args.size == 8;
     duo_array sums = {0};
     if (spans > 1) {
         sums = duo_take_scratch(planner, spans * sizeof(cl_ulong));
         duo_add_utility(planner, 0,
-                        (duo_step){DUO_SUM_SPANS, spans, {input, sums}, .args.scan = args});
+                        (duo_step){wide ? DUO_SUM_SPANS_64 : DUO_SUM_SPANS_32,
+                                   spans,
+                                   {input, sums},
+                                   .args.scan = args});
     }
-    duo_add_utility(
-        planner, 0,
-        (duo_step){DUO_SCAN_SPANS, spans, {input, output, sums, total}, .args.scan = args});
+    duo_add_utility(planner, 0,
+                    (duo_step){wide ? DUO_SCAN_SPANS_64 : DUO_SCAN_SPANS_32,
+                               spans,
+                               {input, output, sums, total},
+                               .args.scan = args});
 }
 
 static void plan_positions(duo_planner *planner, const duo_job *job) {
@@ -101,7 +106,9 @@ static void plan_positions(duo_planner *planner, const duo_job *job) {
     args.absent = job->absent;
     args.fill = job->fill;
     const size_t longest_span = (size_t)MOST_BLOCKS * shape->group * shape->tile_rows;
-    const size_t spans = duo_max(spans_for(planner, job->entries, shape->group),
+    /* Each work-group starts with a long search, so they should all be running at once. */
+    const size_t spans = duo_max(duo_min(duo_divide_up(job->entries, shape->group),
+                                         (size_t)planner->device->facts.units * shape->resident),
                                  duo_divide_up(job->entries, longest_span));
     duo_add_utility(
         planner, 0,

@@ -11,8 +11,8 @@ enum {
 enum { KEYS_IN, KEYS_OUT, PAYLOAD_IN, PAYLOAD_OUT, PAYLOAD_SPARE, SCRATCH };
 
 duo_keying duo_keying_of(const duo_format *format) {
-    return (duo_keying){format->order, format->key_size, format->rank_bits,
-                        format->is_float ? DUO_KEY_FLOAT : DUO_KEY_INTEGER};
+    const unsigned size = (unsigned)format->key_size;
+    return (duo_keying){format->order, format->rank_bits, {size, size, 0, format->is_float}};
 }
 
 static size_t digits_of(const duo_sort_task *task) {
@@ -24,7 +24,7 @@ static size_t digits_of(const duo_sort_task *task) {
  * launches. */
 static bool may_finish(const duo_target *target, const duo_sort_task *task) {
     const bool heavy =
-        task->keying.size + task->payload_size > 4 && task->count / 128 >= target->small;
+        task->keying.shape.size + task->payload_size > 4 && task->count / 128 >= target->small;
     return target->finish > 0 && digits_of(task) > (heavy ? 2 : 4);
 }
 
@@ -32,12 +32,12 @@ void duo_plan_sort(duo_planner *planner, const duo_sort_task *task) {
     const duo_target *target = &planner->device->target;
     const size_t word_size = duo_max(duo_word_size(task->payload_size), 1);
     duo_route route = {.variant = {.kind = DUO_PROGRAM_MERGE,
-                                   .key_size = (unsigned)task->keying.size,
-                                   .key_kind = task->keying.kind,
+                                   .key = task->keying.shape,
                                    .word_size = (unsigned)word_size,
                                    .words = (unsigned)(task->payload_size / word_size)}};
     if (task->segment_count > 0) {
         route.variant.kind = DUO_PROGRAM_SEGMENTS;
+        route.variant.wide = task->count >= target->wide;
     } else if (task->count > target->small) {
         route.variant.kind = DUO_PROGRAM_RADIX;
         route.variant.wide = task->count >= target->wide;
@@ -69,7 +69,7 @@ static duo_step first_step(const duo_planner *planner, const duo_program *progra
 
 /* Not for a lone launch, which needs none: each buffer argument adds to its time. */
 static void add_spare_side(duo_planner *planner, const duo_sort_task *task, duo_step *step) {
-    step->arrays[SCRATCH] = duo_take_scratch(planner, task->count * task->keying.size);
+    step->arrays[SCRATCH] = duo_take_scratch(planner, task->count * task->keying.shape.size);
     step->arrays[PAYLOAD_SPARE] = task->payload_spare.memory || task->payload_size == 0
                                       ? task->payload_spare
                                       : duo_take_scratch(planner, task->count * task->payload_size);
@@ -144,7 +144,7 @@ typedef struct {
 static stage measure_passes(const duo_planner *planner, const duo_sort_task *task,
                             const duo_shape *shape) {
     const size_t row_size = RADIX * sizeof(cl_uint);
-    const size_t data_size = task->count * (task->keying.size + task->payload_size);
+    const size_t data_size = task->count * (task->keying.shape.size + task->payload_size);
     const size_t tiles = tiles_of(task, shape);
     /* A span's counts have 32 bits, and their table is to stay small beside the data. */
     const size_t spans =
@@ -161,13 +161,13 @@ static stage measure_finish(const duo_planner *planner, size_t count, const duo_
 }
 
 static void plan_survey(duo_planner *planner, const duo_sort_task *task, duo_step *step) {
-    const size_t key_size = task->keying.size;
+    const size_t key_size = task->keying.shape.key_size;
     if (planner->sequence->clean_digits < key_size) {
         launch(planner, step, DUO_RESET, 1);
         planner->sequence->clean_digits = (unsigned)key_size;
     }
     const size_t block = (size_t)step->program->shape.group * SURVEY_ITEM_BYTES;
-    const size_t surveyors = duo_min(duo_divide_up(task->count * key_size, block),
+    const size_t surveyors = duo_min(duo_divide_up(task->count * task->keying.shape.size, block),
                                      (size_t)planner->device->facts.units * SURVEY_RESIDENT);
     launch(planner, step, DUO_SURVEY,
            digits_of(task) + duo_max(surveyors, task->count / INT32_MAX + 1));
@@ -211,8 +211,9 @@ static void plan_radix(duo_planner *planner, const duo_sort_task *task, const du
 
 /* The host never reads the offsets, so it launches the merges that one huge segment would need. */
 static void plan_segments(duo_planner *planner, const duo_sort_task *task, duo_step *step) {
-    const size_t pieces = tiles_of(task, &step->program->shape);
-    const size_t groups = duo_min(pieces, full_device(planner, &step->program->shape));
+    const duo_shape *shape = &step->program->shape;
+    const size_t pieces = duo_divide_up(task->count, (size_t)shape->group * shape->batch_rows);
+    const size_t groups = duo_min(pieces, full_device(planner, shape));
     sort_args *args = &step->args.sort;
     args->table_at = duo_take_scratch(planner, pieces * sizeof(key_range)).offset;
     args->offsets_at = task->offsets.offset;

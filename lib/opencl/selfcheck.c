@@ -26,27 +26,25 @@ typedef struct {
 
 /* Ascending for integers, and for floats in total order, which these keys are never NaN in. */
 static duo_keying keying_for(const duo_variant *variant) {
-    const unsigned bits = variant->key_kind == DUO_KEY_HALF_FLOAT ? 32 : 8 * variant->key_size;
-    const uint64_t all = UINT64_MAX >> (64 - 8 * variant->key_size);
-    const uint64_t last = variant->key_kind == DUO_KEY_INTEGER ? all : all / 2;
-    return (duo_keying){{.compared = all, .nan_above = all, .last_key = last},
-                        variant->key_size,
-                        bits,
-                        variant->key_kind};
+    const unsigned bits = 8 * variant->key.key_size;
+    const uint64_t all = UINT64_MAX >> (64 - bits);
+    const key_order order = {
+        .compared = all, .nan_above = all, .last_key = all >> variant->key.is_float};
+    return (duo_keying){order, bits, variant->key};
 }
 
 /* Fills `count` elements from `first` on, which is a multiple of 3 long. Hosts are little-endian
  * here, as their devices are. */
 static void set_questions(const exam *test, size_t first, size_t count, char *input, char *answer) {
-    const size_t key_size = test->route.variant.key_size;
-    const size_t distinct = key_size == 1 ? 3 : count / 3;
-    const uint64_t gap = (UINT64_C(0x7e) << 8 * (key_size - 1)) / distinct;
+    const duo_key_shape shape = test->route.variant.key;
+    const size_t distinct = shape.key_size == 1 ? 3 : count / 3;
+    const uint64_t gap = (UINT64_C(0x7e) << 8 * (shape.key_size - 1)) / distinct;
     for (size_t i = 0; i < count; i++) {
         const uint64_t rank = (uint64_t)i * SHUFFLE % distinct;
-        const uint64_t key = rank * gap;
+        const uint64_t key = rank * gap << 8 * shape.key_offset;
         const uint32_t place = (uint32_t)(first + rank * (count / distinct) + i / distinct);
-        memcpy(input + (first + i) * key_size, &key, key_size);
-        memcpy(answer + place * key_size, &key, key_size);
+        memcpy(input + (first + i) * shape.size, &key, shape.size);
+        memcpy(answer + place * shape.size, &key, shape.size);
         memcpy(input + test->places + (first + i) * sizeof place, &place, sizeof place);
         for (size_t byte = 0; byte < test->payload_size; byte++) {
             input[test->payload + (first + i) * test->payload_size + byte] =
@@ -65,8 +63,8 @@ static void exam_recipe(duo_planner *planner, const void *context) {
         const duo_device_indexing by = {
             {test->buffer, test->places}, 4, 0, test->count, test->count};
         const duo_array scattered = {test->buffer, test->scattered};
-        duo_plan_move(planner, DUO_OP_SCATTER, &by, keys, scattered, variant->key_size);
-        duo_plan_copy(planner, scattered, keys, test->count, variant->key_size);
+        duo_plan_move(planner, DUO_OP_SCATTER, &by, keys, scattered, variant->key.size);
+        duo_plan_copy(planner, scattered, keys, test->count, variant->key.size);
         return;
     }
     duo_plan_route(planner, test->route,
@@ -115,15 +113,16 @@ duosort_status duo_self_check(duo_device *device, duo_route route, const duo_sha
     const duo_variant *variant = &route.variant;
     const bool has_tiles =
         variant->kind == DUO_PROGRAM_RADIX || variant->kind == DUO_PROGRAM_SEGMENTS;
-    const size_t tile = has_tiles ? (size_t)shape->group * shape->tile_rows : 100;
+    const size_t rows = variant->kind == DUO_PROGRAM_RADIX ? shape->tile_rows : shape->batch_rows;
+    const size_t tile = has_tiles ? shape->group * rows : 100;
     exam test = {.route = route,
                  .count = (2 * tile / 3 + SHORT_SEGMENT) * 3,
                  .payload_size = (size_t)variant->word_size * variant->words};
-    test.size = test.count * variant->key_size;
+    test.size = test.count * variant->key.size;
     test.payload = duo_reserve(&test.size, test.count * test.payload_size);
     test.compared = test.size;
     test.places = duo_reserve(&test.size, test.count * sizeof(uint32_t));
-    test.scattered = duo_reserve(&test.size, has_tiles ? 0 : test.count * variant->key_size);
+    test.scattered = duo_reserve(&test.size, has_tiles ? 0 : test.count * variant->key.size);
     test.offsets = duo_reserve(&test.size, 3 * sizeof(uint32_t));
 
     char *images = calloc(2, test.size);

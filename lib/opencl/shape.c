@@ -41,9 +41,8 @@ static size_t tile_overhead(const duo_shape *shape) {
 }
 
 /* For programs in which a work-item holds consecutive rows, whose number is then best odd. */
-static unsigned odd_rows(const duo_target *target, size_t most, size_t local_size,
-                         size_t row_size) {
-    const size_t rows = duo_min(duo_min(target->keys, most), local_size / row_size);
+static unsigned odd_rows(size_t most, size_t local_size, size_t row_size) {
+    const size_t rows = duo_min(most, local_size / row_size);
     return (unsigned)(rows - 1 + rows % 2);
 }
 
@@ -64,8 +63,8 @@ duosort_status duo_fit_shape(const duo_target *target, const duo_variant *varian
     }
 
     const size_t group = shape->group;
-    const size_t word_size = duo_max(variant->key_size, sizeof(cl_uint));
-    const size_t stage_width = duo_max(word_size, variant->word_size);
+    const size_t word_size = duo_max(variant->key.key_size, sizeof(cl_uint));
+    const size_t stage_width = duo_max(duo_max(word_size, variant->key.size), variant->word_size);
     shape->tile_rows =
         (unsigned)duo_min(duo_divide_up(target->keys * sizeof(cl_uint), stage_width),
                           (local_size - tile_overhead(shape)) / (group * stage_width));
@@ -77,21 +76,26 @@ duosort_status duo_fit_shape(const duo_target *target, const duo_variant *varian
 
     /* A link holds 30 bits of count; and for lone bytes the links would be a ninth of the data. */
     const bool chained = variant->kind == DUO_PROGRAM_RADIX && !variant->wide &&
-                         variant->key_size + variant->words > 1;
+                         variant->key.size + variant->words > 1;
     shape->lookback = chained ? target->lookback : 0;
     /* A pass holds keys and payload in registers at once; the finish takes them in turn. */
     const bool heavy =
-        variant->key_size > 4 || (variant->words > 0 && variant->kind != DUO_PROGRAM_FINISH);
+        variant->key.size > 4 || (variant->words > 0 && variant->kind == DUO_PROGRAM_RADIX);
     shape->resident = heavy ? target->heavy_resident : target->resident;
 
     if (variant->kind == DUO_PROGRAM_SEGMENTS) {
-        shape->tile_rows = odd_rows(target, variant->key_size > 4 ? 11 : 15, local_size - 2048,
-                                    group * (variant->key_size + sizeof(cl_ushort)));
-        shape->resident++; /* it needs fewer registers than a pass */
+        const size_t staged = variant->key.size + (variant->words > 0 ? sizeof(cl_ushort) : 0);
+        shape->batch_rows = odd_rows(target->finish > 0 ? target->finish : 7,
+                                     local_size - group_overhead(shape) - 1280,
+                                     group * duo_max(staged, sizeof(cl_ulong)));
     } else if (variant->kind == DUO_PROGRAM_UTILITY) {
-        shape->layer = DUO_LAYER_LOCAL;
+        /* It has no use for lanes, only for what comes with PTX: prefetches and a register limit.
+         */
+        shape->layer = shape->layer == DUO_LAYER_PTX ? DUO_LAYER_PTX : DUO_LAYER_LOCAL;
         shape->lanes = 1;
-        shape->tile_rows = odd_rows(target, 11, local_size - 4096, group * sizeof(cl_ulong));
+        shape->resident = target->resident;
+        shape->tile_rows =
+            odd_rows(duo_min(target->keys, 11), local_size - 4096, group * sizeof(cl_ulong));
     }
     return DUOSORT_OK;
 }

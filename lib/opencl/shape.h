@@ -12,14 +12,19 @@ typedef enum {
     DUO_PROGRAM_UTILITY
 } duo_program_kind;
 
-typedef enum { DUO_KEY_INTEGER, DUO_KEY_FLOAT, DUO_KEY_HALF_FLOAT } duo_key_kind;
+/* Where a key lies in what is moved as one: itself, or a record of one word. */
+typedef struct {
+    unsigned size;
+    unsigned key_size;
+    unsigned key_offset;
+    unsigned is_float;
+} duo_key_shape;
 
 /* What a program is specialised for. The key order is not: it is an argument. */
 typedef struct {
     duo_program_kind kind;
     unsigned wide; /* positions have 64 bits */
-    unsigned key_size;
-    duo_key_kind key_kind;
+    duo_key_shape key;
     unsigned word_size; /* of the payload, which is `words` of them */
     unsigned words;
 } duo_variant;

@@ -28,7 +28,7 @@ static void list_files(const duo_variant *variant, unsigned layer, duo_source *s
                                passes_cl, survey_cl, schedule_cl},
         [DUO_PROGRAM_FINISH] = {group_cl, arrays_cl, chain_cl, deal_cl, write_cl, tile_cl, count_cl,
                                 batch_cl, finish_cl},
-        [DUO_PROGRAM_SEGMENTS] = {group_cl, arrays_cl, stage_cl, segments_cl},
+        [DUO_PROGRAM_SEGMENTS] = {group_cl, arrays_cl, batch_cl, stage_cl, offsets_cl, segments_cl},
         [DUO_PROGRAM_UTILITY] = {utility_h, words_cl, column_cl, reorder_cl, scan_cl, search_cl,
                                  bounds_cl, top_cl},
     };
@@ -51,10 +51,13 @@ static void add_number(duo_source *source, const char *option, size_t value) {
 
 static void specialise(const duo_device *device, const duo_variant *variant, const duo_shape *shape,
                        duo_source *source) {
-    add_option(source, "-DKEY_TYPE", unsigned_types[variant->key_size]);
-    add_option(source, "-DWORD_TYPE", unsigned_types[duo_max(variant->key_size, 4)]);
-    add_number(source, "-DIS_FLOAT", variant->key_kind != DUO_KEY_INTEGER);
-    add_number(source, "-DHALF_FLOAT", variant->key_kind == DUO_KEY_HALF_FLOAT);
+    const duo_key_shape key = variant->key;
+    add_option(source, "-DKEY_TYPE", unsigned_types[key.size]);
+    add_option(source, "-DHELD_TYPE", unsigned_types[duo_max(key.size, 4)]);
+    add_number(source, "-DKEY_BYTES", key.key_size);
+    add_number(source, "-DKEY_SHIFT", (size_t)8 * key.key_offset);
+    add_option(source, "-DWORD_TYPE", unsigned_types[duo_max(key.key_size, 4)]);
+    add_number(source, "-DIS_FLOAT", key.is_float);
     add_option(source, "-DVALUE_TYPE", unsigned_types[variant->word_size]);
     add_number(source, "-DVALUE_WORDS", variant->words);
     add_option(source, "-DPOSITION_TYPE", variant->wide ? "ulong" : "uint");
@@ -67,8 +70,8 @@ static void specialise(const duo_device *device, const duo_variant *variant, con
         return;
     }
     add_number(source, "-DTILE_ROWS", shape->tile_rows);
+    add_number(source, "-DBATCH_ROWS", shape->batch_rows);
     if (variant->kind <= DUO_PROGRAM_FINISH) {
-        add_number(source, "-DBATCH_ROWS", shape->batch_rows);
         add_number(source, "-DCOPIES", shape->copies);
         add_number(source, "-DATOMIC_RANK", device->target.rank == DUO_RANK_ATOMIC);
         add_number(source, "-DLOOKBACK", shape->lookback);

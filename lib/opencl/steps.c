@@ -33,7 +33,8 @@ const duo_program *duo_need_program(duo_planner *planner, const duo_variant *var
 }
 
 static const duo_program *need_utilities(duo_planner *planner) {
-    static const duo_variant variant = {.kind = DUO_PROGRAM_UTILITY, .key_size = 8, .word_size = 1};
+    static const duo_variant variant = {
+        .kind = DUO_PROGRAM_UTILITY, .key = {8, 8, 0, false}, .word_size = 1};
     const duo_program *program = duo_need_program(planner, &variant);
     if (program && planner->purpose == DUO_TO_RUN && !duo_is_trusted(program)) {
         planner->status =

@@ -86,9 +86,8 @@ static inline size_t duo_word_size(size_t element_size) {
 
 typedef struct {
     key_order order;
-    size_t size;
     unsigned rank_bits;
-    duo_key_kind kind;
+    duo_key_shape shape;
 } duo_keying;
 
 typedef struct {
