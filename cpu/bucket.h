@@ -1,5 +1,6 @@
 /* The leaf that orders a bucket within the cache: it picks a method, and settles the ranks that
- * tags could not tell apart. The includer first defines `word`. */
+ * tags could not tell apart. The includer first defines `word`, and `real` as the float of that
+ * size. */
 #ifndef DUOSORT_BUCKET_H
 #define DUOSORT_BUCKET_H
 
@@ -41,8 +42,36 @@ INLINE unsigned bits_dropped(const workbench *bench, word spread) {
     return duo_bit_width(spread >> (32 - bench->spot_bits));
 }
 
+/* A rank of a float is the code of a float that rises with it: the key, or its negative. */
+INLINE real real_of(word rank) {
+    const word bits = key_from_code(rank, (key_order){0}, true);
+    real number;
+    memcpy(&number, &bits, sizeof number);
+    return number;
+}
+
+/* Floats that spread over zero waste a tag's bits on exponents that few of them have. Their values
+ * make better tags, unless the arithmetic on those could overflow. */
+static bool tag_by_value(const workbench *bench, uint32_t *restrict tags) {
+    const word moderate = WORD_SIGN / 4 * 3; /* the magnitude of 2^65, or of 2^513 */
+    const word highest = bench->lowest + bench->spread;
+    if (bench->lowest < WORD_SIGN - moderate || highest > WORD_SIGN + moderate ||
+        bench->spread < WORD_SIGN / 2) {
+        return false;
+    }
+    const workbench b = *bench;
+    const real lowest = real_of(b.lowest);
+    const real scale =
+        (real)(1U << (31 - b.spot_bits)) * (real)1.99 / (real_of(highest) - lowest + (real)1e-20);
+    for (uint32_t spot = 0; spot < (uint32_t)b.count; spot++) {
+        tags[spot] =
+            (uint32_t)(int32_t)((real_of(b.ranks[spot]) - lowest) * scale) << b.spot_bits | spot;
+    }
+    return true;
+}
+
 /* Returns whether the tags told all ranks apart. */
-INLINE bool sort_by_comparing(const workbench *bench) {
+INLINE bool sort_by_comparing(const workbench *bench, bool is_float) {
     if (bench->spot_bits == 0) {
         quicksort((uint32_t *)bench->ranks, bench->spares[0], bench->count, bench->sorted, 0);
         return true;
@@ -50,11 +79,12 @@ INLINE bool sort_by_comparing(const workbench *bench) {
     const workbench b = *bench;
     const unsigned dropped = bits_dropped(bench, b.spread);
     uint32_t *restrict const tags = b.spares[1];
-    for (uint32_t spot = 0; spot < (uint32_t)b.count; spot++) {
+    const bool by_value = is_float && b.count > INSERTION_LIMIT && tag_by_value(bench, tags);
+    for (uint32_t spot = 0; !by_value && spot < (uint32_t)b.count; spot++) {
         tags[spot] = (uint32_t)((b.ranks[spot] - b.lowest) >> dropped) << b.spot_bits | spot;
     }
     quicksort(tags, b.spares[0], b.count, b.sorted, 0);
-    return dropped == 0;
+    return dropped == 0 && !by_value;
 }
 
 static void insertion_sort(const workbench *bench, uint32_t *tags, size_t count) {
@@ -131,7 +161,7 @@ static duo_order order_bucket(const duo_element *element, const char *elements, 
                               char *memory, duo_upcoming *upcoming) {
     workbench bench;
     arrange_bench(count, memory, &bench);
-    const ranked keys = rank_keys(element, elements, count, bench.ranks);
+    const ranked keys = rank_and_measure(element, elements, count, bench.ranks);
     const bool codes = sizeof(word) == sizeof(uint32_t) && keys.are_codes &&
                        element->size == element->format->key_size;
     bench.lowest = keys.lowest;
@@ -145,7 +175,7 @@ static duo_order order_bucket(const duo_element *element, const char *elements, 
     } else if (count >= LEAST_FOR_SLOTS && looks_even(&bench)) {
         settled = sort_by_slots(&bench);
     } else {
-        settled = sort_by_comparing(&bench);
+        settled = sort_by_comparing(&bench, element->format->is_float);
     }
     if (!settled) {
         settle_ties(&bench, bench.sorted, count);

@@ -72,7 +72,7 @@ static size_t join_pieces(const duo_sort *sort, const duo_piece *first, const du
 void duo_sort_pieces(const duo_sort *sort, const duo_piece *first, const duo_piece *end,
                      const duo_piece *last_to_fetch, char *desk) {
     const size_t count = join_pieces(sort, first, end, desk);
-    sort_elements(sort, desk, first->position, count, desk, (duo_upcoming){end, last_to_fetch});
+    sort_elements(sort, desk, first->position, count, desk, (duo_upcoming){end, last_to_fetch, 0});
 }
 
 void duo_copy_pieces(const duo_sort *sort, const duo_piece *first, const duo_piece *end,

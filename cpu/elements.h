@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+#define UNROLLED _Pragma("GCC unroll 64")
+
 enum {
     DUO_BLOCK = 256, /* elements that are worked on at a time, to stay in L1 */
     DUO_MOST_ELEMENT = 32,
@@ -44,6 +46,7 @@ typedef struct {
 typedef struct {
     const duo_piece *next;
     const duo_piece *end;
+    size_t halves;
 } duo_upcoming;
 
 /* The address may lie past an array, so it is not worked out as a pointer. */
@@ -55,9 +58,12 @@ INLINE void duo_prefetch(const char *array, size_t offset, size_t size) {
     }
 }
 
-INLINE void duo_fetch_piece(duo_upcoming *upcoming) {
+/* Half a line at a time, as a burst of more would stall. */
+INLINE void duo_fetch_some(duo_upcoming *upcoming) {
     if (upcoming->next != upcoming->end) {
-        duo_prefetch(upcoming->next++->elements, 0, DUO_LINE_SIZE);
+        duo_prefetch(upcoming->next->elements, upcoming->halves % 2 * (DUO_LINE_SIZE / 2),
+                     DUO_LINE_SIZE / 2);
+        upcoming->next += upcoming->halves++ % 2;
     }
 }
 

@@ -2,8 +2,9 @@
 #include <stdint.h>
 
 typedef uint64_t word;
+typedef double real;
 
 #include "cpu/bucket.h"
 
-const duo_leaves LEAVES_NAME(64) = {rank_widely, survey,       classify,
-                                    bench_size,  order_bucket, decode};
+const duo_leaves LEAVES_NAME(64) = {rank_widely,  survey, classify, bench_size,
+                                    order_bucket, decode, NULL};

@@ -36,8 +36,8 @@ INLINE ranked rank_words(const duo_format *format, const char *keys, size_t coun
 }
 
 /* The usual sizes of an element get loops of their own, which vectorize. */
-static ranked rank_keys(const duo_element *element, const char *elements, size_t count,
-                        word *ranks) {
+INLINE ranked rank_by_size(const duo_element *element, const char *elements, size_t count,
+                           word *ranks) {
     const duo_format *format = element->format;
     const char *keys = elements + element->key_offset;
     const size_t stride = element->size;
@@ -52,6 +52,16 @@ static ranked rank_keys(const duo_element *element, const char *elements, size_t
                            : rank_as(format->order, keys, count, ranks, stride, 2, false);
     }
     return rank_as(format->order, keys, count, ranks, stride, 1, false);
+}
+
+static ranked rank_and_measure(const duo_element *element, const char *elements, size_t count,
+                               word *ranks) {
+    return rank_by_size(element, elements, count, ranks);
+}
+
+/* Faster, as the measuring drops out. */
+static void rank_keys(const duo_element *element, const char *elements, size_t count, word *ranks) {
+    rank_by_size(element, elements, count, ranks);
 }
 
 static void rank_widely(const duo_element *element, const char *elements, size_t count,

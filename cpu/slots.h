@@ -6,7 +6,7 @@
 
 #include "cpu/bench.h"
 
-enum { KEYS_PER_FETCH = 128 };
+enum { KEYS_PER_FETCH = 64, TOGETHER = 4 };
 
 /* Scales a rank to a *place*: a slot's number above the bits that are left for its tags. */
 typedef struct {
@@ -45,36 +45,74 @@ static bool looks_even(const workbench *bench) {
     return ((eighths + (128 - 20) * each) & 128 * each) == 0;
 }
 
+typedef struct {
+    uint32_t *cursors; /* each slot's next cell */
+    uint32_t *cells;
+    uint32_t stride;
+    uint32_t limit;
+} slot_filler;
+
+/* Loads come before stores as far as they can, so as not to wait behind them. */
+INLINE void fill_together(const workbench *bench, slot_filler to, const uint32_t *slots,
+                          const uint32_t *tags, size_t count, size_t *spills) {
+    uint32_t chosen[TOGETHER];
+    uint32_t cells[TOGETHER];
+    UNROLLED for (size_t i = 0; i < count; i++) { chosen[i] = slots[i]; }
+    UNROLLED for (size_t i = 0; i < count; i++) {
+        cells[i] = to.cursors[chosen[i]];
+        to.cursors[chosen[i]] = cells[i] + to.stride;
+    }
+    UNROLLED for (size_t i = 0; i < count; i++) {
+        if (__builtin_expect(cells[i] < to.limit, 1)) {
+            to.cells[cells[i]] = tags[i];
+        } else {
+            bench->spares[0][*spills] = tags[i];
+            bench->spares[1][(*spills)++] = slots[i];
+        }
+    }
+}
+
+/* Divides by the stride, of which they are multiples, through the inverse of its odd part. */
+static void cursors_to_loads(uint32_t *cursors, uint32_t stride) {
+    const uint32_t odd = stride / 16;
+    uint32_t inverse = odd;
+    for (int newton = 0; newton < 4; newton++) {
+        inverse *= 2 - odd * inverse;
+    }
+    for (uint32_t slot = 0; slot < stride; slot++) {
+        cursors[slot] = (cursors[slot] - slot) / 16 * inverse;
+    }
+}
+
 /* Returns how many tags spilled. They are in the first spare, and their slots in the second. */
 INLINE size_t fill_slots(const workbench *bench, slot_scale scale, bool codes) {
-    uint32_t *restrict const loads = bench->loads;
-    uint32_t *restrict const cells = bench->cells;
-    const size_t stride = bench->stride;
+    const uint32_t stride = (uint32_t)bench->stride;
+    const slot_filler filler = {bench->loads, bench->cells, stride, SLOT_DEPTH * stride};
+    for (uint32_t slot = 0; slot < stride; slot++) {
+        filler.cursors[slot] = slot;
+    }
     size_t spills = 0;
     for (size_t first = 0; first < bench->count; first += KEYS_PER_FETCH) {
         _Alignas(64) uint32_t slots[KEYS_PER_FETCH];
-        _Alignas(64) uint32_t tags[KEYS_PER_FETCH];
+        _Alignas(64) uint32_t made[KEYS_PER_FETCH];
         const word *ranks = bench->ranks + first;
-        const uint32_t size = (uint32_t)duo_min(bench->count - first, KEYS_PER_FETCH);
-        for (uint32_t i = 0; i < size; i++) {
+        for (uint32_t i = 0; i < KEYS_PER_FETCH; i++) {
             const uint32_t place = place_of(scale, ranks[i]);
             slots[i] = place >> scale.place_bits;
-            tags[i] = codes ? (uint32_t)ranks[i]
-                            : place << (32 - scale.place_bits) | ((uint32_t)first + i);
+            made[i] = place << (32 - scale.place_bits) | ((uint32_t)first + i);
         }
-        duo_fetch_piece(bench->upcoming);
-#pragma GCC unroll 8
-        for (size_t i = 0; i < size; i++) {
-            const size_t slot = slots[i];
-            const size_t depth = loads[slot]++;
-            if (__builtin_expect(depth < SLOT_DEPTH, 1)) {
-                cells[depth * stride + slot] = tags[i];
-            } else {
-                bench->spares[0][spills] = tags[i];
-                bench->spares[1][spills++] = (uint32_t)slot;
-            }
+        const uint32_t *tags = codes ? (const uint32_t *)ranks : made;
+        const size_t size = duo_min(bench->count - first, KEYS_PER_FETCH);
+        duo_fetch_some(bench->upcoming);
+        size_t i = 0;
+        for (; i + TOGETHER <= size; i += TOGETHER) {
+            fill_together(bench, filler, slots + i, tags + i, TOGETHER, &spills);
+        }
+        for (; i < size; i++) {
+            fill_together(bench, filler, slots + i, tags + i, 1, &spills);
         }
     }
+    cursors_to_loads(bench->loads, stride);
     return spills;
 }
 
@@ -131,7 +169,7 @@ static bool sort_by_slots(const workbench *bench) {
         if (any_overflows(bench->loads + first)) {
             overflows = note_overflows(bench, first, packed, overflows);
         }
-        duo_fetch_piece(bench->upcoming);
+        duo_fetch_some(bench->upcoming);
         packed = end;
     }
     for (size_t i = 0; i < spills; i++) {

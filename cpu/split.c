@@ -9,7 +9,8 @@ enum {
     BUCKET_GOAL = 16384,
     LEAST_BUCKETS = 32,
     LEAST_BUCKET_LOAD = DUO_LEAST_SPLIT / LEAST_BUCKETS,
-    TASKS_PER_THREAD = 32
+    TASKS_PER_THREAD = 32,
+    TOGETHER = 4
 };
 
 size_t duo_buckets_for(size_t count) {
@@ -90,18 +91,32 @@ __attribute__((noinline)) static void flush_line(dealer *self, size_t bucket) {
     self->report->pieces[bucket]++;
 }
 
+/* Reading the buckets first keeps those loads from waiting behind the stores. */
+INLINE void deal_together(dealer *self, dealing_desk *desk, uint32_t line_mask,
+                          const char *elements, const uint32_t *buckets, size_t count, size_t size,
+                          size_t unit) {
+    size_t chosen[TOGETHER];
+    UNROLLED for (size_t i = 0; i < count; i++) { chosen[i] = buckets[i]; }
+    UNROLLED for (size_t i = 0; i < count; i++) {
+        const uint32_t cursor = desk->cursors[chosen[i]]++;
+        duo_move(desk->lines + cursor * size, elements + i * size, size, unit);
+        if (__builtin_expect(((cursor + 1) & line_mask) == 0, 0)) {
+            flush_line(self, chosen[i]);
+        }
+    }
+}
+
 INLINE void deal_block(dealer *self, const char *elements, const uint32_t *buckets, size_t count,
                        size_t size, size_t unit) {
     dealing_desk *const desk = self->desk;
     const uint32_t line_mask = self->line_mask;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++) {
-        const size_t bucket = buckets[i];
-        const uint32_t cursor = desk->cursors[bucket]++;
-        duo_move(desk->lines + cursor * size, elements + i * size, size, unit);
-        if (__builtin_expect(((cursor + 1) & line_mask) == 0, 0)) {
-            flush_line(self, bucket);
-        }
+    size_t i = 0;
+    for (; i + TOGETHER <= count; i += TOGETHER) {
+        deal_together(self, desk, line_mask, elements + i * size, buckets + i, TOGETHER, size,
+                      unit);
+    }
+    for (; i < count; i++) {
+        deal_together(self, desk, line_mask, elements + i * size, buckets + i, 1, size, unit);
     }
 }
 

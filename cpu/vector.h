@@ -18,8 +18,6 @@
 #define LEAVES_NAME(bits) duo_leaves_##bits##_portable
 #endif
 
-#define UNROLLED _Pragma("GCC unroll 64")
-
 INLINE vector splat(uint32_t value) { return (vector){0} + value; }
 
 INLINE vector load_vector(const uint32_t *from) {

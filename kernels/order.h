@@ -31,7 +31,8 @@ INLINE word key_rank(word bits, key_order order, bool is_float) {
         return (key_code(bits, order, false) & (word)order.compared) >> (uint32_t)order.shift;
     }
     const word code = key_code(bits == (word)order.minus_zero ? 0 : bits, order, true);
-    return (bits & ~WORD_SIGN) > (word)order.nan_above ? ~(word)0 : code;
+    /* A mask, because gcc does not vectorize a choice here when the ranks' range is taken too. */
+    return code | (0 - (word)((bits & ~WORD_SIGN) > (word)order.nan_above));
 }
 
 /* For 64-bit words: the rank of a key that may be narrower. A float is moved up to fill the word.

@@ -209,6 +209,10 @@ typedef struct {
 /* Tells how many threads it used. */
 duosort_status duo_cpu_run(duo_cpu_plan *plan, const duo_job *job, unsigned *threads);
 
+/* Sorts keys of 32 compared bits in place, if they fit one sorting network and no different ones
+ * tie; otherwise it returns false. Making a job of them would take as long as the network. */
+bool duo_cpu_sort_few(const duo_cpu_plan *plan, const duo_format *format, void *keys, size_t count);
+
 void duo_cpu_outline(const duo_cpu_plan *plan, const duo_job *job, duo_outline *outline);
 
 /* A stretch of a job's keys that has been sorted on its own, segment by segment. */

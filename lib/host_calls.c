@@ -6,7 +6,25 @@ static duosort_status run(duosort_plan *plan, duo_request *request) {
     return duo_dispatch(plan, &request->job);
 }
 
+/* Whether a call is valid, and asks the CPU for nothing but 32-bit keys in place. */
+static bool is_plainest(const duosort_plan *plan, const duosort_arrays *arrays) {
+    const duo_format *format = &plan->format;
+    const uintptr_t others = (uintptr_t)arrays->keys_out | (uintptr_t)arrays->values |
+                             (uintptr_t)arrays->values_out | (uintptr_t)arrays->permutation |
+                             (uintptr_t)arrays->inverse | (uintptr_t)arrays->segment_offsets |
+                             arrays->segment_count | arrays->padded_count | format->value_size;
+    return others == 0 && arrays->keys && format->record_size == 4 && format->rank_bits == 32 &&
+           !format->keep_keys && !format->in_slabs && arrays->count - 1 <= plan->most.count - 1 &&
+           plan->context->backend != DUOSORT_BACKEND_OPENCL;
+}
+
 duosort_status duosort_sort(duosort_plan *plan, const duosort_arrays *arrays) {
+    if (plan && arrays && arrays->struct_size == sizeof *arrays && is_plainest(plan, arrays) &&
+        duo_cpu_sort_few(&plan->cpu, &plan->format, arrays->keys, arrays->count)) {
+        static const duosort_run few = {0, DUOSORT_BACKEND_CPU, 1, "", "the keys are few", 1, 0};
+        duo_record_run(&few);
+        return DUOSORT_OK;
+    }
     duosort_arrays asked;
     duo_request request;
     DUO_TRY(duo_read_struct("arrays", arrays, &asked, sizeof asked));

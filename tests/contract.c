@@ -56,6 +56,17 @@ START_TEST(every_count_up_to_300) {
         run_trial_on(plan, which);
     }
     duosort_plan_destroy(plan);
+
+    which =
+        (trial){.desc = {.key_type = _i ? DUOSORT_F32 : DUOSORT_I32, .order = (duosort_order)_i}};
+    void *keys = awkward_keys(which.desc.key_type, 300);
+    plan = make_plan(which.desc);
+    for (which.count = 0; which.count <= 300; which.count++) {
+        which.keys = which.count % 3 == 0 ? keys : NULL;
+        run_trial_on(plan, which);
+    }
+    duosort_plan_destroy(plan);
+    free(keys);
 }
 END_TEST
 

@@ -4,6 +4,7 @@
 #include "tests/reference.h"
 #include "tests/trial.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -112,6 +113,25 @@ START_TEST(few_values_that_cannot_be_counted) {
     }
     run_trial((trial){.count = COUNT, .desc = {.key_type = DUOSORT_F32}, .keys = keys});
     free(keys);
+}
+END_TEST
+
+/* Floats around zero are told apart by value, and then by bits where values are too close. */
+START_TEST(floats_of_every_magnitude) {
+    enum { COUNT = 9000 };
+    static double wide[COUNT];
+    static float narrow[COUNT];
+    make_keys(wide, DUOSORT_F64, COUNT, PATTERN_NORMAL, test_seed());
+    for (int i = 0; i < COUNT; i++) {
+        narrow[i] = (float)(wide[i] = ldexp(wide[i], _i * 30 - 150 - (_i % 2 ? i % 40 : 0)));
+    }
+    const duosort_order order = (duosort_order)(_i / 2 % 2);
+    run_trial(
+        (trial){.count = COUNT, .desc = {.key_type = DUOSORT_F64, .order = order}, .keys = wide});
+    run_trial((trial){.count = COUNT,
+                      .desc = {.key_type = DUOSORT_F32, .order = order},
+                      .keys = narrow,
+                      .permutation = true});
 }
 END_TEST
 
@@ -254,6 +274,7 @@ static void add_tests(void) {
     add_test(values_need_no_alignment, 1);
     add_test(keys_that_overflow_every_slot, 2);
     add_test(few_values_that_cannot_be_counted, 2);
+    add_test(floats_of_every_magnitude, 10);
     add_test(streamed_outputs, 1);
     add_test(a_small_stack_is_enough, 1);
     add_test(scratch_is_a_copy_and_a_tenth, LENGTH(scratch_users));
