@@ -42,6 +42,12 @@ static void sort_elements(const duo_sort *sort, const char *elements, size_t beg
     if (table->column_count == 1 && elements != desk && order.spot_mask != 0) {
         elements = memcpy(desk, elements, count * table->element.size);
     }
+    const duo_format *format = table->element.format; /* codes may be the keys themselves */
+    if (order.spot_mask == 0 && format->key_size == 4 && !format->is_float &&
+        format->order.flip == 0) {
+        duo_stream(table->columns[0].output + begin * 4, (const char *)order.tags, count * 4);
+        return;
+    }
     for (size_t done = 0, size; done < count; done += size) {
         _Alignas(64) char block[DUO_BLOCK * DUO_MOST_ELEMENT];
         size = block_at(begin + done, count - done);

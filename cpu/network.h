@@ -67,8 +67,31 @@ INLINE void merge_columns(vector *rows, size_t count, unsigned level) {
     }
 }
 
+/* For eight lanes, where a perfect shuffle takes two instructions: rounds of one each. Two zip
+ * within halves of a vector, and the last trades halves. */
+INLINE void transpose_squares(vector *rows, size_t count) {
+    const vector zips = (lane_numbers & 4) + (lane_numbers >> 1 & 1) + (lane_numbers & 1) * LANES;
+    const vector halves = (lane_numbers & 3) + (lane_numbers >> 2) * LANES;
+    vector made[MOST_ROWS];
+    UNROLLED for (uint32_t round = 0; round < 3; round++) {
+        const uint32_t bit = round == 2 ? 4 : 2 - round;
+        UNROLLED for (uint32_t row = 0; row < count; row++) {
+            const uint32_t second = (row & bit) != 0;
+            made[row] = shuffle(rows[row & ~bit], rows[row | bit],
+                                round == 2 ? halves + 4 * second : zips + 2 * second);
+        }
+        UNROLLED for (size_t row = 0; row < count; row++) {
+            rows[round == 2 ? row % 8 * (count / 8) + row / 8 : row] = made[row];
+        }
+    }
+}
+
 /* Lays the columns out one after another, by perfect shuffles. */
 INLINE void transpose(vector *rows, size_t count) {
+    if (LANES == 8 && count >= 8) {
+        transpose_squares(rows, count);
+        return;
+    }
     UNROLLED for (int round = 0; round < __builtin_ctzl(count); round++) {
         vector zipped[MOST_ROWS];
         UNROLLED for (uint32_t row = 0; row < count; row++) {

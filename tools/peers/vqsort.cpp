@@ -112,6 +112,9 @@ std::vector<std::string> usual_cases() {
                                 "narrow", "and3", "morton"}) {
         cases.push_back(std::string("u32/") + pattern + "/2^24");
     }
+    if (std::getenv("KEYS") != nullptr) {
+        cases.emplace_back("u32/file/2^24");
+    }
     return cases;
 }
 
