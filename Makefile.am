@@ -4,10 +4,11 @@ AM_CPPFLAGS = -I$(srcdir)/include -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120
 AM_CFLAGS = -std=c11 -Wall -Wextra $(OPENMP_CFLAGS) $(CHECK_CFLAGS)
 AM_CXXFLAGS = -std=c++17 -Wall -Wextra
 
-include_HEADERS = include/duosort.h include/duosort_cl.h
-pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = duosort.pc
-EXTRA_DIST = LICENSE README.md scripts
+c_headers = include/duosort.h include/duosort_cl.h
+include_HEADERS = $(c_headers) include/duosort.f90
+dist_doc_DATA = LICENSE README.md
+EXTRA_DIST = docs/api.md docs/architecture.md docs/building.md docs/dispatch.md docs/migrating.md \
+	docs/order.md docs/performance.md docs/targets.md docs/testing.md docs/figures scripts
 CLEANFILES =
 
 # ---- The library. Tests link the core, whose internals the installed library hides. ----
@@ -15,7 +16,10 @@ CLEANFILES =
 lib_LTLIBRARIES = libduosort.la
 libduosort_la_SOURCES =
 libduosort_la_LIBADD = libcore.la
-libduosort_la_LDFLAGS = -version-info 0:0:0 -no-undefined $(OPENMP_CFLAGS)
+# Releases only add functions, so each raises the first and the last of these numbers together.
+libduosort_la_LDFLAGS = -version-info 0:0:0 -no-undefined $(OPENMP_CFLAGS) \
+	-export-symbols $(srcdir)/packaging/exports.txt
+EXTRA_libduosort_la_DEPENDENCIES = packaging/exports.txt
 
 library_cflags = $(AM_CFLAGS) $(VECTOR_CFLAGS) -fvisibility=hidden
 noinst_LTLIBRARIES = libcore.la libportable.la
@@ -73,5 +77,6 @@ kernels/embedded.h: $(kernel_files) scripts/embed-kernels
 	$(AM_V_GEN)$(MKDIR_P) kernels && \
 	(cd $(srcdir) && $(SHELL) scripts/embed-kernels $(kernel_files)) >$@.tmp && mv $@.tmp $@
 
+include packaging/local.mk
 include tools/local.mk
 include tests/local.mk

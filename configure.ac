@@ -8,6 +8,7 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AC_PROG_CXX
+AC_PROG_SED
 AM_PROG_AR
 AC_SYS_LARGEFILE
 LT_INIT
@@ -19,12 +20,15 @@ DUOSORT_LEAVES
 DUOSORT_CHECK
 DUOSORT_PEERS
 
-AC_CONFIG_FILES([Makefile duosort.pc])
+AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
 AC_MSG_NOTICE([duosort $PACKAGE_VERSION
+  prefix:           $prefix
+  compiler:         $CC $CFLAGS
+  libraries:        shared $enable_shared, static $enable_static
   OpenCL backend:   $have_opencl
   OpenMP threads:   $have_openmp
   x86 leaves:       $have_x86_leaves
-  Check, for tests: $have_check
+  tests:            Check $have_check, OpenCL loader to link $have_libopencl
   peer benchmarks:  CUB $have_cub, vqsort $have_vqsort, Boost.Compute $have_boost_compute])

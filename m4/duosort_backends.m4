@@ -27,6 +27,7 @@ AS_IF([test $have_opencl = yes], [
   AC_DEFINE([HAVE_OPENCL], [1], [The OpenCL backend is built.])
   AC_SEARCH_LIBS([dlopen], [dl])
   AC_CHECK_LIB([OpenCL], [clGetPlatformIDs], [have_libopencl=yes])])
+AC_SUBST([have_opencl])
 AM_CONDITIONAL([OPENCL], [test $have_opencl = yes])
 AM_CONDITIONAL([LIBOPENCL], [test $have_libopencl = yes])
 ])

@@ -2,6 +2,7 @@
 
 AC_DEFUN([DUOSORT_CHECK], [
 PKG_CHECK_MODULES([CHECK], [check >= 0.13], [have_check=yes], [have_check=no])
+AC_CHECK_PROG([TIMEOUT], [timeout], [timeout 3600])
 AM_CONDITIONAL([HAVE_CHECK], [test $have_check = yes])
 ])
 

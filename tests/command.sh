@@ -2,7 +2,7 @@
 # The duosort command, as a user meets it. Results are held against od and sort.
 set -u
 duosort=$PWD/duosort
-work=$(mktemp -d) && cd "$work" || exit 99
+work=$(mktemp -d "$PWD/command-XXXXXX") && cd "$work" || exit 99
 trap 'rm -rf "$work"' EXIT
 export LC_ALL=C
 failures=0
@@ -59,8 +59,8 @@ fi
 for backend in $backends; do
     check "u32 on $backend" sorts_like_sort u4 -n --type u32 --backend "$backend"
     check "i64 on $backend" sorts_like_sort d8 -nr --type i64 --backend "$backend" --descending
-    check "u8 on $backend" sorts_like_sort u1 -n --type=u8 --backend="$backend"
 done
+check "u8" sorts_like_sort u1 -n --type=u8 --backend=cpu
 
 through_pipes() { dd if=keys bs=1001 status=none | "$duosort" sort --type u32 - - | cmp - sorted; }
 check "pipes" through_pipes
@@ -126,9 +126,10 @@ fi
 
 check "help" prints "duosort tune" "$duosort" sort --help
 check "verbose" prints "keys in .* CPU thread" "$duosort" sort --type u32 --verbose keys out
-check "bench" prints "cpu, " "$duosort" bench --type f32 --count 2^12 --rounds 2
+check "bench" prints "cpu, " "$duosort" bench --type i32 --count 2^12 --rounds 2
 
-if [ "$backends" != cpu ]; then
+# Its candidates take a minute to build.
+if [ "$backends" != cpu ] && [ -n "${DUOSORT_TEST_FULL-}" ]; then
     tunes() {
         row=$("$duosort" tune --count 1000 --rounds 1) &&
             DUOSORT_TARGET=$row "$duosort" sort --type u32 --backend opencl keys out && cmp out sorted

@@ -1,5 +1,5 @@
 /* Runs a program's tests under Check. Each is a test case of its own, with a time limit, and a
- * failure prints the command that repeats it. docs/building.md lists the variables. */
+ * failure prints the command that repeats it. docs/testing.md lists the variables. */
 #ifndef DUOSORT_HARNESS_H
 #define DUOSORT_HARNESS_H
 

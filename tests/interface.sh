@@ -1,20 +1,23 @@
 #!/bin/sh
-# The library exports exactly what its headers declare, needs no OpenCL loader to start, and has
-# headers that C99 and C++ programs can use without a warning.
+# The library exports exactly the committed list, which is what its headers declare. It needs no
+# OpenCL loader to start, and C99 and C++ programs can use its headers without a warning.
 set -eu
+export LC_ALL=C
 library=.libs/libduosort.so
-headers=
-for header in $PUBLIC_HEADERS; do headers="$headers ${srcdir:?}/$header"; done
+list=${srcdir:?}/packaging/exports.txt
+
+cat "$srcdir"/include/*.h | tr '\n' ' ' | grep -o 'DUOSORT_API [a-z_ *]*duosort_[a-z0-9_]*(' |
+    sed 's/.*[ *]//; s/(//' | sort | diff - "$list"
+if [ -f $library ]; then
+    nm -D --defined-only $library | awk '$3 !~ /^_/ { print $3 }' | sort | diff - "$list"
+    if nm -D --undefined-only $library | grep ' cl[A-Z]'; then exit 1; fi
+fi
+
+headers=$srcdir/include/duosort.h
+[ "$HAVE_OPENCL" = no ] || headers="$headers $srcdir/include/duosort_cl.h"
 
 # shellcheck disable=SC2086 # the lists are meant to split
 {
-    if [ -f $library ]; then
-        declared=$(sed -n 's/^DUOSORT_API .*\(duosort_[a-z0-9_]*\)(.*/\1/p' $headers | sort)
-        exported=$(nm -D --defined-only $library | awk '$3 !~ /^_/ { print $3 }' | sort)
-        [ "$declared" = "$exported" ] || { echo "exported: $exported" && exit 1; }
-        if nm -D --undefined-only $library | grep ' cl[A-Z]'; then exit 1; fi
-    fi
-
     user() {
         for header in $headers; do echo "#include \"${header##*/}\""; done
         sed -n 's/^#define DUOSORT_\([A-Z_]*\)_INIT.*/\1/p' $headers | while read -r name; do

@@ -3,23 +3,21 @@
 LDADD = tests/libtrial.la libworkload.la libcore.la $(CHECK_LIBS)
 rig_libraries = tests/librig.la $(LDADD) -lOpenCL
 
-# pocl finds no device if it cannot write its cache, as with a read-only home.
+# Drivers keep their caches here, as pocl finds no device if it cannot write its own.
 AM_TESTS_ENVIRONMENT = \
-	unset DUOSORT_BACKEND DUOSORT_THREADS DUOSORT_VERBOSE; \
-	export POCL_CACHE_DIR="$${POCL_CACHE_DIR:-$(abs_builddir)/pocl-cache}" \
-	CC='$(CC)' CXX='$(CXX)' CPPFLAGS='$(CPPFLAGS)' PUBLIC_HEADERS='$(include_HEADERS)';
+	unset DUOSORT_BACKEND DUOSORT_THREADS DUOSORT_VERBOSE DUOSORT_DEVICE_MEMORY; \
+	export POCL_CACHE_DIR="$${POCL_CACHE_DIR:-$(abs_builddir)/kernel-cache}" \
+	CUDA_CACHE_PATH="$${CUDA_CACHE_PATH:-$(abs_builddir)/kernel-cache}" \
+	CC='$(CC)' CXX='$(CXX)' CPPFLAGS='$(CPPFLAGS)' HAVE_OPENCL=$(have_opencl);
+
+# Each test of a suite has a shorter limit of its own.
+LOG_COMPILER = $(TIMEOUT)
 
 check_LTLIBRARIES =
-check_PROGRAMS = docs/examples/host
-test_scripts = tests/command.sh tests/interface.sh
+check_PROGRAMS =
+test_scripts = tests/command.sh tests/interface.sh tests/selftest.sh
 TESTS = $(check_PROGRAMS) $(test_scripts)
-EXTRA_DIST += $(test_scripts)
-
-docs_examples_host_LDADD = libduosort.la
-docs_examples_device_LDADD = libduosort.la -lOpenCL
-if LIBOPENCL
-check_PROGRAMS += docs/examples/device
-endif
+EXTRA_DIST += $(test_scripts) tests/installed.sh docs/examples/CMakeLists.txt docs/examples/cells.f90
 
 tests_libtrial_la_SOURCES = tests/bed.c tests/bed.h tests/contract.c tests/harness.c \
 	tests/harness.h tests/pipeline.c tests/primitives.c tests/reference.c tests/reference.h \
@@ -51,14 +49,39 @@ endif
 check_PROGRAMS += tests/test_api tests/test_costs tests/test_cpu tests/test_process
 else
 check-local:
-	@echo "Check is not installed, so only the examples and the command were tested."
+	@echo "Check 0.13 or later is missing (the package check or check-devel), so only the" \
+	"self-test, the examples and the command run."
 endif
 
-# Needs 36 GB of memory. DUOSORT_BACKEND=opencl runs it on the device.
-EXTRA_PROGRAMS += tests/test_long
-.PHONY: check-long
+check_PROGRAMS += docs/examples/host
+docs_examples_host_LDADD = libduosort.la
+docs_examples_device_LDADD = libduosort.la -lOpenCL
+docs_examples_neighbours_LDADD = libduosort.la -lOpenCL
+if LIBOPENCL
+check_PROGRAMS += docs/examples/device docs/examples/neighbours
+endif
+
+installcheck-local:
+	$(AM_TESTS_ENVIRONMENT) srcdir='$(srcdir)' bindir='$(bindir)' libdir='$(libdir)' \
+	mandir='$(mandir)' $(SHELL) $(srcdir)/tests/installed.sh
+
+# ---- The long runs, which docs/testing.md describes ----
+
+EXTRA_PROGRAMS += tests/test_long tests/fuzz_calls tests/fuzz_strings
+tests_fuzz_calls_LDFLAGS = -fsanitize=fuzzer
+tests_fuzz_strings_LDFLAGS = -fsanitize=fuzzer
+
+.PHONY: check-full check-long check-portability fuzz fuzzers
+check-full:
+	DUOSORT_TEST_FULL=1 $(MAKE) $(AM_MAKEFLAGS) check
 check-long: all tests/test_long$(EXEEXT)
 	tests/test_long$(EXEEXT)
+check-portability:
+	$(srcdir)/scripts/check-portability
+fuzz:
+	$(srcdir)/scripts/fuzz
+fuzzers: $(BUILT_SOURCES)
+	$(MAKE) $(AM_MAKEFLAGS) tests/fuzz_calls$(EXEEXT) tests/fuzz_strings$(EXEEXT)
 
 clean-local:
-	rm -rf pocl-cache
+	rm -rf kernel-cache

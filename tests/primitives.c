@@ -94,7 +94,7 @@ static void expect_reordering(const duosort_desc *desc, const call *what) {
     }
 }
 
-static call expected(const duosort_desc *desc, const call *what) {
+call expected_call(const duosort_desc *desc, const call *what) {
     const call wanted = copy_call(what);
     if (what->operation == BOUNDS) {
         expect_bounds(desc, &wanted);
@@ -118,7 +118,7 @@ static void check_on(duosort_plan *plan, call *what, call *wanted) {
 /* Leaves the call's arrays to the caller. */
 static void check(duosort_desc desc, call *what) {
     duosort_plan *plan = make_plan(desc);
-    call wanted = expected(&desc, what);
+    call wanted = expected_call(&desc, what);
     check_on(plan, what, &wanted);
     duosort_plan_destroy(plan);
 }
@@ -130,9 +130,8 @@ static void check_and_free(duosort_desc desc, call what) {
 
 /* ---- Calls ---- */
 
-/* Sorts the keys. `tables` has a bit for each of LOWER, UPPER and COUNTS. */
-static call positions_call(const duosort_desc *desc, const void *keys, size_t count, size_t entries,
-                           unsigned tables) {
+call positions_call(const duosort_desc *desc, const void *keys, size_t count, size_t entries,
+                    unsigned tables) {
     const size_t size = key_size_of(desc->key_type);
     size_t *order = reference_permutation(desc, keys, count);
     void *sorted = allocate(count * size);
@@ -178,7 +177,7 @@ static call search_call(const duosort_desc *desc, size_t count, size_t queries, 
     return made;
 }
 
-static call scan_call(size_t count, size_t size, bool apart, duosort_scan_kind kind) {
+call scan_call(size_t count, size_t size, bool apart, duosort_scan_kind kind) {
     const call made = {.operation = SCAN,
                        .count = count,
                        .element_size = size,
@@ -191,9 +190,8 @@ static call scan_call(size_t count, size_t size, bool apart, duosort_scan_kind k
     return made;
 }
 
-/* The indices differ, and a few are just out of range, or far. */
-static call reorder_call(const duosort_desc *desc, operation kind, size_t count, size_t range,
-                         size_t size) {
+call reorder_call(const duosort_desc *desc, operation kind, size_t count, size_t range,
+                  size_t size) {
     const size_t index_size = index_size_of(desc);
     const size_t inputs = kind == GATHER ? range : count;
     call made = {.operation = kind,
@@ -227,7 +225,7 @@ void prepare_example(operation kind, call *what, call *wanted) {
             : kind == SEARCH ? search_call(&desc, COUNT, 20, 3)
             : kind == SCAN   ? scan_call(COUNT, 4, false, DUOSORT_EXCLUSIVE)
                              : reorder_call(&desc, kind, COUNT, COUNT, 4);
-    *wanted = expected(&desc, what);
+    *wanted = expected_call(&desc, what);
 }
 
 void run_example_on(duosort_plan *plan, operation kind) {

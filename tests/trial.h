@@ -49,6 +49,21 @@ void add_sort_contract(void);      /* contract.c */
 void add_pipeline_contract(void);  /* pipeline.c: records, segments and top-k */
 void add_primitive_contract(void); /* primitives.c */
 
+/* ---- primitives.c ---- */
+
+/* Sorts the keys. `tables` has a bit for each of LOWER, UPPER and COUNTS. */
+call positions_call(const duosort_desc *desc, const void *keys, size_t count, size_t entries,
+                    unsigned tables);
+
+call scan_call(size_t count, size_t size, bool apart, duosort_scan_kind kind);
+
+/* The indices differ, and a few are just out of range, or far. */
+call reorder_call(const duosort_desc *desc, operation kind, size_t count, size_t range,
+                  size_t size);
+
+/* The arrays as any of those calls should leave them. */
+call expected_call(const duosort_desc *desc, const call *what);
+
 /* One call of that kind on a few thousand u32 keys, for a plan with 4-byte values. */
 void prepare_example(operation kind, call *what, call *wanted);
 void run_example_on(duosort_plan *plan, operation kind);

@@ -33,6 +33,7 @@ size_t parse_number(const char *option, const char *text, size_t least, size_t m
 
 int run_sort(int argc, char **argv);
 int run_devices(int argc, char **argv);
+int run_selftest(int argc, char **argv);
 int run_bench(int argc, char **argv);
 int run_tune(int argc, char **argv);
 

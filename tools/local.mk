@@ -6,8 +6,8 @@ libworkload_la_LIBADD = -lm
 
 bin_PROGRAMS = duosort
 duosort_SOURCES = tools/bench.c tools/command.c tools/command.h tools/devices.c tools/files.c \
-	tools/files.h tools/main.c tools/progress.c tools/progress.h tools/sort.c tools/timing.c \
-	tools/timing.h tools/tune.c
+	tools/files.h tools/main.c tools/progress.c tools/progress.h tools/selftest.c tools/sort.c \
+	tools/timing.c tools/timing.h tools/tune.c
 duosort_LDADD = libduosort.la libworkload.la
 
 EXTRA_PROGRAMS = bench-vqsort bench-vqsort-pipeline bench-boost-compute bench-dispatch
@@ -40,7 +40,7 @@ if BOOST_COMPUTE
 peer_programs += bench-boost-compute
 endif
 
-cuda_headers = $(peer_headers) tools/peers/cuda.cuh $(include_HEADERS) tools/workload.h
+cuda_headers = $(peer_headers) tools/peers/cuda.cuh $(c_headers) tools/workload.h
 cuda_compile = $(AM_V_GEN)$(NVCC) $(NVCCFLAGS) -I$(srcdir) $(AM_CPPFLAGS) $(CPPFLAGS) -o $@ -c
 cuda_link = $(AM_V_GEN)$(NVCC) $(NVCCFLAGS) -o $@
 cuda_libraries = .libs/libcore.a .libs/libworkload.a -Xcompiler "$(OPENMP_CFLAGS) $(LDFLAGS)" \

@@ -22,6 +22,9 @@ static const char help[] =
     "duosort devices\n"
     "  Lists the CPU backend and the OpenCL devices.\n"
     "\n"
+    "duosort selftest\n"
+    "  Verifies every operation on the CPU and on each OpenCL device.\n"
+    "\n"
     "duosort bench [--type T] [--count N] [--rounds N]\n"
     "  Times both backends beside qsort, and verifies them. N may be written 2^24.\n"
     "\n"
@@ -30,8 +33,7 @@ static const char help[] =
     "\n"
     "duosort --help | --version\n"
     "\n"
-    "Environment: DUOSORT_BACKEND, DUOSORT_DEVICE, DUOSORT_THREADS, DUOSORT_TARGET, "
-    "DUOSORT_VERBOSE\n";
+    "The manual page, man duosort, lists the environment variables.\n";
 
 static int flushed(int status) {
     if (fflush(stdout) != 0 || ferror(stdout)) {
@@ -49,11 +51,14 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         int (*run)(int argc, char **argv);
-    } commands[] = {
-        {"sort", run_sort}, {"devices", run_devices}, {"bench", run_bench}, {"tune", run_tune}};
+    } commands[] = {{"sort", run_sort},
+                    {"devices", run_devices},
+                    {"selftest", run_selftest},
+                    {"bench", run_bench},
+                    {"tune", run_tune}};
 
     if (argc < 2) {
-        fail_usage("a command is needed: sort, devices, bench or tune");
+        fail_usage("a command is needed: sort, devices, selftest, bench or tune");
     }
     if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
         show_help();

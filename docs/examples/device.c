@@ -18,6 +18,7 @@ int main(void) {
     cl_device_id device;
     if (clGetPlatformIDs(1, &platform, NULL) != CL_SUCCESS ||
         clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL) != CL_SUCCESS) {
+        puts("Skipped: there is no OpenCL device");
         return SKIPPED;
     }
     cl_context cl = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);

@@ -1,0 +1,49 @@
+#!/bin/sh
+# For `make installcheck`: uses the installed copy as its users do, from each language and build
+# system that this machine has. With DUOSORT_TEST_REQUIRE=tools, one that it lacks is a failure.
+set -eu
+examples=$(cd "${srcdir:?}/docs/examples" && pwd)
+work=$(mktemp -d "$PWD/installed-XXXXXX") && cd "$work"
+trap 'rm -rf "$work"' EXIT
+export PKG_CONFIG_PATH="${libdir:?}/pkgconfig" LD_LIBRARY_PATH="$libdir:${LD_LIBRARY_PATH-}"
+
+has() {
+    command -v "${1%% *}" >/dev/null && return
+    echo "Skipped: there is no $1"
+    case ${DUOSORT_TEST_REQUIRE-} in *tools*) exit 1 ;; esac
+    return 1
+}
+
+"${bindir:?}/duosort" selftest
+test -s "${mandir:?}/man1/duosort.1"
+test -s "$mandir/man3/duosort.3"
+
+# shellcheck disable=SC2046 # the flags are meant to split
+if has pkg-config; then
+    $CC "$examples/host.c" $(pkg-config --cflags --libs duosort) -o shared
+    ./shared
+    if [ -f "$libdir/libduosort.a" ]; then
+        $CC "$examples/host.c" $(pkg-config --static --cflags --libs duosort |
+            sed 's/-lduosort/-l:libduosort.a/') -o static
+        ./static
+    fi
+    if has "$CXX"; then
+        $CXX -x c++ "$examples/host.c" $(pkg-config --cflags --libs duosort) -o cxx
+        ./cxx
+    fi
+    if has "${FC:=gfortran}"; then
+        $FC "$(pkg-config --variable=fortran_source duosort)" "$examples/cells.f90" \
+            $(pkg-config --libs duosort) -o fortran
+        ./fortran
+    fi
+fi
+
+if has cmake; then
+    for static in OFF ON; do
+        [ $static = OFF ] || [ -f "$libdir/libduosort.a" ] || continue
+        cmake -S "$examples" -B "cmake-$static" -Dduosort_DIR="$libdir/cmake/duosort" \
+            -Dduosort_USE_STATIC_LIBS=$static >/dev/null
+        cmake --build "cmake-$static" >/dev/null
+        "cmake-$static/host"
+    done
+fi
