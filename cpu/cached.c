@@ -57,7 +57,13 @@ static void sort_elements(const duo_sort *sort, const char *elements, size_t beg
 }
 
 void duo_sort_cached(const duo_sort *sort, size_t begin, size_t count, char *desk) {
-    const char *elements = duo_pack(&sort->table, true, begin, count, desk);
+    const duo_table *table = &sort->table;
+    const char *elements = duo_pack(table, true, begin, count, desk);
+    if (table->element.size == 4 && table->element.format->rank_bits == 32 &&
+        sort->leaves->sort_few(table->element.format, elements, count,
+                               table->columns[0].output + begin * 4)) {
+        return;
+    }
     sort_elements(sort, elements, begin, count, desk, (duo_upcoming){0});
 }
 

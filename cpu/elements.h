@@ -67,6 +67,13 @@ INLINE void duo_fetch_some(duo_upcoming *upcoming) {
     }
 }
 
+/* Processors forward a counter from a store to the next load soonest if its address has no index.
+ * This keeps the compiler from folding one back in. */
+INLINE uint32_t *duo_plainly_addressed(uint32_t *counter) {
+    __asm__("" : "+r"(counter));
+    return counter;
+}
+
 /* Numbers of 1, 2, 4 or 8 bytes, at any alignment. */
 INLINE uint64_t duo_load(const char *from, size_t size) {
     uint8_t byte;

@@ -39,7 +39,7 @@ typedef struct {
     void (*decode)(const duo_format *format, const uint32_t *codes, size_t count, char *keys);
 
     /* For 32-bit words alone: see duo_cpu_sort_few. */
-    bool (*sort_few)(const duo_format *format, char *keys, size_t count);
+    bool (*sort_few)(const duo_format *format, const char *keys, size_t count, char *sorted);
 } duo_leaves;
 
 extern const duo_leaves duo_leaves_32_portable, duo_leaves_64_portable;

@@ -7,7 +7,8 @@ typedef float real;
 #include "cpu/bucket.h"
 
 /* The last vector overlaps the one before, so that no loop has a remainder. */
-INLINE bool sort_few_as(key_order order, char *keys, size_t count, bool is_float) {
+INLINE bool sort_few_as(key_order order, const char *keys, size_t count, char *sorted,
+                        bool is_float) {
     _Alignas(64) uint32_t codes[NETWORK_WORDS];
     uint32_t lost[LANES] = {0};
     for (size_t done = 0; done < count; done += LANES) {
@@ -24,17 +25,18 @@ INLINE bool sort_few_as(key_order order, char *keys, size_t count, bool is_float
     sort_by_network(codes, count, codes);
     for (size_t done = 0; done < count; done += LANES) {
         const size_t first = duo_min(done, count - LANES);
-        decode_as(order, codes + first, LANES, keys + first * sizeof(word), sizeof(word), is_float);
+        decode_as(order, codes + first, LANES, sorted + first * sizeof(word), sizeof(word),
+                  is_float);
     }
     return true;
 }
 
-static bool sort_few(const duo_format *format, char *keys, size_t count) {
+static bool sort_few(const duo_format *format, const char *keys, size_t count, char *sorted) {
     if (count < LANES || count > NETWORK_WORDS) {
         return false;
     }
-    return format->is_float ? sort_few_as(format->order, keys, count, true)
-                            : sort_few_as(format->order, keys, count, false);
+    return format->is_float ? sort_few_as(format->order, keys, count, sorted, true)
+                            : sort_few_as(format->order, keys, count, sorted, false);
 }
 
 const duo_leaves LEAVES_NAME(32) = {rank_widely,  survey, classify, bench_size,

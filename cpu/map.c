@@ -2,8 +2,6 @@
 
 #include "lib/base.h"
 
-#include <string.h>
-
 enum { POSITION_BITS = 30, COARSE_BUCKETS = 16 };
 
 static duo_bucket_map scaled(duo_rank_range range, size_t buckets, unsigned position_bits) {
@@ -16,7 +14,8 @@ static duo_bucket_map scaled(duo_rank_range range, size_t buckets, unsigned posi
 }
 
 static uint32_t position_of(const duo_bucket_map *map, uint64_t rank) {
-    return (uint32_t)((rank - map->lowest) >> map->down) << map->up;
+    const uint32_t position = (uint32_t)((rank - map->lowest) >> map->down) << map->up;
+    return map->logarithmic ? duo_log_position(position) : position;
 }
 
 duo_bucket_map duo_straight_map(duo_rank_range range, size_t buckets) {
@@ -43,6 +42,11 @@ duo_bucket_map duo_fitted_map(duo_rank_range range, size_t buckets, const uint64
     }
     /* Fewer cells where setting them up would show. 4096 still give each binade of doubles one. */
     duo_bucket_map map = scaled(range, buckets, POSITION_BITS - (sample_size < 1024 ? 2 : 0));
+    size_t tiny = 0;
+    for (size_t i = 0; i < sample_size; i++) {
+        tiny += position_of(&map, sample[i]) >> DUO_CELL_BITS == 0;
+    }
+    map.logarithmic = sample_size >= 1024 && tiny > sample_size / 16;
     const size_t cells = (position_of(&map, map.highest) >> DUO_CELL_BITS) + 1;
     memset(curve, 0, cells * sizeof *curve);
     for (size_t i = 0; i < sample_size; i++) {

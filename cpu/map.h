@@ -2,13 +2,15 @@
  *
  * A rank's *position* is its offset in the map's range, scaled by a power of two to 30 bits or
  * fewer. Evenly spread positions go to buckets along a straight line. Others, such as those of
- * floats, follow the sample's distribution: a curve that is straight within each cell. */
+ * floats, follow the sample's distribution: a curve that is straight within each cell. Where many
+ * are tiny, as counts and file contents are, the cells follow their logarithm. */
 #ifndef DUOSORT_MAP_H
 #define DUOSORT_MAP_H
 
 #include "kernels/rules.h"
 
 #include <stddef.h>
+#include <string.h>
 
 enum {
     DUO_MOST_BUCKETS = 4096,
@@ -33,11 +35,20 @@ typedef struct {
     unsigned up;
     uint32_t buckets;
     uint32_t slope;
+    bool logarithmic;
     const duo_curve_cell *curve; /* NULL for a straight line */
 } duo_bucket_map;
 
 INLINE uint32_t duo_straight_bucket(const duo_bucket_map *map, uint32_t position) {
     return (position >> 11) * map->slope >> 19;
+}
+
+/* A float's bits rise with it, and are roughly its logarithm. The result has 30 bits too. */
+INLINE uint32_t duo_log_position(uint32_t position) {
+    const float number = (float)(int32_t)(position + 1);
+    uint32_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return (bits - (127U << 23)) << 2;
 }
 
 INLINE uint32_t duo_curved_bucket(duo_curve_cell cell, uint32_t position) {

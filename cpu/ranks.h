@@ -109,15 +109,16 @@ static void classify(const duo_element *element, const char *elements, size_t co
         }
         return;
     }
-    _Alignas(64) uint32_t cells[DUO_BLOCK];
     _Alignas(64) duo_curve_cell lines[DUO_BLOCK];
     for (size_t i = 0; i < count; i++) {
         buckets[i] = position_of(&map, ranks[i]);
-        cells[i] = buckets[i] >> DUO_CELL_BITS;
+    }
+    for (size_t i = 0; i < (map.logarithmic ? count : 0); i++) {
+        buckets[i] = duo_log_position(buckets[i]);
     }
 #pragma GCC unroll 8
     for (size_t i = 0; i < count; i++) {
-        lines[i] = map.curve[cells[i]];
+        lines[i] = map.curve[buckets[i] >> DUO_CELL_BITS];
     }
     for (size_t i = 0; i < count; i++) {
         buckets[i] = duo_curved_bucket(lines[i], buckets[i]);

@@ -47,5 +47,5 @@ duosort_status duo_cpu_run(duo_cpu_plan *plan, const duo_job *job, unsigned *thr
 
 bool duo_cpu_sort_few(const duo_cpu_plan *plan, const duo_format *format, void *keys,
                       size_t count) {
-    return duo_leaves_for(plan->isa, sizeof(uint32_t))->sort_few(format, keys, count);
+    return duo_leaves_for(plan->isa, sizeof(uint32_t))->sort_few(format, keys, count, keys);
 }

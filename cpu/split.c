@@ -98,7 +98,7 @@ INLINE void deal_together(dealer *self, dealing_desk *desk, uint32_t line_mask,
     size_t chosen[TOGETHER];
     UNROLLED for (size_t i = 0; i < count; i++) { chosen[i] = buckets[i]; }
     UNROLLED for (size_t i = 0; i < count; i++) {
-        const uint32_t cursor = desk->cursors[chosen[i]]++;
+        const uint32_t cursor = (*duo_plainly_addressed(&desk->cursors[chosen[i]]))++;
         duo_move(desk->lines + cursor * size, elements + i * size, size, unit);
         if (__builtin_expect(((cursor + 1) & line_mask) == 0, 0)) {
             flush_line(self, chosen[i]);

@@ -138,6 +138,7 @@ END_TEST
 /* Past the size from which outputs are written around the cache. */
 START_TEST(streamed_outputs) {
     run_trial((trial){.count = 2200001, .keys_apart = true});
+    run_trial((trial){.count = 600000, .pattern = PATTERN_ZIPF, .permutation = true});
     run_trial((trial){.count = 700001,
                       .desc = {.value_size = 7},
                       .permutation = true,
