@@ -7,7 +7,13 @@
 
 #include <string.h>
 
+/* Given a number, clang unrolls by it before inlining has shown how many rounds there are. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
 #define UNROLLED _Pragma("GCC unroll 64")
+#endif
 
 enum {
     DUO_BLOCK = 256, /* elements that are worked on at a time, to stay in L1 */

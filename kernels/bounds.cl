@@ -65,7 +65,7 @@ INLINE void count_keys(local bounds_memory *memory, const sorted_keys *sorted, c
     const ulong begin = sorted->reversed ? sorted->count - own->high : own->low;
     for (uint done = item_id(); done < length; done += KEY_ROWS * GROUP) {
         const uint last_row = (length - 1 - done) / GROUP;
-        const ulong ahead = begin + done + (KEY_ROWS - 1) * item_id() + 3 * KEY_ROWS * GROUP;
+        const ulong ahead = begin + done + (KEY_ROWS - 1) * item_id() + 2 * KEY_ROWS * GROUP;
         prefetch_line(sorted->keys + min(ahead, sorted->count - 1) * sorted->column.stride);
         ulong held[KEY_ROWS];
         load_key_rows(held, sorted->column, sorted->keys, begin + done, GROUP, last_row);

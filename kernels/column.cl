@@ -25,7 +25,7 @@ INLINE ulong column_rank(key_column column, ulong bits) {
 }
 
 /* The keys `step` apart from `first` on. The rows after `last_row` repeat that one. */
-enum { KEY_ROWS = 8 };
+enum { KEY_ROWS = 16 };
 
 INLINE void load_rows_as(ulong *held, key_column column, global const uchar *first, uint step,
                          uint last_row, uint size) {

@@ -80,7 +80,7 @@ duosort_status duo_fit_shape(const duo_target *target, const duo_variant *varian
     shape->lookback = chained ? target->lookback : 0;
     /* A pass holds keys and payload in registers at once; the finish takes them in turn. */
     const bool heavy =
-        variant->key.size > 4 || (variant->words > 0 && variant->kind == DUO_PROGRAM_RADIX);
+        variant->key.key_size > 4 || (variant->words > 0 && variant->kind == DUO_PROGRAM_RADIX);
     shape->resident = heavy ? target->heavy_resident : target->resident;
 
     if (variant->kind == DUO_PROGRAM_SEGMENTS) {
