@@ -11,7 +11,8 @@ static duosort_status resolve_target(const duo_device_facts *facts, const char *
                                      duo_target *target) {
     DUO_TRY(duo_target_parse(text, facts->row, target));
     if ((target->layer == DUO_LAYER_PTX && !facts->has_ptx) ||
-        (target->layer == DUO_LAYER_SUBGROUP && !facts->has_subgroups)) {
+        (target->layer == DUO_LAYER_SUBGROUP &&
+         (!facts->has_subgroups || target->lanes > facts->most_lanes))) {
         target->layer = DUO_LAYER_LOCAL;
     }
     return DUOSORT_OK;

@@ -24,6 +24,7 @@ typedef struct {
     cl_uint registers; /* of a compute unit; known only with PTX */
     duo_row row;
     unsigned opencl_major;
+    unsigned most_lanes; /* in a sub-group */
     bool is_gpu;
     bool has_ptx;
     bool has_subgroups;     /* with ballots */

@@ -101,6 +101,8 @@ duosort_status duo_learn_device(cl_device_id id, duo_device_facts *facts) {
     facts->max_group = duo_min(facts->max_group, max_items[0]);
     /* Simulators claim every type at once. */
     facts->is_gpu = (type & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU)) == CL_DEVICE_TYPE_GPU;
+    /* With more, the compiler of Intel's CPU runtime may never finish. */
+    facts->most_lanes = !facts->is_gpu && strstr(facts->platform, "Intel") ? 16 : 64;
     facts->row = usual_row(facts, vendor);
     return DUOSORT_OK;
 }
