@@ -79,7 +79,7 @@ duosort_status duo_grow_buffer(const duo_device_plan *plan, const char *name, du
     return status;
 }
 
-static duosort_status grow_scratch(duo_device_plan *plan, size_t size) {
+duosort_status duo_grow_device_scratch(duo_device_plan *plan, size_t size) {
     plan->clean_digits = size > plan->scratch.size ? 0 : plan->clean_digits;
     return duo_grow_buffer(plan, "the scratch", &plan->scratch, size);
 }
@@ -107,7 +107,7 @@ static duosort_status add_kernels(duo_device_plan *plan, const duo_program *prog
     return DUOSORT_OK;
 }
 
-static duosort_status equip(duo_device_plan *plan, const duo_sequence *sequence) {
+duosort_status duo_equip(duo_device_plan *plan, const duo_sequence *sequence) {
     for (size_t i = 0; i < sequence->length; i++) {
         if (!duo_kernels_for(plan, sequence->steps[i].program)) {
             DUO_TRY(add_kernels(plan, sequence->steps[i].program));
@@ -128,9 +128,9 @@ duosort_status duo_ready(duo_device_plan *plan, duo_purpose purpose, const duo_f
         recipe(&planner, context);
         DUO_TRY(planner.status);
         if (sequence->scratch_size <= plan->scratch.size) {
-            return equip(plan, sequence);
+            return duo_equip(plan, sequence);
         }
-        DUO_TRY(grow_scratch(plan, sequence->scratch_size));
+        DUO_TRY(duo_grow_device_scratch(plan, sequence->scratch_size));
     }
 }
 
@@ -170,60 +170,4 @@ duosort_status duo_device_outline(duo_device_plan *plan, const duo_job *job, duo
                                  i > 0 ? " " : "", duo_kernels[sequence.steps[i].kernel].name);
     }
     return DUOSORT_OK;
-}
-
-/* ---- Preparing ---- */
-
-/* With a plan, also checks the programs and gives it their kernels. */
-static duosort_status cover(duo_device *device, duo_device_plan *plan, const duo_job *job,
-                            size_t *scratch_size) {
-    duo_sequence sequence;
-    DUO_TRY(duo_sketch(device, plan ? DUO_TO_RUN : DUO_TO_MEASURE, job, &sequence));
-    *scratch_size = duo_max(*scratch_size, sequence.scratch_size);
-    return plan ? equip(plan, &sequence) : DUOSORT_OK;
-}
-
-/* Covers jobs that between them need every program, and as much scratch, as any within `most`. */
-static duosort_status cover_all(duo_device *device, duo_device_plan *plan, const duo_format *format,
-                                duo_demand most, size_t *scratch_size) {
-    *scratch_size = 0;
-    if (most.count == 0) {
-        return DUOSORT_OK;
-    }
-    const duo_job longest_scan = {
-        .operation = DUO_OP_SCAN, .format = format, .count = SIZE_MAX / 16, .element_size = 4};
-    DUO_TRY(cover(device, plan, &longest_scan, scratch_size));
-
-    /* The last count before each change of program. */
-    const size_t counts[] = {device->target.small, device->target.wide - 1, UINT32_MAX, most.count};
-    for (size_t i = 0; i < DUO_LENGTH(counts) * 16; i++) {
-        const duo_demand demand = {duo_min(counts[i / 16], most.count), i & 1, i & 2, i & 4, i & 8};
-        const bool has_output = !format->keep_keys || format->value_size > 0 || (i & 11) != 0;
-        if (has_output && demand.permutation <= most.permutation &&
-            demand.inverse <= most.inverse && demand.segments <= most.segments &&
-            demand.top <= (most.top && (i & 6) == 0)) {
-            const duo_job job = duo_model_job(format, demand);
-            DUO_TRY(cover(device, plan, &job, scratch_size));
-        }
-    }
-    return DUOSORT_OK;
-}
-
-duosort_status duo_device_scratch_size(duo_device *device, const duo_format *format,
-                                       duo_demand most, size_t *bytes) {
-    return cover_all(device, NULL, format, most, bytes);
-}
-
-duosort_status duo_device_prepare(duo_device_plan *plan, const duo_format *format, duo_demand most,
-                                  bool host_arrays) {
-    /* Before anything is built, so that a hopeless count is refused at once. */
-    const size_t data = most.count * (format->record_size + format->value_size);
-    if (host_arrays && !duo_has_room(plan->device, data, data)) {
-        return DUOSORT_OK;
-    }
-    DUO_TRY(duo_check_memory(plan->device, "the data", data));
-    size_t size;
-    DUO_TRY(cover_all(plan->device, plan, format, most, &size));
-    return host_arrays && !duo_has_room(plan->device, data + size, size) ? DUOSORT_OK
-                                                                         : grow_scratch(plan, size);
 }

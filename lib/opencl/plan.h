@@ -54,6 +54,11 @@ duosort_status duo_grow_buffer(const duo_device_plan *plan, const char *name, du
                                size_t size);
 void duo_release_buffer(duo_buffer *buffer);
 
+duosort_status duo_grow_device_scratch(duo_device_plan *plan, size_t size);
+
+/* Gives the plan kernel objects for the sequence's programs. */
+duosort_status duo_equip(duo_device_plan *plan, const duo_sequence *sequence);
+
 /* Adds steps to a planner. */
 typedef void duo_recipe(duo_planner *planner, const void *context);
 
