@@ -45,17 +45,18 @@ INLINE void publish_count(const tile_chain *chain, uint value, uint count, uint 
                  count << LINK_FLAG_BITS | chain->parity | flags);
 }
 
-INLINE uint recount(const radix_pass *pass, uint tile, uint value) {
-    atomic_inc(&pass->rare->recounts);
+INLINE uint recount(global const key_bits *keys, key_order order, uint digit, uint value) {
     uint count = 0;
-    ROLLED for (uint i = tile * TILE; i < (tile + 1) * TILE; i++) {
-        count += digit_of(rank_of(pass->from.keys[i], pass->order), pass->digit) == value;
+    ROLLED for (uint i = 0; i < TILE; i++) {
+        count += digit_of(rank_of(keys[i], order), digit) == value;
     }
     return count;
 }
 
-/* How many keys of earlier tiles have the digit `value`, of which this tile has `count`. */
-APART uint look_back(const tile_chain *chain, const radix_pass *pass, uint value, uint count) {
+/* How many keys of earlier tiles have the digit `value`, of which this tile has `count`. It takes
+ * the parts of the pass one by one: handed the whole, Oclgrind cannot load the kernel. */
+APART uint look_back(const tile_chain *chain, global const key_bits *keys, const key_order *order,
+                     uint digit, global rare_paths *rare, uint value, uint count) {
     uint before = 0;
     uint waited = 0;
     uint unread = chain->tile;
@@ -73,11 +74,12 @@ APART uint look_back(const tile_chain *chain, const radix_pass *pass, uint value
             }
         }
         if ((links[0] & LINK_PARITY) != chain->parity && ++waited > PATIENCE) {
-            before += recount(pass, --unread, value);
+            atomic_inc(&rare->recounts);
+            before += recount(keys + --unread * TILE, *order, digit, value);
         }
     }
     if (STRESS && waited > 0) {
-        atomic_inc(&pass->rare->waits);
+        atomic_inc(&rare->waits);
     }
     /* Under stress most tiles withhold their total, so that successors walk far. */
     if (!STRESS || chain->tile % 7 == 0) {

@@ -7,19 +7,21 @@ typedef struct {
 } contender;
 
 /* The best of this work-item's share of a chunk. */
-INLINE contender best_from(global const uchar *keys, ulong start, top_args args) {
-    contender best = {0, ULONG_MAX};
+INLINE void find_best(local contender *best, global const uchar *keys, ulong start, top_args args) {
+    ulong key = 0;
+    ulong lowest = ULONG_MAX;
     for (uint done = item_id() % SQUAD % args.chunk; done < args.chunk; done += KEY_ROWS * SQUAD) {
         ulong held[KEY_ROWS];
         load_key_rows(held, args.column, keys, start + done, SQUAD,
                       (args.chunk - 1 - done) / SQUAD);
         UNROLLED for (uint row = 0; row < KEY_ROWS; row++) {
             const ulong rank = column_rank(args.column, held[row]);
-            best.key = rank <= best.rank ? held[row] : best.key;
-            best.rank = min(rank, best.rank);
+            key = rank <= lowest ? held[row] : key;
+            lowest = min(rank, lowest);
         }
     }
-    return best;
+    best->key = key;
+    best->rank = lowest;
 }
 
 INLINE ulong best_of_squad(local const contender *squad) {
@@ -39,8 +41,8 @@ KERNEL void best_of_chunks(ARRAY(keys), ARRAY(best), const top_args args) {
     const ulong chunks = args.count / args.chunk;
     for (ulong first = get_group_id(0) * squads; first < chunks;
          first += get_num_groups(0) * squads) {
-        finalists[squad][item_id() % SQUAD] =
-            best_from(AT(keys), min(first + squad, chunks - 1) * args.chunk, args);
+        find_best(&finalists[squad][item_id() % SQUAD], AT(keys),
+                  min(first + squad, chunks - 1) * args.chunk, args);
         group_sync();
         if (item_id() < squads && first + item_id() < chunks) {
             store_word(AT(best), first + item_id(), args.column.size,

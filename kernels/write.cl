@@ -13,7 +13,9 @@ INLINE void find_targets(local tile_memory *memory, const radix_pass *pass, tile
                          const tile_chain *chain, const uint *staged) {
     for (uint i = 0; i < OWNED; i++) {
         if (chain) {
-            tile->starts[i] += look_back(chain, pass, owned_value(i), tile->counts[i]);
+            const key_order order = pass->order;
+            tile->starts[i] += look_back(chain, pass->from.keys, &order, pass->digit, pass->rare,
+                                         owned_value(i), tile->counts[i]);
         }
         memory->targets[owned_value(i)] = tile->starts[i] - staged[i];
         if (chain && VALUE_WORDS == 1 && is_full(tile) && tile->counts[i] > 0) {

@@ -99,7 +99,9 @@ static int run_tests(void) {
     TestResult **failures = srunner_failures(runner);
     for (int i = 0; i < failed; i++) {
         describe_repeat("failed", tr_tcname(failures[i]), overdue, sizeof overdue);
-        fputs(overdue, stdout);
+        if (i == 0 || strcmp(tr_tcname(failures[i]), tr_tcname(failures[i - 1])) != 0) {
+            fputs(overdue, stdout);
+        }
     }
     free(failures);
     srunner_free(runner);

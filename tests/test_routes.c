@@ -248,7 +248,7 @@ static void add_tests(void) {
     add_rounds(payloads_of_several_words, LENGTH(rows), 0);
     add_test(one_to_three_merges, 4);
     add_test(segments_of_every_number_of_merges, 4);
-    add_test(bad_offsets_cause_no_stray_access, 4);
+    tcase_set_tags(add_test(bad_offsets_cause_no_stray_access, 4), "racy");
     add_rounds(every_operation_on_small_tiles, INVERT + 1, 0);
     tcase_set_tags(add_rounds(long_runs_and_crowded_bins_are_left_over, LENGTH(rows), 0), "large");
 }
