@@ -52,6 +52,7 @@ duo_bucket_map duo_fitted_map(duo_rank_range range, size_t buckets, const uint64
     for (size_t i = 0; i < sample_size; i++) {
         curve[position_of(&map, sample[i]) >> DUO_CELL_BITS]++;
     }
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): an empty sample is even */
     const uint64_t step = (((uint64_t)buckets << (DUO_HEIGHT_BITS + 32)) - 1) / sample_size;
     uint64_t height = 0;
     for (size_t cell = 0; cell < cells; cell++) {

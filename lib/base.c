@@ -87,8 +87,9 @@ void duo_share_out(size_t count, const double *weights, size_t parts, size_t *st
         total += weights[i];
     }
     double before = 0;
-    for (size_t i = 0; i < parts; before += weights[i++]) {
+    for (size_t i = 0; i < parts; i++) {
         starts[i] = i + duo_min((size_t)(before / total * (double)(count - parts)), count - parts);
+        before += weights[i];
     }
     starts[parts] = count;
 }

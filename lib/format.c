@@ -50,7 +50,7 @@ static key_order float_order(const duosort_desc *desc, unsigned width) {
 
 /* The same order for keys that are zero-extended to 64 bits. See lifted_rank. */
 static key_order lifted(key_order order, unsigned width, bool is_float) {
-    const unsigned lift = 64 - width;
+    const unsigned lift = (64 - width) % 64;
     return is_float ? (key_order){.flip = order.flip << lift,
                                   .shift = lift,
                                   .nan_above = order.nan_above << lift,

@@ -95,7 +95,7 @@ static void *sort_share(void *argument) {
 
 /* Each further device gets a thread, if there is one to be had. */
 static duosort_status sort_shares(share *shares, size_t count, duo_seconds_spent *spent) {
-    pthread_t threads[DUO_MOST_DEVICES];
+    pthread_t threads[DUO_MOST_DEVICES] = {0};
     bool started[DUO_MOST_DEVICES];
     for (size_t i = count; i-- > 0;) {
         started[i] = i > 0 && pthread_create(&threads[i], NULL, sort_share, &shares[i]) == 0;

@@ -44,7 +44,7 @@ static void set_questions(const exam *test, size_t first, size_t count, char *in
         const uint64_t key = rank * gap << 8 * shape.key_offset;
         const uint32_t place = (uint32_t)(first + rank * (count / distinct) + i / distinct);
         memcpy(input + (first + i) * shape.size, &key, shape.size);
-        memcpy(answer + place * shape.size, &key, shape.size);
+        memcpy(answer + (size_t)place * shape.size, &key, shape.size);
         memcpy(input + test->places + (first + i) * sizeof place, &place, sizeof place);
         for (size_t byte = 0; byte < test->payload_size; byte++) {
             input[test->payload + (first + i) * test->payload_size + byte] =

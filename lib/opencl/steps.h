@@ -79,7 +79,7 @@ void duo_add_utility(duo_planner *planner, size_t items, duo_step step);
 
 /* The widest word, up to 8 bytes, that an element of this size consists of. */
 static inline size_t duo_word_size(size_t element_size) {
-    return duo_min(element_size & (0 - element_size), 8);
+    return (size_t)1 << __builtin_ctzl(element_size | 8);
 }
 
 /* ---- routes.c: one sort of keys and a payload ---- */
