@@ -41,6 +41,7 @@ bool duo_forked(void);
 typedef struct {
     char *memory;
     size_t size;
+    void *block; /* as it was allocated */
 } duo_scratch;
 
 /* Makes it at least `size` bytes long. Its contents are lost if it grows. */
