@@ -35,8 +35,8 @@ libcore_la_SOURCES = \
 	cpu/reorder.c cpu/reorder.h cpu/run.c cpu/scan.c cpu/sort.c cpu/split.c cpu/tally.c \
 	cpu/top.c
 
-leaves = cpu/leaves32.c cpu/leaves64.c cpu/bench.h cpu/bucket.h cpu/leaves.h cpu/network.h \
-	cpu/quicksort.h cpu/ranks.h cpu/slots.h cpu/vector.h
+leaves = cpu/leaves32.c cpu/leaves64.c cpu/bench.h cpu/bucket.h cpu/few.h cpu/leaves.h \
+	cpu/network.h cpu/quicksort.h cpu/ranks.h cpu/slots.h cpu/vector.h
 libportable_la_SOURCES = $(leaves) cpu/vector_portable.h
 libportable_la_CFLAGS = $(library_cflags)
 if X86_LEAVES

@@ -15,6 +15,12 @@ typedef struct {
     uint32_t count;
 } stretch;
 
+/* A tag that its slot had no room for. */
+typedef struct {
+    uint32_t slot;
+    uint32_t tag;
+} spill;
+
 /* What gets sorted is a 32-bit *tag* for each key. It is the key's whole code if that says all
  * about its element. Otherwise it is some bits of the rank above the element's *spot* in the
  * bucket, which makes any sort of tags stable, and as fast for wide elements as for narrow ones. */
@@ -26,6 +32,7 @@ typedef struct {
     unsigned spot_bits; /* 0 where tags are codes */
     uint32_t *sorted;   /* the tags in the end */
     uint32_t *spares[2];
+    spill *spills;   /* over both spares */
     uint32_t *cells; /* a row for each depth, with a column for each slot */
     size_t stride;
     uint32_t *loads; /* of each slot */
@@ -51,6 +58,7 @@ INLINE void arrange_bench(size_t count, void *memory, workbench *bench) {
     bench->sorted = (void *)(bench->ranks + with_slack(count));
     bench->spares[0] = bench->sorted + with_slack(count);
     bench->spares[1] = bench->spares[0] + with_slack(count);
+    bench->spills = (void *)bench->spares[0];
     bench->cells = bench->spares[1] + with_slack(count);
     bench->loads = bench->cells + SLOT_DEPTH * bench->stride;
     bench->overflowed = (void *)(bench->loads + bench->stride);

@@ -51,23 +51,20 @@ INLINE real real_of(word rank) {
 }
 
 /* Floats that spread over zero waste a tag's bits on exponents that few of them have. Their values
- * make better tags, unless the arithmetic on those could overflow. */
-static bool tag_by_value(const workbench *bench, uint32_t *restrict tags) {
+ * make better tags, at this scale. It is 0 for others, and where the arithmetic could overflow. */
+INLINE real value_scale(const workbench *bench) {
     const word moderate = WORD_SIGN / 4 * 3; /* the magnitude of 2^65, or of 2^513 */
     const word highest = bench->lowest + bench->spread;
     if (bench->lowest < WORD_SIGN - moderate || highest > WORD_SIGN + moderate ||
         bench->spread < WORD_SIGN / 2) {
-        return false;
+        return 0;
     }
-    const workbench b = *bench;
-    const real lowest = real_of(b.lowest);
-    const real scale =
-        (real)(1U << (31 - b.spot_bits)) * (real)1.99 / (real_of(highest) - lowest + (real)1e-20);
-    for (uint32_t spot = 0; spot < (uint32_t)b.count; spot++) {
-        tags[spot] =
-            (uint32_t)(int32_t)((real_of(b.ranks[spot]) - lowest) * scale) << b.spot_bits | spot;
-    }
-    return true;
+    return (real)(1U << (31 - bench->spot_bits)) * (real)1.99 /
+           (real_of(highest) - real_of(bench->lowest) + (real)1e-20);
+}
+
+INLINE uint32_t scaled_value(word rank, word lowest, real scale) {
+    return (uint32_t)(int32_t)((real_of(rank) - real_of(lowest)) * scale);
 }
 
 /* Returns whether the tags told all ranks apart. */
@@ -79,7 +76,11 @@ INLINE bool sort_by_comparing(const workbench *bench, bool is_float) {
     const workbench b = *bench;
     const unsigned dropped = bits_dropped(bench, b.spread);
     uint32_t *restrict const tags = b.spares[1];
-    const bool by_value = is_float && b.count > INSERTION_LIMIT && tag_by_value(bench, tags);
+    const real scale = is_float && b.count > INSERTION_LIMIT ? value_scale(bench) : 0;
+    const bool by_value = scale > 0;
+    for (uint32_t spot = 0; by_value && spot < (uint32_t)b.count; spot++) {
+        tags[spot] = scaled_value(b.ranks[spot], b.lowest, scale) << b.spot_bits | spot;
+    }
     for (uint32_t spot = 0; !by_value && spot < (uint32_t)b.count; spot++) {
         tags[spot] = (uint32_t)((b.ranks[spot] - b.lowest) >> dropped) << b.spot_bits | spot;
     }
@@ -157,16 +158,17 @@ static void settle_ties(const workbench *bench, uint32_t *tags, size_t count) {
     }
 }
 
-static duo_order order_bucket(const duo_element *element, const char *elements, size_t count,
-                              char *memory, duo_upcoming *upcoming) {
+static duo_order order_bucket(const duo_element *element, const duo_piece *first,
+                              const duo_piece *end, char *memory, duo_upcoming *upcoming) {
+    const size_t count = end->position - first->position;
     workbench bench;
     arrange_bench(count, memory, &bench);
-    const ranked keys = rank_and_measure(element, elements, count, bench.ranks);
-    const bool codes = sizeof(word) == sizeof(uint32_t) && keys.are_codes &&
-                       element->size == element->format->key_size;
+    const ranked keys = rank_and_measure(element, first, end, bench.ranks);
+    const bool codes = keys.are_codes && element->size == element->format->key_size;
     bench.lowest = keys.lowest;
     bench.spread = keys.highest - keys.lowest;
-    bench.spot_bits = codes ? 0 : duo_bit_width((count - 1) | 1);
+    bench.spot_bits =
+        codes && sizeof(word) == sizeof(uint32_t) ? 0 : duo_bit_width((count - 1) | 1);
     bench.upcoming = upcoming;
 
     bool settled = true;
@@ -180,7 +182,7 @@ static duo_order order_bucket(const duo_element *element, const char *elements, 
     if (!settled) {
         settle_ties(&bench, bench.sorted, count);
     }
-    return (duo_order){bench.sorted, spot_mask(&bench)};
+    return (duo_order){bench.sorted, spot_mask(&bench), codes ? bench.ranks : NULL};
 }
 
 #endif

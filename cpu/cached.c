@@ -16,36 +16,40 @@ static size_t block_at(size_t position, size_t left) {
     return duo_min(DUO_BLOCK - position % DUO_BLOCK, left);
 }
 
+/* Returns how many elements the pieces held. */
+static size_t join_pieces(const duo_sort *sort, const duo_piece *first, const duo_piece *end,
+                          char *to) {
+    const size_t size = sort->table.element.size;
+    for (const duo_piece *piece = first; piece < end; piece++) {
+        duo_fetch_ahead(piece, end);
+        memcpy(to + (piece->position - first->position) * size, piece->elements,
+               (piece[1].position - piece->position) * size);
+    }
+    return end->position - first->position;
+}
+
 static void take(const duo_sort *sort, const char *elements, duo_order order, size_t first,
                  size_t count, char *to) {
     const duo_element *element = &sort->table.element;
-    if (order.spot_mask == 0) {
-        sort->leaves->decode(element->format, order.tags + first, count, to);
+    if (order.codes) {
+        sort->leaves->decode(element->format, order, first, count, to);
     } else {
         duo_gather(to, elements, element->size, order.tags + first, order.spot_mask, count);
     }
 }
 
-static void sort_elements(const duo_sort *sort, const char *elements, size_t begin, size_t count,
-                          char *desk, duo_upcoming upcoming) {
+static void write_in_order(const duo_sort *sort, const char *elements, duo_order order,
+                           size_t begin, size_t count) {
     const duo_table *table = &sort->table;
-    const duo_order order = sort->leaves->order(&table->element, elements, count,
-                                                desk + elements_size(sort, count), &upcoming);
+    char *const first_output = table->columns[0].output;
     if (table->column_count == 1 && !table->streams) {
-        char *output = table->columns[0].output + begin * table->element.size;
-        if (elements == output && order.spot_mask != 0) {
-            elements = memcpy(desk, elements, count * table->element.size);
-        }
-        take(sort, elements, order, 0, count, output);
+        take(sort, elements, order, 0, count, first_output + begin * table->element.size);
         return;
-    }
-    if (table->column_count == 1 && elements != desk && order.spot_mask != 0) {
-        elements = memcpy(desk, elements, count * table->element.size);
     }
     const duo_format *format = table->element.format; /* codes may be the keys themselves */
     if (order.spot_mask == 0 && format->key_size == 4 && !format->is_float &&
         format->order.flip == 0) {
-        duo_stream(table->columns[0].output + begin * 4, (const char *)order.tags, count * 4);
+        duo_stream(first_output + begin * 4, (const char *)order.tags, count * 4);
         return;
     }
     for (size_t done = 0, size; done < count; done += size) {
@@ -56,35 +60,36 @@ static void sort_elements(const duo_sort *sort, const char *elements, size_t beg
     }
 }
 
-void duo_sort_cached(const duo_sort *sort, size_t begin, size_t count, char *desk) {
-    const duo_table *table = &sort->table;
-    const char *elements = duo_pack(table, true, begin, count, desk);
-    if (table->element.size == 4 && table->element.format->rank_bits == 32 &&
-        sort->leaves->sort_few(table->element.format, elements, count,
-                               table->columns[0].output + begin * 4)) {
-        return;
-    }
-    sort_elements(sort, elements, begin, count, desk, (duo_upcoming){0});
-}
-
-/* Returns how many elements the pieces held. */
-static size_t join_pieces(const duo_sort *sort, const duo_piece *first, const duo_piece *end,
-                          char *to) {
-    const size_t size = sort->table.element.size;
-    for (const duo_piece *piece = first; piece < end; piece++) {
-        if (end - piece > 4) {
-            duo_prefetch(piece[4].elements, 0, DUO_LINE_SIZE);
-        }
-        memcpy(to + (piece->position - first->position) * size, piece->elements,
-               (piece[1].position - piece->position) * size);
-    }
-    return end->position - first->position;
-}
-
+/* Bare keys need no copy, as a leaf can rebuild them, unless different ones tie. */
 void duo_sort_pieces(const duo_sort *sort, const duo_piece *first, const duo_piece *end,
                      const duo_piece *last_to_fetch, char *desk) {
-    const size_t count = join_pieces(sort, first, end, desk);
-    sort_elements(sort, desk, first->position, count, desk, (duo_upcoming){end, last_to_fetch, 0});
+    const duo_element *element = &sort->table.element;
+    const size_t count = end->position - first->position;
+    const duo_piece joined[] = {{desk, first->position}, {NULL, end->position}};
+    const bool bare = element->size == element->format->key_size;
+    if (!bare && first->elements != desk) {
+        join_pieces(sort, first, end, desk);
+    }
+    const duo_order order = sort->leaves->order(
+        element, bare ? first : joined, bare ? end : joined + 1, desk + elements_size(sort, count),
+        &(duo_upcoming){end, last_to_fetch, element->size > 4 ? 2 : 1, 0});
+    if (bare && !order.codes) {
+        join_pieces(sort, first, end, desk);
+    }
+    write_in_order(sort, desk, order, first->position, count);
+}
+
+void duo_sort_cached(const duo_sort *sort, size_t begin, size_t count, char *desk) {
+    const duo_table *table = &sort->table;
+    const duo_piece whole[] = {{duo_pack(table, true, begin, count, desk), begin},
+                               {NULL, begin + count}};
+    const duo_element *element = &table->element;
+    if (element->size != element->format->key_size ||
+        !sort->leaves->sort_few(
+            element->format, &(duo_few){count, whole->elements,
+                                        table->columns[0].output + begin * element->size, NULL})) {
+        duo_sort_pieces(sort, whole, whole + 1, whole + 1, desk);
+    }
 }
 
 void duo_copy_pieces(const duo_sort *sort, const duo_piece *first, const duo_piece *end,

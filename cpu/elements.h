@@ -52,7 +52,8 @@ typedef struct {
 typedef struct {
     const duo_piece *next;
     const duo_piece *end;
-    size_t halves;
+    size_t quarters; /* of a line, to fetch at a time: a burst of more than two would stall */
+    size_t offset;
 } duo_upcoming;
 
 /* The address may lie past an array, so it is not worked out as a pointer. */
@@ -64,13 +65,23 @@ INLINE void duo_prefetch(const char *array, size_t offset, size_t size) {
     }
 }
 
-/* Half a line at a time, as a burst of more would stall. */
-INLINE void duo_fetch_some(duo_upcoming *upcoming) {
-    if (upcoming->next != upcoming->end) {
-        duo_prefetch(upcoming->next->elements, upcoming->halves % 2 * (DUO_LINE_SIZE / 2),
-                     DUO_LINE_SIZE / 2);
-        upcoming->next += upcoming->halves++ % 2;
+/* For whoever reads pieces one after another. */
+INLINE void duo_fetch_ahead(const duo_piece *piece, const duo_piece *end) {
+    if (end - piece > 4) {
+        duo_prefetch(piece[4].elements, 0, DUO_LINE_SIZE);
     }
+}
+
+INLINE void duo_fetch_some(duo_upcoming *upcoming) {
+    enum { QUARTER = DUO_LINE_SIZE / 4 };
+    if (upcoming->next == upcoming->end) {
+        return;
+    }
+    for (size_t i = 0; i < upcoming->quarters; i++, upcoming->offset += QUARTER) {
+        duo_prefetch(upcoming->next->elements, upcoming->offset, QUARTER);
+    }
+    upcoming->offset %= DUO_LINE_SIZE;
+    upcoming->next += upcoming->offset == 0;
 }
 
 /* Processors forward a counter from a store to the next load soonest if its address has no index.

@@ -6,7 +6,7 @@
 #include "cpu/elements.h"
 #include "cpu/map.h"
 
-enum { DUO_BUCKET_CAPACITY = 96 * 1024 };
+enum { DUO_BUCKET_CAPACITY = 96 * 1024, DUO_MOST_FEW = 256 };
 
 /* The range of two stretches of keys, one right after the other. */
 static inline duo_rank_range duo_join_ranges(duo_rank_range first, duo_rank_range second) {
@@ -20,7 +20,15 @@ static inline duo_rank_range duo_join_ranges(duo_rank_range first, duo_rank_rang
 typedef struct {
     const uint32_t *tags;
     uint32_t spot_mask;
+    const void *codes; /* by spot; NULL unless they say all about the elements */
 } duo_order;
+
+typedef struct {
+    size_t count;
+    const char *keys; /* bare */
+    char *sorted;     /* may be the same */
+    uint32_t *spots;  /* optional: where each sorted key was */
+} duo_few;
 
 typedef struct {
     /* These three take from 1 to DUO_BLOCK elements. */
@@ -31,15 +39,18 @@ typedef struct {
 
     size_t (*bench_size)(size_t count);
 
-    /* Takes from 1 to DUO_BUCKET_CAPACITY elements. The result lies in `bench`, a work area of
-     * bench_size(count) bytes. */
-    duo_order (*order)(const duo_element *element, const char *elements, size_t count, char *bench,
-                       duo_upcoming *upcoming);
+    /* The pieces hold from 1 to DUO_BUCKET_CAPACITY elements. The result lies in `bench`, a work
+     * area of bench_size bytes. */
+    duo_order (*order)(const duo_element *element, const duo_piece *first, const duo_piece *end,
+                       char *bench, duo_upcoming *upcoming);
 
-    void (*decode)(const duo_format *format, const uint32_t *codes, size_t count, char *keys);
+    /* Rebuilds sorted keys, from an order that has codes. */
+    void (*decode)(const duo_format *format, duo_order order, size_t first, size_t count,
+                   char *keys);
 
-    /* For 32-bit words alone: see duo_cpu_sort_few. */
-    bool (*sort_few)(const duo_format *format, const char *keys, size_t count, char *sorted);
+    /* Sorts keys that fill a word and compare whole, if they are a few vectors long. Otherwise it
+     * returns false. */
+    bool (*sort_few)(const duo_format *format, const duo_few *few);
 } duo_leaves;
 
 extern const duo_leaves duo_leaves_32_portable, duo_leaves_64_portable;

@@ -4,7 +4,7 @@
 typedef uint64_t word;
 typedef double real;
 
-#include "cpu/bucket.h"
+#include "cpu/few.h"
 
 const duo_leaves LEAVES_NAME(64) = {rank_widely,  survey, classify, bench_size,
-                                    order_bucket, decode, NULL};
+                                    order_bucket, decode, sort_few};

@@ -54,9 +54,19 @@ INLINE ranked rank_by_size(const duo_element *element, const char *elements, siz
     return rank_as(format->order, keys, count, ranks, stride, 1, false);
 }
 
-static ranked rank_and_measure(const duo_element *element, const char *elements, size_t count,
-                               word *ranks) {
-    return rank_by_size(element, elements, count, ranks);
+static ranked rank_and_measure(const duo_element *element, const duo_piece *first,
+                               const duo_piece *end, word *ranks) {
+    ranked all = {~(word)0, 0, true};
+    for (const duo_piece *piece = first; piece < end; piece++) {
+        duo_fetch_ahead(piece, end);
+        const size_t count = piece[1].position - piece->position;
+        const ranked some = rank_by_size(element, piece->elements, count, ranks);
+        all.lowest = some.lowest < all.lowest ? some.lowest : all.lowest;
+        all.highest = some.highest > all.highest ? some.highest : all.highest;
+        all.are_codes &= some.are_codes;
+        ranks += count;
+    }
+    return all;
 }
 
 /* Faster, as the measuring drops out. */
@@ -125,22 +135,28 @@ static void classify(const duo_element *element, const char *elements, size_t co
     }
 }
 
-INLINE void decode_as(key_order order, const uint32_t *restrict codes, size_t count,
-                      char *restrict keys, size_t size, bool is_float) {
+INLINE void decode_as(key_order order, duo_order from, size_t count, char *restrict keys,
+                      size_t size, bool is_float) {
+    const word *restrict const codes = from.codes;
+    const uint32_t *restrict const tags = from.tags;
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        duo_store(keys + i * size, size, key_from_code(codes[i], order, is_float));
+        const word code = sizeof(word) == sizeof *tags ? tags[i] : codes[tags[i] & from.spot_mask];
+        duo_store(keys + i * size, size, key_from_code(code, order, is_float));
     }
 }
 
-static void decode(const duo_format *format, const uint32_t *codes, size_t count, char *keys) {
+static void decode(const duo_format *format, duo_order order, size_t first, size_t count,
+                   char *keys) {
+    order.tags += first;
     if (format->is_float) {
-        decode_as(format->order, codes, count, keys, 4, true);
-    } else if (format->key_size == 4) {
-        decode_as(format->order, codes, count, keys, 4, false);
+        decode_as(format->order, order, count, keys, sizeof(word), true);
+    } else if (format->key_size == sizeof(word)) {
+        decode_as(format->order, order, count, keys, sizeof(word), false);
     } else if (format->key_size == 2) {
-        decode_as(format->order, codes, count, keys, 2, false);
+        decode_as(format->order, order, count, keys, 2, false);
     } else {
-        decode_as(format->order, codes, count, keys, 1, false);
+        decode_as(format->order, order, count, keys, 1, false);
     }
 }
 

@@ -45,7 +45,20 @@ duosort_status duo_cpu_run(duo_cpu_plan *plan, const duo_job *job, unsigned *thr
     return DUOSORT_OK;
 }
 
-bool duo_cpu_sort_few(const duo_cpu_plan *plan, const duo_format *format, void *keys,
-                      size_t count) {
-    return duo_leaves_for(plan->isa, sizeof(uint32_t))->sort_few(format, keys, count, keys);
+bool duo_cpu_sort_few(const duo_cpu_plan *plan, const duo_format *format,
+                      const duosort_arrays *arrays) {
+    uint32_t spots[DUO_MOST_FEW];
+    const size_t count = arrays->count;
+    const duo_few few = {count, arrays->keys, arrays->keys,
+                         arrays->values ? spots : arrays->permutation};
+    if (format->value_size > sizeof(uint64_t) ||
+        !duo_leaves_for(plan->isa, format->key_size)->sort_few(format, &few)) {
+        return false;
+    }
+    if (arrays->values) {
+        char values[DUO_MOST_FEW * sizeof(uint64_t)];
+        memcpy(values, arrays->values, count * format->value_size);
+        duo_gather(arrays->values, values, format->value_size, spots, UINT32_MAX, count);
+    }
+    return true;
 }

@@ -49,27 +49,40 @@ typedef struct {
     uint32_t *cursors; /* each slot's next cell */
     uint32_t *cells;
     uint32_t stride;
-    uint32_t limit;
+    spill *spills; /* the next */
 } slot_filler;
 
 /* Loads come before stores as far as they can, so as not to wait behind them. */
-INLINE void fill_together(const workbench *bench, slot_filler to, const uint32_t *slots,
-                          const uint32_t *tags, size_t count, size_t *spills) {
-    uint32_t chosen[TOGETHER];
+INLINE void fill_together(slot_filler *to, const uint32_t *slots, const uint32_t *tags,
+                          size_t count) {
     uint32_t cells[TOGETHER];
-    UNROLLED for (size_t i = 0; i < count; i++) { chosen[i] = slots[i]; }
+    UNROLLED for (size_t i = 0; i < count; i++) { cells[i] = slots[i]; }
     UNROLLED for (size_t i = 0; i < count; i++) {
-        cells[i] = to.cursors[chosen[i]];
-        to.cursors[chosen[i]] = cells[i] + to.stride;
+        uint32_t *const cursor = duo_plainly_addressed(to->cursors + cells[i]);
+        cells[i] = *cursor;
+        *cursor += to->stride;
     }
     UNROLLED for (size_t i = 0; i < count; i++) {
-        if (__builtin_expect(cells[i] < to.limit, 1)) {
-            to.cells[cells[i]] = tags[i];
+        if (__builtin_expect(cells[i] < SLOT_DEPTH * to->stride, 1)) {
+            to->cells[cells[i]] = tags[i];
         } else {
-            bench->spares[0][*spills] = tags[i];
-            bench->spares[1][(*spills)++] = slots[i];
+            *to->spills++ = (spill){cells[i] % to->stride, tags[i]};
         }
     }
+}
+
+/* Apart, so that it has the registers to itself. */
+__attribute__((noinline)) static void fill_batch(slot_filler *filler, const uint32_t *slots,
+                                                 const uint32_t *tags, size_t count) {
+    slot_filler to = *filler;
+    size_t i = 0;
+    for (; i < count / TOGETHER * TOGETHER; i += TOGETHER) {
+        fill_together(&to, slots + i, tags + i, TOGETHER);
+    }
+    for (; i < count; i++) {
+        fill_together(&to, slots + i, tags + i, 1);
+    }
+    filler->spills = to.spills;
 }
 
 /* Divides by the stride, of which they are multiples, through the inverse of its odd part. */
@@ -84,14 +97,13 @@ static void cursors_to_loads(uint32_t *cursors, uint32_t stride) {
     }
 }
 
-/* Returns how many tags spilled. They are in the first spare, and their slots in the second. */
-INLINE size_t fill_slots(const workbench *bench, slot_scale scale, bool codes) {
+/* Returns the end of the spills. */
+INLINE const spill *fill_slots(const workbench *bench, slot_scale scale, bool codes) {
     const uint32_t stride = (uint32_t)bench->stride;
-    const slot_filler filler = {bench->loads, bench->cells, stride, SLOT_DEPTH * stride};
+    slot_filler filler = {bench->loads, bench->cells, stride, bench->spills};
     for (uint32_t slot = 0; slot < stride; slot++) {
         filler.cursors[slot] = slot;
     }
-    size_t spills = 0;
     for (size_t first = 0; first < bench->count; first += KEYS_PER_FETCH) {
         _Alignas(64) uint32_t slots[KEYS_PER_FETCH];
         _Alignas(64) uint32_t made[KEYS_PER_FETCH];
@@ -101,19 +113,12 @@ INLINE size_t fill_slots(const workbench *bench, slot_scale scale, bool codes) {
             slots[i] = place >> scale.place_bits;
             made[i] = place << (32 - scale.place_bits) | ((uint32_t)first + i);
         }
-        const uint32_t *tags = codes ? (const uint32_t *)ranks : made;
-        const size_t size = duo_min(bench->count - first, KEYS_PER_FETCH);
         duo_fetch_some(bench->upcoming);
-        size_t i = 0;
-        for (; i + TOGETHER <= size; i += TOGETHER) {
-            fill_together(bench, filler, slots + i, tags + i, TOGETHER, &spills);
-        }
-        for (; i < size; i++) {
-            fill_together(bench, filler, slots + i, tags + i, 1, &spills);
-        }
+        fill_batch(&filler, slots, codes ? (const uint32_t *)ranks : made,
+                   duo_min(bench->count - first, KEYS_PER_FETCH));
     }
     cursors_to_loads(bench->loads, stride);
-    return spills;
+    return filler.spills;
 }
 
 /* Sorts LANES slots, and packs them from `packed` on. Returns where they end. */
@@ -148,32 +153,24 @@ static size_t note_overflows(const workbench *bench, size_t first, size_t packed
     return noted;
 }
 
-INLINE bool any_overflows(const uint32_t *loads) {
-    vector most = load_vector(loads);
-    UNROLLED for (int level = 0; level < __builtin_ctz(LANES); level++) {
-        most = greatest(most, swap_lanes(most, 1U << level));
-    }
-    return most[0] > SLOT_DEPTH;
-}
-
 /* Returns whether the tags told all ranks apart. */
 static bool sort_by_slots(const workbench *bench) {
     const slot_scale scale = scale_to_slots(bench);
-    memset(bench->loads, 0, bench->stride * sizeof *bench->loads);
-    const size_t spills =
+    const spill *const spills_end =
         bench->spot_bits == 0 ? fill_slots(bench, scale, true) : fill_slots(bench, scale, false);
 
     size_t overflows = 0;
     for (size_t first = 0, packed = 0; packed < bench->count; first += LANES) {
+        duo_fetch_some(bench->upcoming);
         const size_t end = empty_shelf(bench, first, packed);
-        if (any_overflows(bench->loads + first)) {
+        if (greatest_lane(load_vector(bench->loads + first)) > SLOT_DEPTH) {
             overflows = note_overflows(bench, first, packed, overflows);
         }
         duo_fetch_some(bench->upcoming);
         packed = end;
     }
-    for (size_t i = 0; i < spills; i++) {
-        bench->sorted[bench->loads[bench->spares[1][i]]++] = bench->spares[0][i];
+    for (const spill *next = bench->spills; next < spills_end; next++) {
+        bench->sorted[bench->loads[next->slot]++] = next->tag;
     }
     for (size_t i = 0; i < overflows; i++) {
         sort_again(bench, bench->sorted + bench->overflowed[i].begin, bench->overflowed[i].count);

@@ -84,6 +84,7 @@ __attribute__((noinline)) static void flush_line(dealer *self, size_t bucket) {
         duo_stream(self->pool, line, self->line_size);
     } else {
         memcpy(self->pool, line, self->line_size);
+        duo_prefetch(self->pool, 2 * self->line_size, DUO_LINE_SIZE);
     }
     self->pool += self->line_size;
     *self->owners++ = (uint16_t)bucket;

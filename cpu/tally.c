@@ -24,6 +24,7 @@ size_t duo_tally_desk_size(void) { return sizeof(tally); }
 
 static void clear(tally *table) {
     memset(table->cells, 0, sizeof table->cells);
+    table->cells[0].key = 1; /* so that no empty cell holds a key whose home it is */
     table->values = 0;
     table->gave_up = false;
 }
@@ -50,7 +51,7 @@ INLINE void count_as(tally *table, const char *keys, size_t count, size_t size) 
     for (size_t i = 0; i < count; i++) {
         const uint64_t key = duo_load(keys + i * size, size);
         cell *home = &table->cells[home_of(key)];
-        if (__builtin_expect(home->key == key && home->count > 0, 1)) {
+        if (__builtin_expect(home->key == key, 1)) {
             home->count++;
         } else {
             add(table, key, 1);

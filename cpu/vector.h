@@ -46,6 +46,13 @@ INLINE vector swap_lanes(vector words, uint32_t bits) {
     return shuffle(words, words, lane_numbers ^ bits);
 }
 
+INLINE uint32_t greatest_lane(vector words) {
+    UNROLLED for (int level = 0; level < __builtin_ctz(LANES); level++) {
+        words = greatest(words, swap_lanes(words, 1U << level));
+    }
+    return words[0];
+}
+
 /* The lanes whose number has `bit` come from `set`. */
 INLINE vector pick(vector clear, vector set, uint32_t bit) {
     return shuffle(clear, set, lane_numbers + (lane_numbers & bit) * (LANES / bit));

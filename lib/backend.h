@@ -33,9 +33,10 @@ typedef struct {
 /* Tells how many threads it used. */
 duosort_status duo_cpu_run(duo_cpu_plan *plan, const duo_job *job, unsigned *threads);
 
-/* Sorts keys of 32 compared bits in place, if they fit one sorting network and no different ones
- * tie; otherwise it returns false. Making a job of them would take as long as the network. */
-bool duo_cpu_sort_few(const duo_cpu_plan *plan, const duo_format *format, void *keys, size_t count);
+/* Sorts a few bare keys in place, with values or else 4-byte indices from 0, or returns false.
+ * Making a job of them would take as long as sorting them. */
+bool duo_cpu_sort_few(const duo_cpu_plan *plan, const duo_format *format,
+                      const duosort_arrays *arrays);
 
 void duo_cpu_outline(const duo_cpu_plan *plan, const duo_job *job, duo_outline *outline);
 

@@ -6,21 +6,36 @@ static duosort_status run(duosort_plan *plan, duo_request *request) {
     return duo_dispatch(plan, &request->job);
 }
 
-/* Whether a call is valid, and asks the CPU for nothing but 32-bit keys in place. */
+static bool lie_apart(const void *a, size_t a_size, const void *b, size_t b_size) {
+    return (uintptr_t)b - (uintptr_t)a >= a_size && (uintptr_t)a - (uintptr_t)b >= b_size;
+}
+
+/* Whether a call is valid, and of the kind that duo_cpu_sort_few takes. */
 static bool is_plainest(const duosort_plan *plan, const duosort_arrays *arrays) {
     const duo_format *format = &plan->format;
-    const uintptr_t others = (uintptr_t)arrays->keys_out | (uintptr_t)arrays->values |
-                             (uintptr_t)arrays->values_out | (uintptr_t)arrays->permutation |
+    const size_t count = arrays->count;
+    const uintptr_t others = (uintptr_t)arrays->keys_out | (uintptr_t)arrays->values_out |
                              (uintptr_t)arrays->inverse | (uintptr_t)arrays->segment_offsets |
-                             arrays->segment_count | arrays->padded_count | format->value_size;
-    return others == 0 && arrays->keys && format->record_size == 4 && format->rank_bits == 32 &&
-           !format->keep_keys && !format->in_slabs && arrays->count - 1 <= plan->most.count - 1 &&
-           plan->context->backend != DUOSORT_BACKEND_OPENCL;
+                             arrays->segment_count | arrays->padded_count;
+    if (others != 0 || !arrays->keys || format->record_size != format->key_size ||
+        format->keep_keys || format->in_slabs || count - 1 > plan->most.count - 1 ||
+        plan->context->backend == DUOSORT_BACKEND_OPENCL) {
+        return false;
+    }
+    const size_t key_bytes = count * format->key_size;
+    if (format->value_size > 0) {
+        return arrays->values && !arrays->permutation &&
+               lie_apart(arrays->keys, key_bytes, arrays->values, count * format->value_size);
+    }
+    return !arrays->values &&
+           (!arrays->permutation ||
+            (format->index_size == 4 && format->index_base == 0 &&
+             lie_apart(arrays->keys, key_bytes, arrays->permutation, count * 4)));
 }
 
 duosort_status duosort_sort(duosort_plan *plan, const duosort_arrays *arrays) {
     if (plan && arrays && arrays->struct_size == sizeof *arrays && is_plainest(plan, arrays) &&
-        duo_cpu_sort_few(&plan->cpu, &plan->format, arrays->keys, arrays->count)) {
+        duo_cpu_sort_few(&plan->cpu, &plan->format, arrays)) {
         static const duosort_run few = {0, DUOSORT_BACKEND_CPU, 1, "", "the keys are few", 1, 0};
         duo_record_run(&few);
         return DUOSORT_OK;
