@@ -25,7 +25,7 @@ tests_libtrial_la_SOURCES = tests/bed.c tests/bed.h tests/contract.c tests/harne
 tests_librig_la_SOURCES = tests/rig.c tests/rig.h
 tests_libspies_la_SOURCES = tests/spies.c tests/spies.h
 spy_libraries = tests/libspies.la $(rig_libraries)
-spy_flags = -Wl,--wrap=malloc,--wrap=calloc,--wrap=aligned_alloc,--wrap=strdup,--wrap=free
+spy_flags = -Wl,--wrap=malloc,--wrap=calloc,--wrap=strdup,--wrap=free
 tests_test_buffers_LDADD = $(rig_libraries)
 tests_test_pieces_LDADD = $(rig_libraries)
 tests_test_routes_LDADD = $(rig_libraries)

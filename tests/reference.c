@@ -33,79 +33,91 @@ static uint64_t sign_bit(const duosort_desc *desc) {
     return UINT64_C(1) << (8 * key_size_of(desc->key_type) - 1);
 }
 
-typedef struct {
-    uint64_t bits;
-    size_t position;
-} entry;
-
-static _Thread_local const duosort_desc *order;
-
-static int compare_numbers(uint64_t a, uint64_t b) { return (a > b) - (a < b); }
-
-static uint64_t compared_bits(uint64_t bits) {
-    const unsigned end =
-        order->end_bit ? order->end_bit : 8 * (unsigned)key_size_of(order->key_type);
-    bits ^= is_signed(order->key_type) ? sign_bit(order) : 0;
-    return order->begin_bit == end ? 0 : bits << (64 - end) >> (64 - end + order->begin_bit);
+static uint64_t compared_bits(const duosort_desc *desc, uint64_t key) {
+    const unsigned end = desc->end_bit ? desc->end_bit : 8 * (unsigned)key_size_of(desc->key_type);
+    key ^= is_signed(desc->key_type) ? sign_bit(desc) : 0;
+    return desc->begin_bit == end ? 0 : key << (64 - end) >> (64 - end + desc->begin_bit);
 }
 
-static double as_real(uint64_t bits) {
-    const uint32_t narrow_bits = (uint32_t)bits;
+static double as_real(const duosort_desc *desc, uint64_t key) {
+    const uint32_t narrow_bits = (uint32_t)key;
     float narrow;
     double wide;
     memcpy(&narrow, &narrow_bits, sizeof narrow);
-    memcpy(&wide, &bits, sizeof wide);
-    return order->key_type == DUOSORT_F32 ? (double)narrow : wide;
+    memcpy(&wide, &key, sizeof wide);
+    return desc->key_type == DUOSORT_F32 ? (double)narrow : wide;
 }
 
-static int compare_keys(uint64_t a, uint64_t b) {
-    const int direction = order->order == DUOSORT_DESCENDING ? -1 : 1;
-    if (order->key_type < DUOSORT_F32) {
-        return direction * compare_numbers(compared_bits(a), compared_bits(b));
+/* Keys compare by the integer, and then by the real. Only the numeric float order uses that, with
+ * an integer of 1 for NaNs. */
+typedef struct {
+    int64_t integer;
+    double real;
+} value;
+
+static value value_of(const duosort_desc *desc, uint64_t key) {
+    const bool descending = desc->order == DUOSORT_DESCENDING;
+    if (desc->key_type >= DUOSORT_F32 && desc->float_order == DUOSORT_FLOAT_NUMERIC) {
+        const double real = descending ? -as_real(desc, key) : as_real(desc, key);
+        return isnan(real) ? (value){.integer = 1} : (value){.real = real};
     }
-    if (order->float_order == DUOSORT_FLOAT_TOTAL) {
-        /* Sign and magnitude: if either is negative, the larger bits come first. */
-        return direction *
-               ((a | b) & sign_bit(order) ? compare_numbers(b, a) : compare_numbers(a, b));
-    }
-    const double x = as_real(a);
-    const double y = as_real(b);
-    if (isnan(x) || isnan(y)) {
-        return (isnan(x) != 0) - (isnan(y) != 0);
-    }
-    return direction * ((x > y) - (x < y));
+    const int64_t magnitude = (int64_t)(key & (sign_bit(desc) - 1));
+    const int64_t integer = desc->key_type < DUOSORT_F32
+                                ? (int64_t)(compared_bits(desc, key) - (UINT64_C(1) << 63))
+                            : key & sign_bit(desc) ? -1 - magnitude
+                                                   : magnitude;
+    return (value){.integer = descending ? -1 - integer : integer};
+}
+
+static bool precedes(value a, value b) {
+    return a.integer == b.integer ? a.real < b.real : a.integer < b.integer;
 }
 
 int reference_compare(const duosort_desc *desc, uint64_t a, uint64_t b) {
-    order = desc;
-    return compare_keys(a, b);
+    return precedes(value_of(desc, b), value_of(desc, a)) -
+           precedes(value_of(desc, a), value_of(desc, b));
 }
 
 uint64_t reference_bin(const duosort_desc *desc, uint64_t key) {
-    order = desc;
-    return compared_bits(key) < compared_bits(0) ? UINT64_MAX
-                                                 : compared_bits(key) - compared_bits(0);
+    const uint64_t zero = compared_bits(desc, 0);
+    return compared_bits(desc, key) < zero ? UINT64_MAX : compared_bits(desc, key) - zero;
 }
 
-static int compare_entries(const void *first, const void *second) {
-    const entry *a = first;
-    const entry *b = second;
-    const int by_key = compare_keys(a->bits, b->bits);
-    return by_key != 0 ? by_key : compare_numbers(a->position, b->position);
+typedef struct {
+    value key;
+    size_t position;
+} entry;
+
+/* A merge sort. Sanitizers would make it most of a suite's time. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+__attribute__((no_sanitize("address", "undefined"))) static void
+sort_entries(entry *entries, entry *spare, size_t count) {
+    const size_t half = count / 2;
+    if (half == 0) {
+        return;
+    }
+    sort_entries(entries, spare, half);
+    sort_entries(entries + half, spare, count - half);
+    memcpy(spare, entries, half * sizeof *spare);
+    for (size_t left = 0, right = half, to = 0; left < half; to++) {
+        const bool from_right = right < count && precedes(entries[right].key, spare[left].key);
+        entries[to] = *(from_right ? &entries[right] : &spare[left]);
+        right += from_right;
+        left += !from_right;
+    }
 }
 
 size_t *reference_permutation(const duosort_desc *desc, const void *keys, size_t count) {
-    entry *entries = malloc((count + 1) * sizeof *entries);
+    entry *entries = malloc((count + count / 2 + 1) * sizeof *entries);
     size_t *permutation = malloc((count + 1) * sizeof *permutation);
     if (!entries || !permutation) {
         abort();
     }
+    const size_t size = key_size_of(desc->key_type);
     for (size_t i = 0; i < count; i++) {
-        entries[i] = (entry){load_number(keys, i, key_size_of(desc->key_type)), i};
+        entries[i] = (entry){value_of(desc, load_number(keys, i, size)), i};
     }
-    order = desc;
-    qsort(entries, count, sizeof *entries, compare_entries);
-    order = NULL;
+    sort_entries(entries, entries + count, count);
     for (size_t i = 0; i < count; i++) {
         permutation[i] = entries[i].position;
     }

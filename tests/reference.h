@@ -1,4 +1,4 @@
-/* The sort that the tests believe: qsort on positions, with the manual's wording of the order. It
+/* The sort that the tests believe: a merge sort, with the manual's wording of the order. It
  * shares nothing with the library. */
 #ifndef DUOSORT_REFERENCE_H
 #define DUOSORT_REFERENCE_H

@@ -10,7 +10,6 @@ spy_report spies;
 /* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp): the linker's names */
 void *__real_malloc(size_t size), *__wrap_malloc(size_t size);
 void *__real_calloc(size_t count, size_t size), *__wrap_calloc(size_t count, size_t size);
-void *__real_aligned_alloc(size_t to, size_t size), *__wrap_aligned_alloc(size_t to, size_t size);
 char *__real_strdup(const char *text), *__wrap_strdup(const char *text);
 void __real_free(void *memory), __wrap_free(void *memory);
 
@@ -26,10 +25,6 @@ void *__wrap_malloc(size_t size) { return may_allocate() ? __real_malloc(size) :
 
 void *__wrap_calloc(size_t count, size_t size) {
     return may_allocate() ? __real_calloc(count, size) : NULL;
-}
-
-void *__wrap_aligned_alloc(size_t to, size_t size) {
-    return may_allocate() ? __real_aligned_alloc(to, size) : NULL;
 }
 
 char *__wrap_strdup(const char *text) { return may_allocate() ? __real_strdup(text) : NULL; }

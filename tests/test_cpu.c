@@ -1,4 +1,5 @@
 /* The CPU backend: the contract, and the paths of its own. */
+#include "cpu/leaves.h"
 #include "cpu/msd.h"
 #include "lib/threads.h"
 #include "tests/reference.h"
@@ -20,6 +21,31 @@ START_TEST(every_thread_count) {
     run_trial((trial){.count = 1100003, .desc = {.key_type = DUOSORT_F32}, .permutation = true});
     ck_assert_uint_eq(last_run().threads, duo_usable_threads(threads[_i]));
     run_trial((trial){.count = 500000, .desc = {.value_size = 2}, .pattern = PATTERN_ZIPF});
+}
+END_TEST
+
+/* Calls in place on a few keys have a leaf of their own. */
+START_TEST(few_keys_in_place) {
+    static const duosort_key_type types[] = {DUOSORT_U32, DUOSORT_I32, DUOSORT_F32,
+                                             DUOSORT_U64, DUOSORT_I64, DUOSORT_F64};
+    static const size_t value_sizes[] = {0, 0, 3, 4, 8, 9};
+    for (size_t variant = 0; variant < LENGTH(value_sizes); variant++) {
+        trial which = {
+            .desc = {.key_type = types[_i / 2],
+                     .order = (duosort_order)(_i % 2),
+                     .float_order = (duosort_float_order)(_i % 6 > 3 && variant % 3 == 1),
+                     .value_size = value_sizes[variant]},
+            .permutation = variant == 1};
+        void *awkward = awkward_keys(which.desc.key_type, DUO_MOST_FEW + 1);
+        duosort_plan *plan = make_plan(which.desc);
+        for (which.count = 1; which.count <= DUO_MOST_FEW + 1; which.count++) {
+            which.pattern = (key_pattern)((which.count + variant) % PATTERNS);
+            which.keys = which.count % 5 == 0 ? awkward : NULL;
+            run_trial_on(plan, which);
+        }
+        duosort_plan_destroy(plan);
+        free(awkward);
+    }
 }
 END_TEST
 
@@ -269,6 +295,7 @@ static void add_tests(void) {
     add_pipeline_contract();
     add_primitive_contract();
     add_test(every_thread_count, 4);
+    add_test(few_keys_in_place, 12);
     add_test(deepest_recursion, 2);
     add_test(ranks_that_differ_only_below_their_tags, 1);
     add_test(bare_keys_with_a_few_full_slots, 1);
