@@ -137,11 +137,12 @@ static void classify(const duo_element *element, const char *elements, size_t co
 
 INLINE void decode_as(key_order order, duo_order from, size_t count, char *restrict keys,
                       size_t size, bool is_float) {
-    const word *restrict const codes = from.codes;
     const uint32_t *restrict const tags = from.tags;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        const word code = sizeof(word) == sizeof *tags ? tags[i] : codes[tags[i] & from.spot_mask];
+        const word code = sizeof(word) == sizeof *tags
+                              ? tags[i]
+                              : ((const word *)from.codes)[tags[i] & from.spot_mask];
         duo_store(keys + i * size, size, key_from_code(code, order, is_float));
     }
 }

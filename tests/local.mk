@@ -38,6 +38,8 @@ tests_test_faults_LDFLAGS = $(spy_flags)
 
 if HAVE_CHECK
 check_LTLIBRARIES += tests/libtrial.la
+# The longest come first, so that a parallel run ends evenly.
+check_PROGRAMS += tests/test_cpu
 if LIBOPENCL
 check_LTLIBRARIES += tests/librig.la tests/libspies.la
 check_PROGRAMS += tests/test_buffers tests/test_routes tests/test_rows tests/test_driver \
@@ -46,7 +48,7 @@ endif
 if OPENCL
 check_PROGRAMS += tests/test_opencl tests/test_threads
 endif
-check_PROGRAMS += tests/test_api tests/test_costs tests/test_cpu tests/test_process
+check_PROGRAMS += tests/test_api tests/test_costs tests/test_process
 else
 check-local:
 	@echo "Check 0.13 or later is missing (the package check or check-devel), so only the" \

@@ -89,9 +89,8 @@ typedef struct {
 } entry;
 
 /* A merge sort. Sanitizers would make it most of a suite's time. */
-/* NOLINTNEXTLINE(misc-no-recursion) */
 __attribute__((no_sanitize("address", "undefined"))) static void
-sort_entries(entry *entries, entry *spare, size_t count) {
+sort_entries(entry *entries, entry *spare, size_t count) { /* NOLINT(misc-no-recursion) */
     const size_t half = count / 2;
     if (half == 0) {
         return;

@@ -97,7 +97,7 @@ START_TEST(one_sort_or_many_small_never_start_opencl) {
     for (int i = 0; i < 300; i++) {
         run_trial((trial){.count = 5000});
     }
-    assert_contains(last_run().reason, "faster than a trip");
+    ck_assert_int_eq(last_run().backend, DUOSORT_BACKEND_CPU); /* why depends on its speed */
     ck_assert(!has_loaded("libOpenCL.so.1"));
 }
 END_TEST
