@@ -123,14 +123,39 @@ INLINE void sort_few_tags(key_order order, duo_few few, bool is_float) {
     }
 }
 
+/* For up to LANES keys. The place of each is the number that go before it. */
+INLINE void sort_by_placing(key_order order, duo_few few, bool is_float) {
+    word held[LANES];
+    word ranks[LANES] = {0};
+    for (size_t i = 0; i < few.count; i++) {
+        held[i] = (word)duo_load(few.keys + i * sizeof(word), sizeof(word));
+        ranks[i] = key_rank(held[i], order, is_float);
+    }
+    word places[LANES] = {0};
+    for (word i = 0; i < few.count; i++) {
+        for (word lane = 0; lane < LANES; lane++) {
+            places[lane] += (ranks[i] < ranks[lane]) | ((ranks[i] == ranks[lane]) & (i < lane));
+        }
+    }
+    for (uint32_t i = 0; i < few.count; i++) {
+        duo_store(few.sorted + places[i] * sizeof(word), sizeof(word), held[i]);
+        if (few.spots) {
+            few.spots[places[i]] = i;
+        }
+    }
+}
+
 INLINE void sort_few_as(key_order order, duo_few few, bool is_float) {
-    if (sizeof(word) > sizeof(uint32_t) || few.spots || !sort_few_codes(order, few, is_float)) {
+    if (few.count <= LANES) {
+        sort_by_placing(order, few, is_float);
+    } else if (sizeof(word) > sizeof(uint32_t) || few.spots ||
+               !sort_few_codes(order, few, is_float)) {
         sort_few_tags(order, few, is_float);
     }
 }
 
 static bool sort_few(const duo_format *format, const duo_few *few) {
-    if (few->count <= LANES || few->count > NETWORK_WORDS || format->rank_bits != WORD_BITS) {
+    if (few->count > NETWORK_WORDS || format->rank_bits != WORD_BITS) {
         return false;
     }
     if (format->is_float) {

@@ -48,7 +48,7 @@ typedef struct {
     void (*decode)(const duo_format *format, duo_order order, size_t first, size_t count,
                    char *keys);
 
-    /* Sorts keys that fill a word and compare whole, if they are a few vectors long. Otherwise it
+    /* Sorts keys that fill a word and compare whole, if they fit a few vectors. Otherwise it
      * returns false. */
     bool (*sort_few)(const duo_format *format, const duo_few *few);
 } duo_leaves;

@@ -127,13 +127,16 @@ static void copy_share(void *context, size_t thread, unsigned worker) {
     duo_end_streams();
 }
 
-static void keep_order(duo_part part) {
-    const duo_table *table = &part.sort->table;
+static bool is_in_place(const duo_table *table) {
     bool in_place = true;
     for (size_t c = 0; c < table->column_count; c++) {
         in_place &= table->columns[c].input == table->columns[c].output;
     }
-    if (part.stretch.depth == 0 && !in_place) {
+    return in_place;
+}
+
+static void keep_order(duo_part part) {
+    if (part.stretch.depth == 0 && !is_in_place(&part.sort->table)) {
         duo_run_tasks(part.threads, part.threads, copy_share, &part);
     }
 }
@@ -193,6 +196,7 @@ static void take_segments(const duo_sort *shared, duo_stretch share, char *desk)
     duo_sort sort = *shared;
     sort.table.streams = false; /* each has just been read */
     const size_t size = sort.table.element.format->index_size;
+    const size_t least = is_in_place(&sort.table) ? 2 : 1;
     size_t segment = share.begin == 0
                          ? 0
                          : duo_count_up_to(sort.offsets, sort.segment_count, size, share.begin - 1);
@@ -201,7 +205,7 @@ static void take_segments(const duo_sort *shared, duo_stretch share, char *desk)
         const size_t count = duo_index_at(sort.offsets, ++segment, size) - begin;
         if (count > DUO_LEAST_SPLIT) {
             sort.pending[begin / DUO_LEAST_SPLIT] = (duo_stretch){begin, count, 0};
-        } else if (count > 0) {
+        } else if (count >= least) {
             duo_sort_cached(&sort, begin, count, desk);
         }
     }
