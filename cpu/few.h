@@ -18,11 +18,13 @@ INLINE bool sort_few_codes(key_order order, duo_few few, bool is_float) {
     uint32_t lost[LANES] = {0};
     for (size_t done = 0; done < few.count; done += LANES) {
         const size_t first = vector_at(done, few.count, LANES);
+        uint32_t row[LANES]; /* which the keys cannot alias */
         for (size_t lane = 0; lane < LANES; lane++) {
             const word bits = (word)duo_load(few.keys + (first + lane) * sizeof bits, sizeof bits);
-            codes[first + lane] = (uint32_t)key_code(bits, order, is_float);
-            lost[lane] |= is_float && codes[first + lane] != key_rank(bits, order, true);
+            row[lane] = (uint32_t)key_code(bits, order, is_float);
+            lost[lane] |= is_float && row[lane] != key_rank(bits, order, true);
         }
+        store_vector(codes + first, load_vector(row));
     }
     if (is_float && greatest_lane(load_vector(lost)) != 0) {
         return false;

@@ -206,6 +206,8 @@ static void take_segments(const duo_sort *shared, duo_stretch share, char *desk)
         if (count > DUO_LEAST_SPLIT) {
             sort.pending[begin / DUO_LEAST_SPLIT] = (duo_stretch){begin, count, 0};
         } else if (count >= least) {
+            duo_fetch_columns(&sort.table, true, begin + 2 * (size_t)DUO_BLOCK,
+                              duo_min(count, DUO_BLOCK));
             duo_sort_cached(&sort, begin, count, desk);
         }
     }
