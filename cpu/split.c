@@ -92,17 +92,23 @@ __attribute__((noinline)) static void flush_line(dealer *self, size_t bucket) {
     self->report->pieces[bucket]++;
 }
 
-/* Reading the buckets first keeps those loads from waiting behind the stores. */
+/* Loads come first. Where keys often share a bucket, processors learn to hold each cursor's load
+ * until they know where all earlier stores go, which would take the keys one at a time. */
 INLINE void deal_together(dealer *self, dealing_desk *desk, uint32_t line_mask,
                           const char *elements, const uint32_t *buckets, size_t count, size_t size,
                           size_t unit) {
-    size_t chosen[TOGETHER];
-    UNROLLED for (size_t i = 0; i < count; i++) { chosen[i] = buckets[i]; }
+    size_t spots[TOGETHER]; /* the buckets at first */
+    UNROLLED for (size_t i = 0; i < count; i++) { spots[i] = buckets[i]; }
     UNROLLED for (size_t i = 0; i < count; i++) {
-        const uint32_t cursor = (*duo_plainly_addressed(&desk->cursors[chosen[i]]))++;
-        duo_move(desk->lines + cursor * size, elements + i * size, size, unit);
-        if (__builtin_expect(((cursor + 1) & line_mask) == 0, 0)) {
-            flush_line(self, chosen[i]);
+        spots[i] = (*duo_plainly_addressed(&desk->cursors[spots[i]]))++;
+    }
+    UNROLLED for (size_t i = 0; i < count; i++) {
+        duo_move(desk->lines + spots[i] * size, elements + i * size, size, unit);
+        if (__builtin_expect(((spots[i] + 1) & line_mask) == 0, 0)) {
+            flush_line(self, buckets[i]);
+            UNROLLED for (size_t later = i + 1; later < count; later++) {
+                spots[later] -= buckets[later] == buckets[i] ? line_mask + 1 : 0;
+            }
         }
     }
 }
