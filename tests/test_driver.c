@@ -52,6 +52,23 @@ START_TEST(small_sorts_take_one_launch_and_one_program) {
 }
 END_TEST
 
+/* A smaller tile still sorts, only slower. Each of these elements fits four bytes at a time. */
+START_TEST(a_pass_holds_as_many_keys_as_its_row_says) {
+    static const duosort_desc descs[] = {
+        {.key_type = DUOSORT_U32}, {.value_size = 4}, {.key_type = DUOSORT_U16}};
+    use_buffers("keys=8,small=0");
+    const trial which = {.desc = descs[_i], .count = LARGE};
+    duosort_plan *plan = make_plan(which.desc);
+    run_trial_on(plan, which);
+    const duo_kernel_set *set = plan->devices[0]->kernel_sets;
+    while (set->program->variant.kind != DUO_PROGRAM_RADIX) {
+        set = set->next;
+    }
+    ck_assert_uint_eq(set->program->shape.tile_rows, 8);
+    duosort_plan_destroy(plan);
+}
+END_TEST
+
 START_TEST(many_short_segments_take_a_few_launches) {
     const trial which = {.count = 1000000,
                          .desc = {.value_size = 4},
@@ -229,6 +246,7 @@ END_TEST
 static void add_tests(void) {
     add_test(a_prepared_plan_only_launches, 1);
     add_test(small_sorts_take_one_launch_and_one_program, 1);
+    add_rounds(a_pass_holds_as_many_keys_as_its_row_says, 3, 1);
     add_test(many_short_segments_take_a_few_launches, 1);
     add_rounds(scratch_is_a_copy_and_a_tenth, 2 * LENGTH(scratch_users), 1);
     add_test(the_scratch_is_as_large_as_was_said, 1);

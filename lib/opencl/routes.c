@@ -30,7 +30,7 @@ static bool may_finish(const duo_target *target, const duo_sort_task *task) {
 
 void duo_plan_sort(duo_planner *planner, const duo_sort_task *task) {
     const duo_target *target = &planner->device->target;
-    const size_t word_size = duo_max(duo_word_size(task->payload_size), 1);
+    const size_t word_size = duo_word_size(task->payload_size);
     duo_route route = {.variant = {.kind = DUO_PROGRAM_MERGE,
                                    .key = task->keying.shape,
                                    .word_size = (unsigned)word_size,

@@ -77,9 +77,10 @@ void duo_add_step(duo_planner *planner, const duo_step *step);
  * those it is left out. */
 void duo_add_utility(duo_planner *planner, size_t items, duo_step step);
 
-/* The widest word, up to 8 bytes, that an element of this size consists of. */
+/* The widest word, up to 8 bytes, that an element of this size consists of. An absent one gets
+ * the narrowest, so as to take no room from the keys in a tile. */
 static inline size_t duo_word_size(size_t element_size) {
-    return (size_t)1 << __builtin_ctzl(element_size | 8);
+    return element_size == 0 ? 1 : (size_t)1 << __builtin_ctzl(element_size | 8);
 }
 
 /* ---- routes.c: one sort of keys and a payload ---- */
