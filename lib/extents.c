@@ -12,8 +12,9 @@ typedef struct {
 } claim;
 
 static bool overlap(const claim *a, const claim *b) {
-    return a->extent.space == b->extent.space && a->extent.start < b->extent.start + b->size &&
-           b->extent.start < a->extent.start + a->size && !(a->shareable && b->shareable);
+    return a->extent.space == b->extent.space &&
+           duo_overlap(a->extent.start, a->size, b->extent.start, b->size) &&
+           !(a->shareable && b->shareable);
 }
 
 static duosort_status check_claims(const duo_job *job, const claim *claims, size_t count) {

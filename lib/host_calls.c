@@ -6,10 +6,6 @@ static duosort_status run(duosort_plan *plan, duo_request *request) {
     return duo_dispatch(plan, &request->job);
 }
 
-static bool lie_apart(const void *a, size_t a_size, const void *b, size_t b_size) {
-    return (uintptr_t)b - (uintptr_t)a >= a_size && (uintptr_t)a - (uintptr_t)b >= b_size;
-}
-
 /* Whether a call is valid, and of the kind that duo_cpu_sort_few takes. */
 static bool is_plainest(const duosort_plan *plan, const duosort_arrays *arrays) {
     const duo_format *format = &plan->format;
@@ -22,15 +18,16 @@ static bool is_plainest(const duosort_plan *plan, const duosort_arrays *arrays) 
         plan->context->backend == DUOSORT_BACKEND_OPENCL) {
         return false;
     }
+    const uintptr_t keys = (uintptr_t)arrays->keys;
     const size_t key_bytes = count * format->key_size;
     if (format->value_size > 0) {
         return arrays->values && !arrays->permutation &&
-               lie_apart(arrays->keys, key_bytes, arrays->values, count * format->value_size);
+               !duo_overlap(keys, key_bytes, (uintptr_t)arrays->values, count * format->value_size);
     }
     return !arrays->values &&
            (!arrays->permutation ||
             (format->index_size == 4 && format->index_base == 0 &&
-             lie_apart(arrays->keys, key_bytes, arrays->permutation, count * 4)));
+             !duo_overlap(keys, key_bytes, (uintptr_t)arrays->permutation, count * 4)));
 }
 
 duosort_status duosort_sort(duosort_plan *plan, const duosort_arrays *arrays) {

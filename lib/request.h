@@ -37,6 +37,10 @@ typedef struct {
     size_t room; /* bytes from `start` to the end of the buffer */
 } duo_extent;
 
+static inline bool duo_overlap(uintptr_t a, size_t a_size, uintptr_t b, size_t b_size) {
+    return a < b + b_size && b < a + a_size;
+}
+
 /* Finds what is written in place, and checks that the arrays fit and do not overlap. An absent
  * array's extent is not read. */
 duosort_status duo_place_arrays(duo_job *job, const duo_extent extents[DUO_ROLES]);
