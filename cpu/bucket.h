@@ -63,8 +63,32 @@ INLINE real value_scale(const workbench *bench) {
            (real_of(highest) - real_of(bench->lowest) + (real)1e-20);
 }
 
-INLINE uint32_t scaled_value(word rank, word lowest, real scale) {
-    return (uint32_t)(int32_t)((real_of(rank) - real_of(lowest)) * scale);
+typedef struct {
+    const word *ranks;
+    word lowest;
+    unsigned spot_bits;
+    unsigned dropped;
+    real scale; /* 0 for tags of rank bits */
+} tagger;
+
+INLINE tagger tagger_for(const workbench *bench, bool may_use_values) {
+    return (tagger){bench->ranks, bench->lowest, bench->spot_bits,
+                    bits_dropped(bench, bench->spread), may_use_values ? value_scale(bench) : 0};
+}
+
+INLINE bool tells_all_apart(tagger by) { return by.dropped == 0 && by.scale == 0; }
+
+INLINE void make_tags(tagger by, size_t first, uint32_t count, uint32_t *restrict tags) {
+    const word *const ranks = by.ranks + first;
+    for (uint32_t i = 0; by.scale > 0 && i < count; i++) {
+        const real offset = real_of(ranks[i]) - real_of(by.lowest);
+        tags[first + i] =
+            (uint32_t)(int32_t)(offset * by.scale) << by.spot_bits | ((uint32_t)first + i);
+    }
+    for (uint32_t i = 0; by.scale == 0 && i < count; i++) {
+        const word offset = ranks[i] - by.lowest;
+        tags[first + i] = (uint32_t)(offset >> by.dropped) << by.spot_bits | ((uint32_t)first + i);
+    }
 }
 
 /* Returns whether the tags told all ranks apart. */
@@ -73,19 +97,10 @@ INLINE bool sort_by_comparing(const workbench *bench, bool is_float) {
         quicksort((uint32_t *)bench->ranks, bench->spares[0], bench->count, bench->sorted, 0);
         return true;
     }
-    const workbench b = *bench;
-    const unsigned dropped = bits_dropped(bench, b.spread);
-    uint32_t *restrict const tags = b.spares[1];
-    const real scale = is_float && b.count > INSERTION_LIMIT ? value_scale(bench) : 0;
-    const bool by_value = scale > 0;
-    for (uint32_t spot = 0; by_value && spot < (uint32_t)b.count; spot++) {
-        tags[spot] = scaled_value(b.ranks[spot], b.lowest, scale) << b.spot_bits | spot;
-    }
-    for (uint32_t spot = 0; !by_value && spot < (uint32_t)b.count; spot++) {
-        tags[spot] = (uint32_t)((b.ranks[spot] - b.lowest) >> dropped) << b.spot_bits | spot;
-    }
-    quicksort(tags, b.spares[0], b.count, b.sorted, 0);
-    return dropped == 0 && !by_value;
+    const tagger by = tagger_for(bench, is_float && bench->count > INSERTION_LIMIT);
+    make_tags(by, 0, (uint32_t)bench->count, bench->spares[1]);
+    quicksort(bench->spares[1], bench->spares[0], bench->count, bench->sorted, 0);
+    return tells_all_apart(by);
 }
 
 static void insertion_sort(const workbench *bench, uint32_t *tags, size_t count) {
@@ -164,7 +179,7 @@ static duo_order order_bucket(const duo_element *element, const duo_piece *first
     workbench bench;
     arrange_bench(count, memory, &bench);
     const ranked keys = rank_and_measure(element, first, end, bench.ranks);
-    const bool codes = keys.are_codes && element->size == element->format->key_size;
+    const bool codes = keys.are_codes && duo_is_bare(element);
     bench.lowest = keys.lowest;
     bench.spread = keys.highest - keys.lowest;
     bench.spot_bits =

@@ -66,7 +66,7 @@ void duo_sort_pieces(const duo_sort *sort, const duo_piece *first, const duo_pie
     const duo_element *element = &sort->table.element;
     const size_t count = end->position - first->position;
     const duo_piece joined[] = {{desk, first->position}, {NULL, end->position}};
-    const bool bare = element->size == element->format->key_size;
+    const bool bare = duo_is_bare(element);
     if (!bare && first->elements != desk) {
         join_pieces(sort, first, end, desk);
     }
@@ -84,7 +84,7 @@ void duo_sort_cached(const duo_sort *sort, size_t begin, size_t count, char *des
     const duo_piece whole[] = {{duo_pack(table, true, begin, count, desk), begin},
                                {NULL, begin + count}};
     const duo_element *element = &table->element;
-    if (element->size != element->format->key_size ||
+    if (!duo_is_bare(element) ||
         !sort->leaves->sort_few(
             element->format, &(duo_few){count, whole->elements,
                                         table->columns[0].output + begin * element->size, NULL})) {

@@ -28,6 +28,11 @@ typedef struct {
     size_t key_offset;
 } duo_element;
 
+/* Whether the key is all there is to an element. */
+INLINE bool duo_is_bare(const duo_element *element) {
+    return element->size == element->format->key_size;
+}
+
 typedef struct {
     size_t width;
     const char *input; /* NULL for indices, which are counted out */

@@ -65,29 +65,6 @@ INLINE void rank_few(key_order order, const char *restrict keys, workbench *benc
     bench->spread = all.highest - all.lowest;
 }
 
-/* Returns whether the tags tell all ranks apart. */
-INLINE bool tag_few(const workbench *bench, uint32_t *restrict tags, bool is_float) {
-    const workbench b = {.count = bench->count,
-                         .ranks = bench->ranks,
-                         .lowest = bench->lowest,
-                         .spread = bench->spread};
-    const unsigned dropped = bits_dropped(bench, b.spread);
-    const real scale = is_float ? value_scale(bench) : 0;
-    for (size_t done = 0; done < b.count; done += LANES) {
-        const size_t first = vector_at(done, b.count, LANES);
-        const word *const ranks = b.ranks + first;
-        for (uint32_t lane = 0; scale > 0 && lane < LANES; lane++) {
-            tags[first + lane] = scaled_value(ranks[lane], b.lowest, scale) << FEW_SPOT_BITS |
-                                 ((uint32_t)first + lane);
-        }
-        for (uint32_t lane = 0; scale == 0 && lane < LANES; lane++) {
-            tags[first + lane] = (uint32_t)((ranks[lane] - b.lowest) >> dropped) << FEW_SPOT_BITS |
-                                 ((uint32_t)first + lane);
-        }
-    }
-    return dropped == 0 && scale == 0;
-}
-
 INLINE bool any_tie(const uint32_t *tags, size_t count) {
     vector nearest = splat(UINT32_MAX);
     for (size_t done = 0; done < count - 1; done += LANES) {
@@ -106,9 +83,12 @@ INLINE void sort_few_tags(key_order order, duo_few few, bool is_float) {
     bench.ranks = ranks[0];
     bench.spot_bits = FEW_SPOT_BITS;
     rank_few(order, few.keys, &bench, held, is_float);
-    const bool settled = tag_few(&bench, tags[0], is_float);
+    const tagger by = tagger_for(&bench, is_float);
+    for (size_t done = 0; done < few.count; done += LANES) {
+        make_tags(by, vector_at(done, few.count, LANES), LANES, tags[0]);
+    }
     sort_by_network(tags[0], few.count, tags[0]);
-    if (!settled && any_tie(tags[0], few.count)) {
+    if (!tells_all_apart(by) && any_tie(tags[0], few.count)) {
         const workbench for_ties = {.ranks = ranks[0],
                                     .spot_bits = FEW_SPOT_BITS,
                                     .spares = {tags[1], tags[2]},

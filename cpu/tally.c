@@ -125,7 +125,7 @@ static void write_share(void *context, size_t thread, unsigned worker) {
 
 bool duo_sort_by_tally(const duo_part *part, const uint64_t *sample, size_t sample_size) {
     const duo_sort *sort = part->sort;
-    if (sort->table.element.size != sort->table.element.format->key_size) {
+    if (!duo_is_bare(&sort->table.element)) {
         return false;
     }
     tally *total = duo_desk_of(part, 0);
