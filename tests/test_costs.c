@@ -13,6 +13,7 @@ typedef struct {
     duo_plan_costs plan;
     duo_gpu_state state;
     size_t gpu_sorts;
+    const char *last_reason;
 } program;
 
 static program running;
@@ -27,12 +28,13 @@ static double run_sorts(machine on, size_t count, size_t sorts, bool keeps_plan)
     double total = 0;
     for (size_t i = 0; i < sorts; i++) {
         running.plan = keeps_plan ? running.plan : (duo_plan_costs){0};
-        const duosort_backend backend = duo_decide(at, running.state).backend;
-        const bool on_gpu = backend == DUOSORT_BACKEND_OPENCL;
+        const duo_verdict verdict = duo_decide(at, running.state);
+        running.last_reason = verdict.reason;
+        const bool on_gpu = verdict.backend == DUOSORT_BACKEND_OPENCL;
         total += on_gpu ? on.gpu + (running.state == DUO_GPU_READY ? 0 : on.start_up) : on.cpu;
         running.state = on_gpu ? DUO_GPU_READY : running.state;
         running.gpu_sorts += on_gpu;
-        duo_learn(at, backend, on_gpu ? on.gpu : on.cpu);
+        duo_learn(at, verdict.backend, on_gpu ? on.gpu : on.cpu);
     }
     return total;
 }
@@ -48,6 +50,7 @@ END_TEST
 START_TEST(small_sorts_never_start_a_gpu) {
     run_sorts((machine){.cpu = 30e-6, .gpu = 100e-6}, 10000, 1000000, true);
     ck_assert_int_eq(running.state, DUO_GPU_CLOSED);
+    assert_contains(running.last_reason, "faster than a trip");
 }
 END_TEST
 
