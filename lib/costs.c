@@ -11,11 +11,12 @@ static const double round_trip = 80e-6;
 static const double bus_rate = 45e9;
 static const double copying_rate = 9e9; /* of one thread */
 static const double gpu_sorting_rate = 200e9;
+static const double hiccup = 10e-3; /* what a first launch or a lost time slice adds to a timing */
 
 enum {
     COPYING_THREADS = 6, /* fill the memory bus */
-    FIRST_TRIALS = 2,    /* a backend that is close gets so many sorts to prove itself... */
-    RETRIAL_PERIOD = 64  /* ...and then one in so many, as the data or the machine may change */
+    FIRST_TRIALS = 2,    /* a backend that may be the faster gets so many sorts to prove it... */
+    RETRIAL_SHARE = 64   /* ...and then one part in so many of the time, as things may change */
 };
 
 static size_t payload_size(const duo_job *job) {
@@ -70,18 +71,28 @@ void duo_learn(duo_situation at, duosort_backend backend, double seconds) {
     const float capped = now < 3 * before ? now : 3 * before;
     here->correction = before == 0 || now < before ? now : before + (capped - before) / 8;
     here->timings++;
+    here->latest = (float)seconds;
+    here->passed_over = 0;
+    at.context->has_sorted = true;
     if (backend == DUOSORT_BACKEND_OPENCL) {
         at.plan->room = duo_max(at.plan->room, at.job->count);
     }
 }
 
+/* Whether the backend that is behind gets a turn. */
+static bool is_due(duo_experience *rival, double its_seconds, double best_seconds) {
+    if (rival->timings < FIRST_TRIALS && its_seconds < 3 * best_seconds + hiccup) {
+        return true;
+    }
+    const double turn = rival->timings > 0 ? rival->latest : its_seconds;
+    return ++rival->passed_over * best_seconds >= RETRIAL_SHARE * turn;
+}
+
 static duo_verdict choose_when_warm(duo_situation at, double cpu, double gpu) {
     const duosort_backend rival = gpu < cpu ? DUOSORT_BACKEND_CPU : DUOSORT_BACKEND_OPENCL;
-    duo_experience *its = &experiences(at, rival)[magnitude(at)];
-    const double margin = its->timings < FIRST_TRIALS ? 3 : 1.5;
-    if (cpu < margin * gpu && gpu < margin * cpu &&
-        (its->timings < FIRST_TRIALS || ++its->passed_over % RETRIAL_PERIOD == 0)) {
-        return (duo_verdict){rival, "the backends are close, and this one is due to be timed"};
+    if (is_due(&experiences(at, rival)[magnitude(at)], gpu < cpu ? cpu : gpu,
+               gpu < cpu ? gpu : cpu)) {
+        return (duo_verdict){rival, "this backend is due to be timed"};
     }
     return gpu < cpu
                ? (duo_verdict){DUOSORT_BACKEND_OPENCL, "the GPU is faster, transfers included"}
@@ -102,9 +113,10 @@ duo_verdict duo_decide(duo_situation at, duo_gpu_state state) {
     if (!has_room && at.plan->lost < 500e-6 + data_size(at.job) / allocating_rate) {
         return (duo_verdict){DUOSORT_BACKEND_CPU, "a GPU would not yet repay its buffers"};
     }
-    /* Earlier sorts alone count here, so that a program that sorts once never starts OpenCL. */
+    /* A program that sorts once never starts OpenCL, however large the array. */
     const float lost = at.context->lost;
-    if (state != DUO_GPU_READY && lost < building + (state == DUO_GPU_CLOSED ? opening : 0)) {
+    const double start_up = building + (state == DUO_GPU_CLOSED ? opening : 0);
+    if (state != DUO_GPU_READY && (!at.context->has_sorted || lost + cpu - gpu < start_up)) {
         at.context->lost = lost + (float)(cpu - gpu);
         return (duo_verdict){DUOSORT_BACKEND_CPU, "a GPU would not yet repay its start-up"};
     }

@@ -19,14 +19,16 @@ enum {
 
 typedef struct {
     _Atomic float correction; /* measured over modelled time; 0 before the first */
+    _Atomic float latest;     /* seconds */
     atomic_uint timings;
-    atomic_uint passed_over;
+    atomic_uint passed_over; /* sorts since the last timing */
 } duo_experience;
 
 /* A context's. Threads may lose each other's updates, which only delays the learning. */
 typedef struct {
     duo_experience of[DUO_SORT_KINDS][2][DUO_MAGNITUDES];
     _Atomic float lost; /* seconds, for want of a started GPU */
+    atomic_bool has_sorted;
 } duo_costs;
 
 typedef struct {

@@ -65,8 +65,11 @@ START_TEST(many_large_sorts_move_to_the_gpu) {
 END_TEST
 
 START_TEST(a_slow_gpu_is_found_out) {
-    run_sorts((machine){.cpu = 0.5, .gpu = 2}, (size_t)1 << 28, 1000, true);
+    const machine slow_gpu = {.cpu = 0.5, .gpu = 2};
+    run_sorts(slow_gpu, (size_t)1 << 28, 100, true);
     ck_assert_uint_eq(running.gpu_sorts, 1);
+    ck_assert_double_le(run_sorts(slow_gpu, (size_t)1 << 28, 1000, true),
+                        1.02 * 1000 * slow_gpu.cpu);
 }
 END_TEST
 
@@ -77,6 +80,46 @@ START_TEST(a_close_race_is_timed_and_a_change_is_noticed) {
                         0.81);
     ck_assert_double_le(run_sorts((machine){.cpu = 1.0e-3, .gpu = 3e-3}, 1 << 20, 1000, true),
                         1.05);
+}
+END_TEST
+
+/* A kernel's first launch is slow, and any sort may lose its core for a while. */
+START_TEST(a_hiccup_does_not_bar_a_backend) {
+    running.state = DUO_GPU_READY;
+    running.plan.room = 1 << 20;
+    const machine usual = {.cpu = 130e-6, .gpu = 80e-6};
+    const size_t count = (size_t)1 << (15 - _i); /* the neighbours borrow its timings */
+    for (size_t sorts = 0; running.gpu_sorts == 0 && sorts < 10; sorts++) {
+        run_sorts((machine){.cpu = usual.cpu, .gpu = 2e-3}, count, 1, true);
+    }
+    ck_assert_uint_eq(running.gpu_sorts, 1);
+    ck_assert_double_le(run_sorts(usual, 1 << 15, 30, true), 1.15 * 30 * usual.gpu);
+}
+END_TEST
+
+START_TEST(a_backend_that_was_far_behind_can_come_back) {
+    running.state = DUO_GPU_READY;
+    running.plan.room = 1 << 20;
+    const machine busy = {.cpu = 1e-3, .gpu = 20e-3};
+    const machine idle = {.cpu = 1e-3, .gpu = 0.5e-3};
+    ck_assert_double_le(run_sorts(busy, 1 << 20, 10000, true), 1.03 * 10000 * busy.cpu);
+    ck_assert_double_le(run_sorts(idle, 1 << 20, 10000, true), 1.15 * 10000 * idle.gpu);
+}
+END_TEST
+
+/* As when the program's own kernels fill the GPU. */
+START_TEST(trials_stay_cheap_when_they_turn_slow) {
+    running.state = DUO_GPU_READY;
+    running.plan.room = 1 << 20;
+    run_sorts((machine){.cpu = 25e-6, .gpu = 50e-6}, 1 << 13, 1000, true);
+    const machine busy = {.cpu = 25e-6, .gpu = 0.1};
+    ck_assert_double_le(run_sorts(busy, 1 << 13, 200000, true), 1.03 * 200000 * busy.cpu);
+}
+END_TEST
+
+START_TEST(a_second_sort_that_repays_the_start_gets_it) {
+    run_sorts((machine){.cpu = 4, .gpu = 0.7, .start_up = 3}, (size_t)1 << 28, 2, true);
+    ck_assert_uint_eq(running.gpu_sorts, 1);
 }
 END_TEST
 
@@ -95,6 +138,10 @@ static void add_tests(void) {
     add_test(many_large_sorts_move_to_the_gpu, 11);
     add_test(a_slow_gpu_is_found_out, 1);
     add_test(a_close_race_is_timed_and_a_change_is_noticed, 1);
+    add_test(a_hiccup_does_not_bar_a_backend, 2);
+    add_test(a_backend_that_was_far_behind_can_come_back, 1);
+    add_test(trials_stay_cheap_when_they_turn_slow, 1);
+    add_test(a_second_sort_that_repays_the_start_gets_it, 1);
     add_test(buffers_for_one_sort_must_pay_at_once, 1);
 }
 

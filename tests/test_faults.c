@@ -37,6 +37,7 @@ static void watch_runs(void) {
 static void long_for_gpu(duosort_plan *plan) {
     plan->costs.lost = 1e6;
     plan->context->costs.lost = 1e6F;
+    plan->context->costs.has_sorted = true;
     for (size_t i = 0; i < (size_t)DUO_SORT_KINDS * DUO_MAGNITUDES; i++) {
         plan->context->costs.of[i / DUO_MAGNITUDES][0][i % DUO_MAGNITUDES].correction = 1e6F;
     }
