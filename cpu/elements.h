@@ -70,6 +70,22 @@ INLINE void duo_prefetch(const char *array, size_t offset, size_t size) {
     }
 }
 
+/* Scattered stores miss the first cache nearly one at a time on Intel's cores, unless their lines
+ * are asked for beforehand. On AMD's, asking only costs time. */
+INLINE bool duo_stores_need_notice(void) {
+#ifdef HAVE_X86_LEAVES
+    return __builtin_cpu_is("intel");
+#else
+    return false;
+#endif
+}
+
+/* The element may lie past the array. */
+INLINE void duo_give_notice(const void *array, size_t index, size_t size) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    __builtin_prefetch((const void *)((uintptr_t)array + index * size));
+}
+
 /* For whoever reads pieces one after another. */
 INLINE void duo_fetch_ahead(const duo_piece *piece, const duo_piece *end) {
     if (end - piece > 4) {

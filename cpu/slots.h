@@ -54,13 +54,16 @@ typedef struct {
 
 /* Loads come before stores as far as they can, so as not to wait behind them. */
 INLINE void fill_together(slot_filler *to, const uint32_t *slots, const uint32_t *tags,
-                          size_t count) {
+                          size_t count, bool gives_notice) {
     uint32_t cells[TOGETHER];
     UNROLLED for (size_t i = 0; i < count; i++) { cells[i] = slots[i]; }
     UNROLLED for (size_t i = 0; i < count; i++) {
         uint32_t *const cursor = duo_plainly_addressed(to->cursors + cells[i]);
         cells[i] = *cursor;
         *cursor += to->stride;
+        if (gives_notice) {
+            duo_give_notice(to->cells, cells[i], sizeof *to->cells);
+        }
     }
     UNROLLED for (size_t i = 0; i < count; i++) {
         if (__builtin_expect(cells[i] < SLOT_DEPTH * to->stride, 1)) {
@@ -76,11 +79,15 @@ __attribute__((noinline)) static void fill_batch(slot_filler *filler, const uint
                                                  const uint32_t *tags, size_t count) {
     slot_filler to = *filler;
     size_t i = 0;
-    for (; i < count / TOGETHER * TOGETHER; i += TOGETHER) {
-        fill_together(&to, slots + i, tags + i, TOGETHER);
+    const size_t grouped = count / TOGETHER * TOGETHER;
+    for (const size_t end = duo_stores_need_notice() ? grouped : 0; i < end; i += TOGETHER) {
+        fill_together(&to, slots + i, tags + i, TOGETHER, true);
+    }
+    for (; i < grouped; i += TOGETHER) {
+        fill_together(&to, slots + i, tags + i, TOGETHER, false);
     }
     for (; i < count; i++) {
-        fill_together(&to, slots + i, tags + i, 1);
+        fill_together(&to, slots + i, tags + i, 1, false);
     }
     filler->spills = to.spills;
 }

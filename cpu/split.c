@@ -95,12 +95,15 @@ __attribute__((noinline)) static void flush_line(dealer *self, size_t bucket) {
 /* Loads come first. Where keys often share a bucket, processors learn to hold each cursor's load
  * until they know where all earlier stores go, which would take the keys one at a time. */
 INLINE void deal_together(dealer *self, dealing_desk *desk, uint32_t line_mask,
-                          const char *elements, const uint32_t *buckets, size_t count, size_t size,
-                          size_t unit) {
+                          const char *elements, const uint32_t *buckets, size_t count,
+                          bool gives_notice, size_t size, size_t unit) {
     size_t spots[TOGETHER]; /* the buckets at first */
     UNROLLED for (size_t i = 0; i < count; i++) { spots[i] = buckets[i]; }
     UNROLLED for (size_t i = 0; i < count; i++) {
         spots[i] = (*duo_plainly_addressed(&desk->cursors[spots[i]]))++;
+        if (gives_notice) {
+            duo_give_notice(desk->lines, spots[i], size);
+        }
     }
     UNROLLED for (size_t i = 0; i < count; i++) {
         duo_move(desk->lines + spots[i] * size, elements + i * size, size, unit);
@@ -114,16 +117,17 @@ INLINE void deal_together(dealer *self, dealing_desk *desk, uint32_t line_mask,
 }
 
 INLINE void deal_block(dealer *self, const char *elements, const uint32_t *buckets, size_t count,
-                       size_t size, size_t unit) {
+                       bool gives_notice, size_t size, size_t unit) {
     dealing_desk *const desk = self->desk;
     const uint32_t line_mask = self->line_mask;
     size_t i = 0;
     for (; i + TOGETHER <= count; i += TOGETHER) {
-        deal_together(self, desk, line_mask, elements + i * size, buckets + i, TOGETHER, size,
-                      unit);
+        deal_together(self, desk, line_mask, elements + i * size, buckets + i, TOGETHER,
+                      gives_notice, size, unit);
     }
     for (; i < count; i++) {
-        deal_together(self, desk, line_mask, elements + i * size, buckets + i, 1, size, unit);
+        deal_together(self, desk, line_mask, elements + i * size, buckets + i, 1, false, size,
+                      unit);
     }
 }
 
@@ -143,7 +147,13 @@ static void deal_share(void *context, size_t thread, unsigned worker) {
     while (duo_read_block(&reader)) {
         _Alignas(64) uint32_t buckets[DUO_BLOCK];
         sort->leaves->classify(element, reader.elements, reader.count, plan->map, buckets);
-        DUO_FOR_SIZE(element->size, deal_block, &self, reader.elements, buckets, reader.count);
+        if (duo_stores_need_notice()) {
+            DUO_FOR_SIZE(element->size, deal_block, &self, reader.elements, buckets, reader.count,
+                         true);
+        } else {
+            DUO_FOR_SIZE(element->size, deal_block, &self, reader.elements, buckets, reader.count,
+                         false);
+        }
     }
     duo_end_streams();
 

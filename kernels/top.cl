@@ -6,18 +6,30 @@ typedef struct {
     ulong rank;
 } contender;
 
-/* The best of this work-item's share of a chunk. */
-INLINE void find_best(local contender *best, global const uchar *keys, ulong start, top_args args) {
+/* The upper half of a lifted rank. The masks change no result, but show the compiler that the lower
+ * half needs no work. */
+INLINE uint f32_rank(ulong bits, key_order order) {
+    order.minus_zero &= ~(ulong)UINT_MAX;
+    order.nan_above |= UINT_MAX;
+    return (uint)(key_rank(bits << 32, order, true) >> 32);
+}
+
+/* The best of this work-item's share of a chunk. `is_f32` is a constant. */
+INLINE void find_best(local contender *best, global const uchar *keys, ulong start, top_args args,
+                      bool is_f32) {
+    args.column.size = is_f32 ? 4 : args.column.size;
     ulong key = 0;
-    ulong lowest = ULONG_MAX;
+    ulong lowest = is_f32 ? UINT_MAX : ULONG_MAX;
     for (uint done = item_id() % SQUAD % args.chunk; done < args.chunk; done += KEY_ROWS * SQUAD) {
         ulong held[KEY_ROWS];
         load_key_rows(held, args.column, keys, start + done, SQUAD,
                       (args.chunk - 1 - done) / SQUAD);
         UNROLLED for (uint row = 0; row < KEY_ROWS; row++) {
-            const ulong rank = column_rank(args.column, held[row]);
-            key = rank <= lowest ? held[row] : key;
-            lowest = min(rank, lowest);
+            const ulong rank = is_f32 ? f32_rank(held[row], args.column.order)
+                                      : column_rank(args.column, held[row]);
+            const bool better = is_f32 ? (uint)rank <= (uint)lowest : rank <= lowest;
+            key = better ? held[row] : key;
+            lowest = better ? rank : lowest;
         }
     }
     best->key = key;
@@ -41,8 +53,13 @@ KERNEL void best_of_chunks(ARRAY(keys), ARRAY(best), const top_args args) {
     const ulong chunks = args.count / args.chunk;
     for (ulong first = get_group_id(0) * squads; first < chunks;
          first += get_num_groups(0) * squads) {
-        find_best(&finalists[squad][item_id() % SQUAD], AT(keys),
-                  min(first + squad, chunks - 1) * args.chunk, args);
+        local contender *best = &finalists[squad][item_id() % SQUAD];
+        const ulong start = min(first + squad, chunks - 1) * args.chunk;
+        if (args.column.is_float && args.column.size == 4) {
+            find_best(best, AT(keys), start, args, true);
+        } else {
+            find_best(best, AT(keys), start, args, false);
+        }
         group_sync();
         if (item_id() < squads && first + item_id() < chunks) {
             store_word(AT(best), first + item_id(), args.column.size,

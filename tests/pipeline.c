@@ -123,10 +123,29 @@ START_TEST(the_first_k_of_other_kinds) {
 }
 END_TEST
 
+START_TEST(the_first_k_floats_in_each_order) {
+    void *keys = awkward_keys(DUOSORT_F32, LARGE);
+    trial which = {.desc = {.key_type = DUOSORT_F32,
+                            .order = (duosort_order)(_i % 2),
+                            .float_order = (duosort_float_order)(_i / 2)},
+                   .count = LARGE,
+                   .keys = keys,
+                   .permutation = true,
+                   .is_top = true,
+                   .k = 300};
+    run_trial(which);
+    which.keys = NULL;
+    which.pattern = PATTERN_BITS; /* few NaNs, so that most chunks have none */
+    run_trial(which);
+    free(keys);
+}
+END_TEST
+
 void add_pipeline_contract(void) {
     add_rounds(keys_in_records, LENGTH(records), 6);
     add_test(segments_of_any_mix, LENGTH(mixes));
     add_rounds(segments_of_other_kinds, LENGTH(other_kinds), 2);
     add_test(the_first_k, 6);
     add_rounds(the_first_k_of_other_kinds, LENGTH(other_kinds), 2);
+    add_test(the_first_k_floats_in_each_order, 4);
 }
