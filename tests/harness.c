@@ -12,7 +12,6 @@ enum { EXIT_NO_SUCH_DEVICE = 76, EXIT_SKIPPED = 77, USUAL_TIME_LIMIT = 600 };
 
 static test_suite current;
 static Suite *tests;
-static char overdue[1024];
 
 void assert_contains(const char *text, const char *words) {
     ck_assert_msg(strstr(text, words), "\"%.500s\" lacks \"%s\"", text, words);
@@ -38,24 +37,30 @@ bool is_required(const char *what) {
     return *required && (!what || strstr(required, what));
 }
 
-static void describe_repeat(const char *event, const char *name, char *text, size_t size) {
-    snprintf(text, size,
+/* Signal handlers call this, so it neither locks a stream nor allocates. They must ask Check for
+ * the name, which in a fixture is still the previous test's. */
+static void print_repeat(const char *name, const char *event) {
+    char text[1024];
+    snprintf(text, sizeof text,
              "%s %s with seed %" PRIu64 ". To repeat it:\n  DUOSORT_TEST_SEED=%" PRIu64
              " DUOSORT_TEST_FULL=1 DUOSORT_DEVICE='%s' CK_RUN_CASE=%s %s\n",
              name, event, test_seed(), test_seed(), setting("DUOSORT_DEVICE"), name,
              program_invocation_name);
+    if (write(STDOUT_FILENO, text, strlen(text)) < 0) {
+        _exit(EXIT_FAILURE);
+    }
 }
 
 /* Check can only time tests that it forks, which OpenCL does not survive. */
 static void give_up(int signal_number) {
     (void)signal_number;
-    _exit(write(STDERR_FILENO, overdue, strlen(overdue)) < 0 ? 2 : EXIT_FAILURE);
+    print_repeat(tcase_name(), "ran out of time");
+    _exit(EXIT_FAILURE);
 }
 
 static void start_test(void) {
     const unsigned long limit = strtoul(setting("DUOSORT_TEST_TIME_LIMIT"), NULL, 10);
-    describe_repeat("ran out of time or crashed", tcase_name(), overdue, sizeof overdue);
-    signal(SIGALRM, give_up);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = give_up}, NULL);
     alarm(limit > 0 ? (unsigned)limit : USUAL_TIME_LIMIT);
     if (current.before_each) {
         current.before_each();
@@ -74,9 +79,8 @@ TCase *add_rounds(const TTest *test, size_t rounds, size_t quick_rounds) {
 }
 
 static void report_crash(int signal_number) {
-    if (write(STDERR_FILENO, overdue, strlen(overdue)) >= 0) {
-        raise(signal_number);
-    }
+    print_repeat(tcase_name(), "crashed");
+    raise(signal_number);
 }
 
 static int run_tests(void) {
@@ -98,9 +102,8 @@ static int run_tests(void) {
     const bool passed = failed == 0 && srunner_ntests_run(runner) > 0;
     TestResult **failures = srunner_failures(runner);
     for (int i = 0; i < failed; i++) {
-        describe_repeat("failed", tr_tcname(failures[i]), overdue, sizeof overdue);
         if (i == 0 || strcmp(tr_tcname(failures[i]), tr_tcname(failures[i - 1])) != 0) {
-            fputs(overdue, stdout);
+            print_repeat(tr_tcname(failures[i]), "failed");
         }
     }
     free(failures);

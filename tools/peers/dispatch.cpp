@@ -85,7 +85,8 @@ double cold_seconds(const sort_case &which, const bytes &keys, duosort_backend b
 void cold(const sort_case &which) {
     const bytes keys = which.keys();
     std::vector<laps> times(3);
-    for (size_t round = 0; round < (which.count < 1 << 25 ? 9 : 3); round++) {
+    const size_t rounds = which.count <= 1 << 20 ? 41 : which.count < 1 << 27 ? 9 : 3;
+    for (size_t round = 0; round < rounds; round++) {
         for (size_t i = 0; i < (round == 0 ? 3 : 2); i++) {
             times[i].push_back(cold_seconds(which, keys, backends[i]));
         }
