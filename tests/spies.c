@@ -136,9 +136,6 @@ static cl_int CL_API_CALL BuildProgram(cl_program a, cl_uint b, const cl_device_
 static cl_int CL_API_CALL EnqueueNDRangeKernel(cl_command_queue a, cl_kernel b, cl_uint c,
                                                const size_t *d, const size_t *e, const size_t *f,
                                                WAITS) {
-    if (*e > spies.widest_launch) {
-        spies.widest_launch = *e;
-    }
     if (spies.drops_launches) {
         return EnqueueMarkerWithWaitList(a, x, y, z);
     }

@@ -5,7 +5,6 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <stddef.h>
 
 typedef struct {
     atomic_uint calls; /* of OpenCL functions whose failure matters */
@@ -13,8 +12,7 @@ typedef struct {
     atomic_uint compilations; /* builds from source */
     atomic_uint buffers;
     atomic_uint launches;
-    atomic_size_t widest_launch; /* in work-items */
-    atomic_uint waits;           /* and transfers */
+    atomic_uint waits; /* and transfers */
     atomic_uint allocations;
     atomic_int live_objects; /* made or retained, less released */
     atomic_int live_blocks;

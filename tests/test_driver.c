@@ -82,17 +82,6 @@ START_TEST(many_short_segments_take_a_few_launches) {
 }
 END_TEST
 
-/* Wider ones can abort pocl. */
-START_TEST(launches_stay_narrow_on_a_cpu_of_many_cores) {
-    use_config((duosort_config){.backend = DUOSORT_BACKEND_OPENCL, .target = "portable"});
-    bed.context->devices[0]->facts.is_gpu = false;
-    bed.context->devices[0]->facts.units = 256;
-    run_trial((trial){.count = 1200000, .desc = {.value_size = 4}, .inverse = true});
-    ck_assert_uint_gt(spies.widest_launch, 1 << 15);
-    ck_assert_uint_lt(spies.widest_launch, UINT16_MAX);
-}
-END_TEST
-
 static const duosort_desc scratch_users[] = {
     {.key_type = DUOSORT_U32},
     {.value_size = 4},
@@ -259,7 +248,6 @@ static void add_tests(void) {
     add_test(small_sorts_take_one_launch_and_one_program, 1);
     add_rounds(a_pass_holds_as_many_keys_as_its_row_says, 3, 1);
     add_test(many_short_segments_take_a_few_launches, 1);
-    add_test(launches_stay_narrow_on_a_cpu_of_many_cores, 1);
     add_rounds(scratch_is_a_copy_and_a_tenth, 2 * LENGTH(scratch_users), 1);
     add_test(the_scratch_is_as_large_as_was_said, 1);
     add_test(a_hopeless_count_is_refused_before_any_build, 1);

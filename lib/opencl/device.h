@@ -26,6 +26,7 @@ typedef struct {
     unsigned opencl_major;
     unsigned most_lanes; /* in a sub-group */
     bool is_gpu;
+    bool takes_turns; /* our launches on it must not overlap */
     bool has_ptx;
     bool has_subgroups;     /* with ballots */
     bool can_require_lanes; /* a kernel may choose its sub-group size */

@@ -65,6 +65,13 @@ static duosort_status learn_version(cl_device_id id, duo_device_facts *facts) {
     return DUOSORT_OK;
 }
 
+/* These versions miscount a kernel's users if its widest launch so far overlaps another, in any
+ * context, and distributions' builds then abort. */
+static bool is_fragile_pocl(const duo_device_facts *facts) {
+    const unsigned long major = strtoul(facts->driver, NULL, 10);
+    return strstr(facts->platform, "Portable Computing Language") && (major == 4 || major == 5);
+}
+
 static duo_row usual_row(const duo_device_facts *facts, cl_uint vendor) {
     if (facts->has_ptx) {
         return DUO_ROW_NVIDIA;
@@ -103,6 +110,7 @@ duosort_status duo_learn_device(cl_device_id id, duo_device_facts *facts) {
     facts->is_gpu = (type & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU)) == CL_DEVICE_TYPE_GPU;
     /* With more, the compiler of Intel's CPU runtime may never finish. */
     facts->most_lanes = !facts->is_gpu && strstr(facts->platform, "Intel") ? 16 : 64;
+    facts->takes_turns = !facts->is_gpu && is_fragile_pocl(facts);
     facts->row = usual_row(facts, vendor);
     return DUOSORT_OK;
 }

@@ -142,7 +142,7 @@ duosort_status duo_submit(duo_device_plan *plan, const duo_sequence *sequence,
     return DUOSORT_OK;
 }
 
-duosort_status duo_submit_and_wait(duo_device_plan *plan, const duo_sequence *sequence) {
+static duosort_status run_to_end(duo_device_plan *plan, const duo_sequence *sequence) {
     cl_event done;
     duosort_status status =
         duo_submit(plan, sequence, &(duo_submission){.queue = plan->queue, .event = &done});
@@ -154,5 +154,16 @@ duosort_status duo_submit_and_wait(duo_device_plan *plan, const duo_sequence *se
         duo_cl.Finish(plan->queue);
         plan->clean_digits = 0;
     }
+    return status;
+}
+
+duosort_status duo_submit_and_wait(duo_device_plan *plan, const duo_sequence *sequence) {
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    if (!plan->device->facts.takes_turns) {
+        return run_to_end(plan, sequence);
+    }
+    pthread_mutex_lock(&turn);
+    const duosort_status status = run_to_end(plan, sequence);
+    pthread_mutex_unlock(&turn);
     return status;
 }

@@ -54,7 +54,8 @@ void duo_plan_extract(duo_planner *planner, const duo_format *format, duo_array 
 }
 
 static size_t spans_for(const duo_planner *planner, size_t count, size_t least_span) {
-    return duo_min(duo_divide_up(count, least_span), duo_groups_to_fill(planner, SPANS_PER_UNIT));
+    return duo_min(duo_divide_up(count, least_span),
+                   (size_t)planner->device->facts.units * SPANS_PER_UNIT);
 }
 
 void duo_plan_scan(duo_planner *planner, duo_array input, duo_array output, duo_array total,
@@ -107,7 +108,7 @@ static void plan_positions(duo_planner *planner, const duo_job *job) {
     const size_t longest_span = (size_t)MOST_BLOCKS * shape->group * shape->tile_rows;
     /* Each work-group starts with a long search, so they should all be running at once. */
     const size_t spans = duo_max(duo_min(duo_divide_up(job->entries, shape->group),
-                                         duo_groups_to_fill(planner, shape->resident)),
+                                         (size_t)planner->device->facts.units * shape->resident),
                                  duo_divide_up(job->entries, longest_span));
     duo_add_utility(
         planner, 0,

@@ -83,6 +83,10 @@ static void launch(duo_planner *planner, duo_step *step, duo_kernel_id kernel, s
     duo_add_step(planner, step);
 }
 
+static size_t full_device(const duo_planner *planner, const duo_shape *shape) {
+    return (size_t)planner->device->facts.units * shape->resident;
+}
+
 static size_t tiles_of(const duo_sort_task *task, const duo_shape *shape) {
     return duo_divide_up(task->count, (size_t)shape->group * shape->tile_rows);
 }
@@ -144,8 +148,7 @@ static stage measure_passes(const duo_planner *planner, const duo_sort_task *tas
     const size_t tiles = tiles_of(task, shape);
     /* A span's counts have 32 bits, and their table is to stay small beside the data. */
     const size_t spans =
-        duo_max(duo_min(duo_min(duo_groups_to_fill(planner, shape->resident), tiles),
-                        data_size / (16 * row_size)),
+        duo_max(duo_min(duo_min(full_device(planner, shape), tiles), data_size / (16 * row_size)),
                 task->count / INT32_MAX + 1);
     return (stage){spans, (shape->lookback > 0 ? tiles : spans) * row_size};
 }
@@ -153,8 +156,7 @@ static stage measure_passes(const duo_planner *planner, const duo_sort_task *tas
 static stage measure_finish(const duo_planner *planner, size_t count, const duo_shape *shape) {
     /* Any two batches in a row take a batch's worth of keys, unless a span ends between them. */
     const size_t batches = 2 * count / ((size_t)shape->group * shape->batch_rows) + 1;
-    const size_t spans =
-        duo_min(duo_min(duo_groups_to_fill(planner, shape->resident), batches), count);
+    const size_t spans = duo_min(duo_min(full_device(planner, shape), batches), count);
     return (stage){spans, (spans + 1) * sizeof(cl_ulong) + (batches + spans) * sizeof(key_range)};
 }
 
@@ -166,7 +168,7 @@ static void plan_survey(duo_planner *planner, const duo_sort_task *task, duo_ste
     }
     const size_t block = (size_t)step->program->shape.group * SURVEY_ITEM_BYTES;
     const size_t surveyors = duo_min(duo_divide_up(task->count * task->keying.shape.size, block),
-                                     duo_groups_to_fill(planner, SURVEY_RESIDENT));
+                                     (size_t)planner->device->facts.units * SURVEY_RESIDENT);
     launch(planner, step, DUO_SURVEY,
            digits_of(task) + duo_max(surveyors, task->count / INT32_MAX + 1));
     launch(planner, step, DUO_SCHEDULE, key_size + 1);
@@ -211,7 +213,7 @@ static void plan_radix(duo_planner *planner, const duo_sort_task *task, const du
 static void plan_segments(duo_planner *planner, const duo_sort_task *task, duo_step *step) {
     const duo_shape *shape = &step->program->shape;
     const size_t pieces = duo_divide_up(task->count, (size_t)shape->group * shape->batch_rows);
-    const size_t groups = duo_min(pieces, duo_groups_to_fill(planner, shape->resident));
+    const size_t groups = duo_min(pieces, full_device(planner, shape));
     sort_args *args = &step->args.sort;
     args->table_at = duo_take_scratch(planner, pieces * sizeof(key_range)).offset;
     args->offsets_at = task->offsets.offset;

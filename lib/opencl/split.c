@@ -115,6 +115,10 @@ static duosort_status run_phase(const split *all, duo_recipe *recipe, size_t way
         DUO_TRY(duo_submit(all->plans[way], &sequence, &how));
         reached->count++;
         DUO_TRY(DUO_CL_CALL(Flush, how.queue));
+        if (all->plans[way]->device->facts.takes_turns) {
+            how.wait_count = 1;
+            how.wait_list = how.event;
+        }
     }
     return DUOSORT_OK;
 }
@@ -195,6 +199,12 @@ duosort_status duo_device_enqueue_split(duo_device_plan *plan, const duo_job *jo
     }
     *pieces = job->segment_count > 0 || job->count < queue_count ? 1 : queue_count;
     DUO_TRY(*pieces > 1 ? share_out(&all) : DUOSORT_OK);
+    /* Builds come first, so that no self-check runs beside another queue's piece. */
+    for (size_t way = 1; way < *pieces; way++) {
+        duo_sequence unused;
+        DUO_TRY(duo_ready(all.plans[way], DUO_TO_RUN, job->format, sort_piece, &(part){&all, way},
+                          &unused));
+    }
     const duosort_status status = run_phases(&all, *pieces > 1, *submission);
     /* Other queues may still be reading a piece, and no tail says until when. */
     for (size_t i = 0; status != DUOSORT_OK && i < queue_count * DUO_PIECE_BUFFERS; i++) {

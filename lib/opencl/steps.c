@@ -2,10 +2,6 @@
 
 enum { UTILITY_RESIDENT = 32 }; /* work-groups to a compute unit, where they take turns at items */
 
-/* pocl compiles a kernel anew for 2^16 work-items or more, and some versions abort if both copies
- * run at once. A CPU needs no more work-groups than stay below that. */
-enum { MOST_CPU_GROUPS = 240 };
-
 char duo_the_scratch;
 
 duo_planner duo_start_planning(duo_device *device, duo_purpose purpose, const duo_format *format,
@@ -59,18 +55,13 @@ void duo_add_step(duo_planner *planner, const duo_step *step) {
     }
 }
 
-size_t duo_groups_to_fill(const duo_planner *planner, size_t per_unit) {
-    const duo_device_facts *facts = &planner->device->facts;
-    return duo_min(facts->units * per_unit, facts->is_gpu ? SIZE_MAX : MOST_CPU_GROUPS);
-}
-
 void duo_add_utility(duo_planner *planner, size_t items, duo_step step) {
     if ((items == 0 && step.groups == 0) || !(step.program = need_utilities(planner))) {
         return;
     }
     if (step.groups == 0) {
         step.groups = duo_min(duo_divide_up(items, step.program->shape.group),
-                              duo_groups_to_fill(planner, UTILITY_RESIDENT));
+                              (size_t)planner->device->facts.units * UTILITY_RESIDENT);
     }
     duo_add_step(planner, &step);
 }

@@ -73,9 +73,6 @@ const duo_shape *duo_need_utilities(duo_planner *planner);
 
 void duo_add_step(duo_planner *planner, const duo_step *step);
 
-/* How many work-groups fill the device, at so many to a compute unit. */
-size_t duo_groups_to_fill(const duo_planner *planner, size_t per_unit);
-
 /* Unless the step names its work-groups, it gets enough for so many work-items; and with none of
  * those it is left out. */
 void duo_add_utility(duo_planner *planner, size_t items, duo_step step);
