@@ -16,6 +16,7 @@ static const double hiccup = 10e-3; /* what a first launch or a lost time slice 
 enum {
     COPYING_THREADS = 6, /* fill the memory bus */
     FIRST_TRIALS = 2,    /* a backend that may be the faster gets so many sorts to prove it... */
+    CLOSE_TRIALS = 8,    /* ...or so many where noise could decide... */
     RETRIAL_SHARE = 64   /* ...and then one part in so many of the time, as things may change */
 };
 
@@ -81,7 +82,9 @@ void duo_learn(duo_situation at, duosort_backend backend, double seconds) {
 
 /* Whether the backend that is behind gets a turn. */
 static bool is_due(duo_experience *rival, double its_seconds, double best_seconds) {
-    if (rival->timings < FIRST_TRIALS && its_seconds < 3 * best_seconds + hiccup) {
+    const bool too_close_to_call = its_seconds < 1.5 * best_seconds && its_seconds < hiccup;
+    if (rival->timings < (too_close_to_call ? CLOSE_TRIALS : FIRST_TRIALS) &&
+        its_seconds < 3 * best_seconds + hiccup) {
         return true;
     }
     const double turn = rival->timings > 0 ? rival->latest : its_seconds;

@@ -97,6 +97,18 @@ START_TEST(a_hiccup_does_not_bar_a_backend) {
 }
 END_TEST
 
+/* As when threads have to wake up, and the caches are cold. */
+START_TEST(a_close_race_outlasts_a_slow_start) {
+    running.state = DUO_GPU_READY;
+    running.plan.room = 1 << 20;
+    const machine warm = {.cpu = 0.75e-3, .gpu = 0.95e-3};
+    for (size_t sorts = 0; sorts - running.gpu_sorts < 4 && sorts < 20; sorts++) {
+        run_sorts((machine){.cpu = 1.1e-3, .gpu = warm.gpu}, 1 << 20, 1, true);
+    }
+    ck_assert_double_le(run_sorts(warm, 1 << 20, 30, true), 1.15 * 30 * warm.cpu);
+}
+END_TEST
+
 START_TEST(a_backend_that_was_far_behind_can_come_back) {
     running.state = DUO_GPU_READY;
     running.plan.room = 1 << 20;
@@ -139,6 +151,7 @@ static void add_tests(void) {
     add_test(a_slow_gpu_is_found_out, 1);
     add_test(a_close_race_is_timed_and_a_change_is_noticed, 1);
     add_test(a_hiccup_does_not_bar_a_backend, 2);
+    add_test(a_close_race_outlasts_a_slow_start, 1);
     add_test(a_backend_that_was_far_behind_can_come_back, 1);
     add_test(trials_stay_cheap_when_they_turn_slow, 1);
     add_test(a_second_sort_that_repays_the_start_gets_it, 1);
