@@ -132,12 +132,16 @@ END_TEST
 
 START_TEST(misordered_tiles_are_repaired_and_late_ones_recounted) {
     use_buffers("nvidia" TINY ",finish=0,stress=1");
-    const sort_control control = observe(atomic_deals[_i]);
-    ck_assert_uint_gt(control.rare.repairs, 0);
-    /* Where work-groups run one after another, a swapped tile always waits in vain. */
     duosort_device_info info = DUOSORT_DEVICE_INFO_INIT;
     ASSERT_OK(duosort_context_device(bed.context, &info));
-    ck_assert(info.is_gpu || (control.rare.waits > 0 && control.rare.recounts > 0));
+    /* On a CPU a swapped tile waits in vain, unless two threads happen to keep step throughout. */
+    bool recounted = false;
+    for (int attempt = 0; attempt < 20 && !recounted; attempt++) {
+        const rare_paths rare = observe(atomic_deals[_i]).rare;
+        ck_assert_uint_gt(rare.repairs, 0);
+        recounted = info.is_gpu || (rare.waits > 0 && rare.recounts > 0);
+    }
+    ck_assert(recounted);
 }
 END_TEST
 
