@@ -70,8 +70,8 @@ INLINE void duo_prefetch(const char *array, size_t offset, size_t size) {
     }
 }
 
-/* Scattered stores miss the first cache nearly one at a time on Intel's cores, unless their lines
- * are asked for beforehand. On AMD's, asking only costs time. */
+/* Intel's cores seem to take the misses of scattered stores nearly one at a time, unless their
+ * lines are asked for beforehand. On AMD's, asking only costs time. */
 INLINE bool duo_stores_need_notice(void) {
 #ifdef HAVE_X86_LEAVES
     return __builtin_cpu_is("intel");
