@@ -83,8 +83,8 @@ void duo_learn(duo_situation at, duosort_backend backend, double seconds) {
 /* Whether the backend that is behind gets a turn. */
 static bool is_due(duo_experience *rival, double its_seconds, double best_seconds) {
     const bool too_close_to_call = its_seconds < 1.5 * best_seconds && its_seconds < hiccup;
-    if (rival->timings < (too_close_to_call ? CLOSE_TRIALS : FIRST_TRIALS) &&
-        its_seconds < 3 * best_seconds + hiccup) {
+    const bool may_win = its_seconds < 3 * best_seconds + hiccup;
+    if (may_win && rival->timings < (too_close_to_call ? CLOSE_TRIALS : FIRST_TRIALS)) {
         return true;
     }
     const double turn = rival->timings > 0 ? rival->latest : its_seconds;

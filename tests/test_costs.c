@@ -20,6 +20,11 @@ static program running;
 
 static void start_program(void) { memset(&running, 0, sizeof running); }
 
+static void prepare_gpu(void) {
+    running.state = DUO_GPU_READY;
+    running.plan.room = 1 << 20;
+}
+
 /* Returns the seconds that they took. */
 static double run_sorts(machine on, size_t count, size_t sorts, bool keeps_plan) {
     static const duo_format format = {.key_size = 4, .record_size = 4, .index_size = 4};
@@ -74,8 +79,7 @@ START_TEST(a_slow_gpu_is_found_out) {
 END_TEST
 
 START_TEST(a_close_race_is_timed_and_a_change_is_noticed) {
-    running.state = DUO_GPU_READY;
-    running.plan.room = 1 << 20;
+    prepare_gpu();
     ck_assert_double_le(run_sorts((machine){.cpu = 1.0e-3, .gpu = 0.8e-3}, 1 << 20, 1000, true),
                         0.81);
     ck_assert_double_le(run_sorts((machine){.cpu = 1.0e-3, .gpu = 3e-3}, 1 << 20, 1000, true),
@@ -85,8 +89,7 @@ END_TEST
 
 /* A kernel's first launch is slow, and any sort may lose its core for a while. */
 START_TEST(a_hiccup_does_not_bar_a_backend) {
-    running.state = DUO_GPU_READY;
-    running.plan.room = 1 << 20;
+    prepare_gpu();
     const machine usual = {.cpu = 130e-6, .gpu = 80e-6};
     const size_t count = (size_t)1 << (15 - _i); /* the neighbours borrow its timings */
     for (size_t sorts = 0; running.gpu_sorts == 0 && sorts < 10; sorts++) {
@@ -99,8 +102,7 @@ END_TEST
 
 /* As when threads have to wake up, and the caches are cold. */
 START_TEST(a_close_race_outlasts_a_slow_start) {
-    running.state = DUO_GPU_READY;
-    running.plan.room = 1 << 20;
+    prepare_gpu();
     const machine warm = {.cpu = 0.75e-3, .gpu = 0.95e-3};
     for (size_t sorts = 0; sorts - running.gpu_sorts < 4 && sorts < 20; sorts++) {
         run_sorts((machine){.cpu = 1.1e-3, .gpu = warm.gpu}, 1 << 20, 1, true);
@@ -110,8 +112,7 @@ START_TEST(a_close_race_outlasts_a_slow_start) {
 END_TEST
 
 START_TEST(a_backend_that_was_far_behind_can_come_back) {
-    running.state = DUO_GPU_READY;
-    running.plan.room = 1 << 20;
+    prepare_gpu();
     const machine busy = {.cpu = 1e-3, .gpu = 20e-3};
     const machine idle = {.cpu = 1e-3, .gpu = 0.5e-3};
     ck_assert_double_le(run_sorts(busy, 1 << 20, 10000, true), 1.03 * 10000 * busy.cpu);
@@ -121,8 +122,7 @@ END_TEST
 
 /* As when the program's own kernels fill the GPU. */
 START_TEST(trials_stay_cheap_when_they_turn_slow) {
-    running.state = DUO_GPU_READY;
-    running.plan.room = 1 << 20;
+    prepare_gpu();
     run_sorts((machine){.cpu = 25e-6, .gpu = 50e-6}, 1 << 13, 1000, true);
     const machine busy = {.cpu = 25e-6, .gpu = 0.1};
     ck_assert_double_le(run_sorts(busy, 1 << 13, 200000, true), 1.03 * 200000 * busy.cpu);

@@ -199,8 +199,8 @@ duosort_status duo_device_enqueue_split(duo_device_plan *plan, const duo_job *jo
     }
     *pieces = job->segment_count > 0 || job->count < queue_count ? 1 : queue_count;
     DUO_TRY(*pieces > 1 ? share_out(&all) : DUOSORT_OK);
-    /* Builds come first, so that no self-check runs beside another queue's piece. */
-    for (size_t way = 1; way < *pieces; way++) {
+    /* Where launches take turns, no self-check may run beside another queue's piece. */
+    for (size_t way = 1; way < *pieces && all.plans[way]->device->facts.takes_turns; way++) {
         duo_sequence unused;
         DUO_TRY(duo_ready(all.plans[way], DUO_TO_RUN, job->format, sort_piece, &(part){&all, way},
                           &unused));
