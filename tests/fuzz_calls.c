@@ -1,7 +1,7 @@
 /* A libFuzzer target: any description, operation, count and data, against the references. A call
  * may be refused, but one that is accepted must be right. DUOSORT_BACKEND picks where it runs. */
-#include "tests/reference.h"
-#include "tests/trial.h"
+#include "tests/support/reference.h"
+#include "tests/support/trial.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* A libFuzzer target for the text that the library parses: its variables, target rows, device
  * selectors and cgroup files. */
-#include "lib/opencl/shape.h"
-#include "lib/threads.h"
+#include "lib/core/threads.h"
+#include "lib/opencl/planner/shape.h"
 
 #include <stdio.h>
 #include <stdlib.h>

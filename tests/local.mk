@@ -19,11 +19,13 @@ test_scripts = tests/command.sh tests/interface.sh tests/selftest.sh
 TESTS = $(check_PROGRAMS) $(test_scripts)
 EXTRA_DIST += $(test_scripts) tests/installed.sh docs/examples/CMakeLists.txt docs/examples/cells.f90
 
-tests_libtrial_la_SOURCES = tests/bed.c tests/bed.h tests/contract.c tests/harness.c \
-	tests/harness.h tests/pipeline.c tests/primitives.c tests/reference.c tests/reference.h \
-	tests/trial.c tests/trial.h
-tests_librig_la_SOURCES = tests/rig.c tests/rig.h
-tests_libspies_la_SOURCES = tests/spies.c tests/spies.h
+tests_libtrial_la_SOURCES = \
+	tests/contract/pipeline.c tests/contract/primitives.c tests/contract/sort.c \
+	tests/support/fixture.c tests/support/fixture.h tests/support/harness.c \
+	tests/support/harness.h tests/support/reference.c tests/support/reference.h \
+	tests/support/trial.c tests/support/trial.h
+tests_librig_la_SOURCES = tests/support/cl_fixture.c tests/support/cl_fixture.h
+tests_libspies_la_SOURCES = tests/support/spies.c tests/support/spies.h
 spy_libraries = tests/libspies.la $(rig_libraries)
 spy_flags = -Wl,--wrap=malloc,--wrap=calloc,--wrap=strdup,--wrap=free
 tests_test_buffers_LDADD = $(rig_libraries)

@@ -1,6 +1,6 @@
 /* The front of the library: one-line calls, padding, refusals and struct sizes. It needs no device.
  */
-#include "tests/trial.h"
+#include "tests/support/trial.h"
 
 #include <limits.h>
 #include <math.h>

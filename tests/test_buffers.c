@@ -1,6 +1,6 @@
 /* duosort_cl.h: the contract on the caller's buffers, and its queues, events and refusals. */
-#include "tests/reference.h"
-#include "tests/rig.h"
+#include "tests/support/cl_fixture.h"
+#include "tests/support/reference.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* AUTO's decisions, on a simulated machine whose speeds the model does not know. */
-#include "lib/costs.h"
-#include "tests/harness.h"
+#include "lib/dispatch/costs.h"
+#include "tests/support/harness.h"
 
 typedef struct {
     double cpu; /* seconds for a sort */

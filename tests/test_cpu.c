@@ -1,9 +1,9 @@
 /* The CPU backend: the contract, and the paths of its own. */
-#include "cpu/leaves.h"
-#include "cpu/msd.h"
-#include "lib/threads.h"
-#include "tests/reference.h"
-#include "tests/trial.h"
+#include "cpu/leaves/leaves.h"
+#include "cpu/sort/msd.h"
+#include "lib/core/threads.h"
+#include "tests/support/reference.h"
+#include "tests/support/trial.h"
 
 #include <math.h>
 #include <pthread.h>

@@ -1,8 +1,8 @@
 /* How the library uses the OpenCL driver: what it calls when, and what it keeps. */
-#include "lib/front.h"
-#include "lib/opencl/plan.h"
-#include "tests/rig.h"
-#include "tests/spies.h"
+#include "lib/api/api.h"
+#include "lib/opencl/runtime/plan.h"
+#include "tests/support/cl_fixture.h"
+#include "tests/support/spies.h"
 
 #include <glob.h>
 #include <stdio.h>

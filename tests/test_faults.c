@@ -1,9 +1,9 @@
 /* Fails the k-th OpenCL call, and then the k-th allocation, for every k. Each attempt must give the
  * right result or an error, lose no input, leak nothing, and leave a plan that works. */
-#include "lib/front.h"
-#include "lib/opencl/device.h"
-#include "tests/rig.h"
-#include "tests/spies.h"
+#include "lib/api/api.h"
+#include "lib/opencl/runtime/device.h"
+#include "tests/support/cl_fixture.h"
+#include "tests/support/spies.h"
 
 #include <limits.h>
 #include <malloc.h>

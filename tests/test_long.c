@@ -1,6 +1,6 @@
 /* Counts past 31 and 32 bits, for `make check-long`. They are too many for the reference sort, so
  * the inputs are built such that the stable result can be worked out for every position. */
-#include "tests/trial.h"
+#include "tests/support/trial.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* The contract for host arrays on the OpenCL backend, with the device's usual row. */
-#include "tests/trial.h"
+#include "tests/support/trial.h"
 
 static void use_opencl(void) { use_backend(DUOSORT_BACKEND_OPENCL, 0); }
 

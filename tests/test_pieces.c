@@ -1,7 +1,7 @@
 /* Sorts in pieces on one device: host arrays past its memory, and buffers on several queues. */
-#include "lib/front.h"
-#include "lib/opencl/plan.h"
-#include "tests/rig.h"
+#include "lib/api/api.h"
+#include "lib/opencl/runtime/plan.h"
+#include "tests/support/cl_fixture.h"
 
 enum { COUNT = 150001, LIMIT = 300000 };
 

@@ -1,7 +1,7 @@
 /* What depends on the state of the process: the environment, forks and memory limits. Each test
  * runs in a process of its own. */
-#include "lib/threads.h"
-#include "tests/trial.h"
+#include "lib/core/threads.h"
+#include "tests/support/trial.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Forces each path of the kernels, and checks that it was taken. The rows have small tiles, so that
  * the counts can be small enough for a simulator too. */
-#include "tests/reference.h"
-#include "tests/rig.h"
+#include "tests/support/cl_fixture.h"
+#include "tests/support/reference.h"
 
 #include <stdlib.h>
 

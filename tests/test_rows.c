@@ -1,6 +1,6 @@
 /* The target rows at full size, the lane layers, and devices with tight limits. */
-#include "lib/front.h"
-#include "tests/rig.h"
+#include "lib/api/api.h"
+#include "tests/support/cl_fixture.h"
 
 #include <stdio.h>
 #include <stdlib.h>

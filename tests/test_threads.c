@@ -1,6 +1,6 @@
 /* Threads that share contexts, from a cold start. CI also runs this under ThreadSanitizer, which
  * cannot see into OpenMP: so each sort has one thread. */
-#include "tests/trial.h"
+#include "tests/support/trial.h"
 
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
 /* Two devices of one platform, which pocl is asked to show. */
-#include "lib/front.h"
-#include "lib/opencl/plan.h"
-#include "tests/rig.h"
+#include "lib/api/api.h"
+#include "lib/opencl/runtime/plan.h"
+#include "tests/support/cl_fixture.h"
 
 #include <stdio.h>
 #include <stdlib.h>

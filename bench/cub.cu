@@ -1,0 +1,108 @@
+// duosort beside CUB's DeviceRadixSort. Both are timed by the host's clock from enqueue to finish,
+// with the data on the device and all memory allocated, and their outputs must be the same bytes.
+#include "bench/cuda.cuh"
+
+#include <cub/device/device_radix_sort.cuh>
+
+namespace {
+
+bytes sorted_on_cpu(const sort_case &which) {
+    bytes keys = which.keys();
+    sort_in_place(make_host_plan(describe(which.kind, 0), DUOSORT_BACKEND_CPU, 0), keys,
+                  which.count);
+    return keys;
+}
+
+// CUB sorts records as separate arrays, and numbered values serve as its permutation. Making either
+// is not timed.
+template <typename Key> void compare(const gpu &device, const sort_case &which) {
+    const int count = static_cast<int>(which.count);
+    const bool pairs = which.kind.carries != payload::none;
+    const bool records = which.kind.carries == payload::in_record;
+    const bytes keys = which.keys();
+    const bytes values = numbered(pairs ? which.count : 0, which.count);
+
+    const device_sort ours(device, which, records ? interleaved(keys, values) : keys,
+                           records ? bytes() : values);
+    const cuda_array keys_in(keys), keys_out(keys.size()), values_in(values),
+        values_out(values.size());
+    size_t scratch_size = 0;
+    const auto cub_sort = [&](void *scratch) {
+        require_cuda(
+            pairs ? cub::DeviceRadixSort::SortPairs(scratch, scratch_size, keys_in.as<Key>(),
+                                                    keys_out.as<Key>(), values_in.as<uint32_t>(),
+                                                    values_out.as<uint32_t>(), count)
+                  : cub::DeviceRadixSort::SortKeys(scratch, scratch_size, keys_in.as<Key>(),
+                                                   keys_out.as<Key>(), count));
+        require_cuda(cudaStreamSynchronize(nullptr));
+    };
+    cub_sort(nullptr);
+    const cuda_array scratch(scratch_size);
+    const auto copy = [&] { copy_and_wait(scratch, keys_in); };
+
+    const std::vector<laps> times =
+        race({warmed([&] { ours.run(); }), warmed([&] { cub_sort(scratch.memory); }), warmed(copy)},
+             which.count <= 1 << 22 ? 41 : 15);
+    // CUB puts negative NaNs first, so keys with NaNs are held against the CPU backend.
+    const bool has_nans = which.kind.type >= DUOSORT_F32 && which.pattern != PATTERN_UNIFORM;
+    const bytes right = has_nans ? sorted_on_cpu(which) : keys_out.download();
+    require_same(ours.keys_out.download(),
+                 records ? interleaved(right, values_out.download()) : right, which.name);
+    require_same(ours.payload_out.download(), records ? bytes() : values_out.download(),
+                 which.name);
+    std::printf("%-28s %10.1f %10.1f %6.2f %9.1f %8.3f\n", which.name.c_str(),
+                median(times[0]) * 1e6, median(times[1]) * 1e6, median_ratio(times[1], times[0]),
+                median(times[2]) * 1e6,
+                static_cast<double>(ours.scratch_size()) /
+                    static_cast<double>(keys.size() + values.size()));
+    std::fflush(stdout);
+}
+
+std::vector<std::string> usual_cases() {
+    const std::string main_kinds[] = {"u32", "u64", "u32+u32"};
+    std::vector<std::string> cases;
+    for (const std::string &kind : main_kinds) {
+        for (int power = 8; power <= 28; power++) {
+            cases.push_back(kind + "/uniform/2^" + std::to_string(power));
+        }
+    }
+    for (const std::string kind :
+         {"f32/uniform", "f32/bits", "f64/uniform", "f64/bits", "u32+permutation/uniform",
+          "u32+record/uniform", "u64+u32/uniform"}) {
+        cases.push_back(kind + "/2^24");
+        cases.push_back(kind + "/2^28");
+    }
+    for (int pattern = PATTERN_EQUAL; pattern <= PATTERN_FEW_HIGHS; pattern++) {
+        for (const std::string &kind : main_kinds) {
+            cases.push_back(kind + "/" + pattern_names[pattern] + "/2^26");
+        }
+    }
+    return cases;
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+    const std::vector<sort_case> cases = choose_cases(argc, argv, usual_cases());
+    const gpu device;
+    std::printf(
+        "# CUB %d.%d.%d. Medians in microseconds; copy is of the keys; scratch is over the data.\n",
+        CUB_MAJOR_VERSION, CUB_MINOR_VERSION, CUB_SUBMINOR_VERSION);
+    std::printf("%-28s %10s %10s %6s %9s %8s\n", "# case", "duosort", "CUB", "ratio", "copy",
+                "scratch");
+    for (const sort_case &which : cases) {
+        switch (which.kind.type) {
+        case DUOSORT_U32:
+            compare<uint32_t>(device, which);
+            break;
+        case DUOSORT_F32:
+            compare<float>(device, which);
+            break;
+        case DUOSORT_U64:
+            compare<uint64_t>(device, which);
+            break;
+        default:
+            compare<double>(device, which);
+        }
+    }
+}

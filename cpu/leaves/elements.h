@@ -1,0 +1,199 @@
+/* The serial code that moves data without looking at it. The caller's arrays are *columns*. While
+ * they are being sorted, a key and all that moves with it are packed into one *element*. */
+#ifndef DUOSORT_ELEMENTS_H
+#define DUOSORT_ELEMENTS_H
+
+#include "lib/core/backend.h"
+
+#include <string.h>
+
+/* Given a number, clang unrolls by it before inlining has shown how many rounds there are. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define UNROLLED _Pragma("GCC unroll 64")
+#endif
+
+enum {
+    DUO_BLOCK = 256, /* elements that are worked on at a time, to stay in L1 */
+    DUO_MOST_ELEMENT = 32,
+    DUO_MOST_COLUMNS = 3,
+    DUO_LINE_SIZE = 512
+};
+
+typedef struct {
+    const duo_format *format;
+    size_t size;
+    size_t key_offset;
+} duo_element;
+
+/* Whether the key is all there is to an element. */
+INLINE bool duo_is_bare(const duo_element *element) {
+    return element->size == element->format->key_size;
+}
+
+typedef struct {
+    size_t width;
+    const char *input; /* NULL for indices, which are counted out */
+    size_t input_stride;
+    char *output; /* NULL for keys that are looked up again through the last column's indices */
+} duo_column;
+
+typedef struct {
+    duo_element element;
+    duo_column columns[DUO_MOST_COLUMNS];
+    size_t column_count;
+    bool streams; /* the outputs are too large for the cache, so they are written past it */
+} duo_table;
+
+/* Elements of one bucket that lie together in the pool. They end where the next piece's start. */
+typedef struct {
+    const char *elements;
+    size_t position;
+} duo_piece;
+
+/* The pieces that a thread will read next. A leaf fetches them while it computes. */
+typedef struct {
+    const duo_piece *next;
+    const duo_piece *end;
+    size_t quarters; /* of a line, to fetch at a time: a burst of more than two would stall */
+    size_t offset;
+} duo_upcoming;
+
+/* The address may lie past an array, so it is not worked out as a pointer. */
+INLINE void duo_prefetch(const char *array, size_t offset, size_t size) {
+#pragma GCC unroll 8
+    for (size_t at = 0; at < size; at += 64) {
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        __builtin_prefetch((const void *)((uintptr_t)array + offset + at), 0, 2);
+    }
+}
+
+/* Intel's cores seem to take the misses of scattered stores nearly one at a time, unless their
+ * lines are asked for beforehand. On AMD's, asking only costs time. */
+INLINE bool duo_stores_need_notice(void) {
+#ifdef HAVE_X86_LEAVES
+    return __builtin_cpu_is("intel");
+#else
+    return false;
+#endif
+}
+
+/* The element may lie past the array. */
+INLINE void duo_give_notice(const void *array, size_t index, size_t size) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    __builtin_prefetch((const void *)((uintptr_t)array + index * size));
+}
+
+/* For whoever reads pieces one after another. */
+INLINE void duo_fetch_ahead(const duo_piece *piece, const duo_piece *end) {
+    if (end - piece > 4) {
+        duo_prefetch(piece[4].elements, 0, DUO_LINE_SIZE);
+    }
+}
+
+INLINE void duo_fetch_some(duo_upcoming *upcoming) {
+    enum { QUARTER = DUO_LINE_SIZE / 4 };
+    if (upcoming->next == upcoming->end) {
+        return;
+    }
+    for (size_t i = 0; i < upcoming->quarters; i++, upcoming->offset += QUARTER) {
+        duo_prefetch(upcoming->next->elements, upcoming->offset, QUARTER);
+    }
+    upcoming->offset %= DUO_LINE_SIZE;
+    upcoming->next += upcoming->offset == 0;
+}
+
+/* Processors forward a counter from a store to the next load soonest if its address has no index.
+ * This keeps the compiler from folding one back in. */
+INLINE uint32_t *duo_plainly_addressed(uint32_t *counter) {
+    __asm__("" : "+r"(counter));
+    return counter;
+}
+
+/* Numbers of 1, 2, 4 or 8 bytes, at any alignment. */
+INLINE uint64_t duo_load(const char *from, size_t size) {
+    uint8_t byte;
+    uint16_t half;
+    uint32_t narrow;
+    uint64_t wide;
+    switch (size) {
+    case sizeof byte:
+        memcpy(&byte, from, sizeof byte);
+        return byte;
+    case sizeof half:
+        memcpy(&half, from, sizeof half);
+        return half;
+    case sizeof narrow:
+        memcpy(&narrow, from, sizeof narrow);
+        return narrow;
+    default:
+        memcpy(&wide, from, sizeof wide);
+        return wide;
+    }
+}
+
+INLINE void duo_store(char *to, size_t size, uint64_t number) {
+    switch (size) {
+    case sizeof(uint8_t):
+        memcpy(to, &(uint8_t){(uint8_t)number}, sizeof(uint8_t));
+        break;
+    case sizeof(uint16_t):
+        memcpy(to, &(uint16_t){(uint16_t)number}, sizeof(uint16_t));
+        break;
+    case sizeof(uint32_t):
+        memcpy(to, &(uint32_t){(uint32_t)number}, sizeof(uint32_t));
+        break;
+    default:
+        memcpy(to, &number, sizeof number);
+    }
+}
+
+/* Copies `size` bytes as one or two moves of the constant `unit`, which may overlap. */
+INLINE void duo_move(char *restrict to, const char *restrict from, size_t size, size_t unit) {
+    memcpy(to, from, unit);
+    if (!__builtin_constant_p(size) || size != unit) {
+        memcpy(to + size - unit, from + size - unit, unit);
+    }
+}
+
+/* memcpy, without a call for the usual sizes of a key. */
+INLINE void duo_copy_element(char *restrict to, const char *restrict from, size_t size) {
+    if (size == 4 || size == 8) {
+        duo_store(to, size, duo_load(from, size));
+    } else {
+        memcpy(to, from, size);
+    }
+}
+
+/* Calls function(arguments..., size, unit) with constants for duo_move. */
+#define DUO_FOR_SIZE(size, function, ...)                                                          \
+    ((size) == 4   ? function(__VA_ARGS__, 4, 4)                                                   \
+     : (size) == 8 ? function(__VA_ARGS__, 8, 8)                                                   \
+     : (size) == 1 ? function(__VA_ARGS__, 1, 1)                                                   \
+     : (size) < 4  ? function(__VA_ARGS__, size, 2)                                                \
+     : (size) < 8  ? function(__VA_ARGS__, size, 4)                                                \
+     : (size) < 16 ? function(__VA_ARGS__, size, 8)                                                \
+                   : function(__VA_ARGS__, size, 16))
+
+/* The elements from `first` on, read from the inputs or else from the outputs. They are packed
+ * into `room`, unless they lie so already. */
+const char *duo_pack(const duo_table *table, bool from_inputs, size_t first, size_t count,
+                     char *room);
+
+/* Prefetches what duo_pack will read. */
+void duo_fetch_columns(const duo_table *table, bool from_inputs, size_t first, size_t count);
+
+/* Writes at most DUO_BLOCK elements to the outputs. */
+void duo_unpack(const duo_table *table, const char *elements, size_t first, size_t count);
+
+/* to[i] = from[tags[i] & mask] */
+void duo_gather(char *to, const char *from, size_t size, const uint32_t *tags, uint32_t mask,
+                size_t count);
+
+/* memcpy past the cache. Before another thread may read the result, call duo_end_streams. */
+void duo_stream(char *to, const char *from, size_t size);
+void duo_end_streams(void);
+
+#endif

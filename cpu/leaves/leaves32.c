@@ -1,0 +1,10 @@
+/* The leaves for keys of up to 32 bits. */
+#include <stdint.h>
+
+typedef uint32_t word;
+typedef float real;
+
+#include "cpu/leaves/few-inl.h"
+
+const duo_leaves LEAVES_NAME(32) = {rank_widely,  survey, classify, bench_size,
+                                    order_bucket, decode, sort_few};

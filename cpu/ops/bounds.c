@@ -1,0 +1,106 @@
+/* Positions among sorted keys: of consecutive bins, and of queries in any order. */
+#include "cpu/ops/column.h"
+#include "cpu/ops/operations.h"
+#include "lib/core/threads.h"
+
+static void set_entry(const duo_job *job, duo_role table, size_t entry, uint64_t value) {
+    if (job->arrays[table].memory) {
+        duo_set_index(job->arrays[table].memory, entry, job->format->index_size, value);
+    }
+}
+
+/* ---- Bounds ---- */
+
+typedef struct {
+    key_column column;
+    const char *keys;
+    size_t count;
+    bool reversed;
+} rising_keys;
+
+INLINE bool is_below(const rising_keys *sorted, size_t i, uint64_t rank) {
+    return i < sorted->count && duo_rank_at(&sorted->column, sorted->keys,
+                                            sorted->reversed ? sorted->count - 1 - i : i) < rank;
+}
+
+/* How many keys are below `rank`, given that `known` are. It costs the logarithm of the rest. */
+INLINE size_t count_below(const rising_keys *sorted, size_t known, uint64_t rank) {
+    size_t stride = 1;
+    for (; is_below(sorted, known + stride - 1, rank); stride *= 2) {
+        known += stride;
+    }
+    while ((stride /= 2) > 0) {
+        known += is_below(sorted, known + stride - 1, rank) ? stride : 0;
+    }
+    return known;
+}
+
+static void bound_bins(const void *context, size_t begin, size_t end, size_t share) {
+    (void)share;
+    const duo_job job = *(const duo_job *)context;
+    const rising_keys sorted = {duo_ascending_column(job.format), job.arrays[DUO_KEYS].memory,
+                                job.count, job.format->descending};
+    const uint64_t zero = key_rank(0, sorted.column.order, false);
+    size_t edge = count_below(&sorted, 0, zero + begin);
+    for (size_t bin = begin; bin < end; bin++) {
+        const size_t keys = count_below(&sorted, edge, zero + bin + 1) - edge;
+        const size_t lower = sorted.reversed ? job.count - edge - keys : edge;
+        const bool filled = keys == 0 && job.absent == DUOSORT_ABSENT_FILL;
+        if (keys > 0 || job.absent != DUOSORT_ABSENT_UNTOUCHED) {
+            set_entry(&job, DUO_LOWER, bin, filled ? job.fill : lower);
+            set_entry(&job, DUO_UPPER, bin, filled ? job.fill : lower + keys);
+            set_entry(&job, DUO_COUNTS, bin, keys);
+        }
+        edge += keys;
+    }
+}
+
+void duo_cpu_bounds(const duo_job *job, unsigned threads) {
+    duo_run_shares(threads, job->entries, bound_bins, job);
+}
+
+/* ---- Search ---- */
+
+enum { TOGETHER = 16 }; /* searches that advance in step, so that their cache misses overlap */
+
+INLINE void search_together(const duo_job *job, const uint64_t *ranks, size_t first, size_t count,
+                            duo_role table) {
+    const key_column column = duo_key_column(job->format);
+    const char *keys = job->arrays[DUO_KEYS].memory;
+    size_t places[TOGETHER] = {0};
+    for (size_t left = job->count; left > 0; left /= 2) {
+        for (size_t i = 0; i < count; i++) {
+            const uint64_t found = duo_rank_at(&column, keys, places[i] + (left - 1) / 2);
+            const bool before = table == DUO_UPPER ? found <= ranks[i] : found < ranks[i];
+            places[i] += (left + 1) / 2 & (0 - (size_t)before);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        set_entry(job, table, first + i, places[i]);
+    }
+}
+
+static void search_queries(const void *context, size_t begin, size_t end, size_t share) {
+    (void)share;
+    const duo_job *job = context;
+    key_column queries = duo_key_column(job->format);
+    queries.stride = queries.size;
+    queries.offset = 0;
+    for (size_t first = begin; first < end; first += TOGETHER) {
+        const size_t count = duo_min(end - first, TOGETHER);
+        uint64_t ranks[TOGETHER];
+        for (size_t i = 0; i < count; i++) {
+            ranks[i] = duo_rank_at(&queries, job->arrays[DUO_QUERIES].memory, first + i);
+        }
+        if (job->arrays[DUO_LOWER].memory) {
+            search_together(job, ranks, first, count, DUO_LOWER);
+        }
+        if (job->arrays[DUO_UPPER].memory) {
+            search_together(job, ranks, first, count, DUO_UPPER);
+        }
+    }
+}
+
+void duo_cpu_search(const duo_job *job, unsigned threads) {
+    duo_run_shares(threads, job->entries, search_queries, job);
+}

@@ -1,0 +1,103 @@
+#include "cpu/sort/outputs.h"
+
+#include "cpu/leaves/elements.h"
+#include "lib/core/base.h"
+#include "lib/core/threads.h"
+
+static bool in_place(const duo_job *job, duo_role input) {
+    return job->arrays[input].memory == job->arrays[input + 1].memory;
+}
+
+static bool indices_are_in_inverse(const duo_outputs *outputs) {
+    return outputs->order.indices &&
+           outputs->order.indices == outputs->job->arrays[DUO_INVERSE].memory;
+}
+
+size_t duo_spare_size(const duo_outputs *outputs) {
+    const duo_job *job = outputs->job;
+    const size_t keys =
+        outputs->gathers_keys && in_place(job, DUO_KEYS) ? job->format->record_size : 0;
+    const size_t values =
+        outputs->gathers_values && in_place(job, DUO_VALUES) ? job->format->value_size : 0;
+    const size_t indices = indices_are_in_inverse(outputs) ? outputs->order.index_size : 0;
+    return job->count * duo_max(duo_max(keys, values), indices);
+}
+
+static void gather(const duo_outputs *outputs, duo_role input) {
+    const duo_job *job = outputs->job;
+    const size_t size = duo_element_size(job->format, input);
+    const char *from = job->arrays[input].memory;
+    if (in_place(job, input)) {
+        duo_copy(outputs->spare, from, job->count * size, outputs->order.threads);
+        from = outputs->spare;
+    }
+    duo_gather_by(&outputs->order, job->arrays[input + 1].memory, from, size);
+}
+
+static void invert(const duo_outputs *outputs) {
+    duo_indexing order = outputs->order;
+    if (indices_are_in_inverse(outputs)) {
+        duo_copy(outputs->spare, order.indices, order.count * order.index_size, order.threads);
+        order.indices = outputs->spare;
+    }
+    duo_invert_by(&order, outputs->job->arrays[DUO_INVERSE].memory, outputs->job->format->in_slabs);
+}
+
+static void fill_tail(const duo_job *job, duo_role role) {
+    const duo_format *format = job->format;
+    char *array = job->arrays[role].memory;
+    const size_t size = duo_element_size(format, role);
+    memset(array + job->kept * size, 0xff, (job->output_count - job->kept) * size);
+    for (size_t i = job->kept; role == DUO_KEYS_OUT && i < job->output_count; i++) {
+        duo_store(array + i * size + format->key_offset, format->key_size, format->order.last_key);
+    }
+}
+
+/* Elements may be of any size, so they go through the buffer a slice at a time. */
+static void arrange_slab(char *slab, size_t size) {
+    enum { SLICE = 32 };
+    char held[SLAB_KEYS][SLICE];
+    for (size_t at = 0; at < size; at += SLICE) {
+        const size_t slice = duo_min(size - at, SLICE);
+        for (size_t k = 0; k < SLAB_KEYS; k++) {
+            memcpy(held[slab_position(k)], slab + k * size + at, slice);
+        }
+        for (size_t k = 0; k < SLAB_KEYS; k++) {
+            memcpy(slab + k * size + at, held[k], slice);
+        }
+    }
+}
+
+/* The inverse is indexed by input position, so its order stays. */
+static void arrange_share(const void *context, size_t begin, size_t end, size_t share) {
+    (void)share;
+    const duo_job *job = context;
+    for (duo_role role = 0; role < DUO_INVERSE; role++) {
+        char *array = duo_is_output(role) ? job->arrays[role].memory : NULL;
+        const size_t size = duo_element_size(job->format, role);
+        for (size_t slab = begin; array && slab < end; slab++) {
+            arrange_slab(array + slab * SLAB_KEYS * size, size);
+        }
+    }
+}
+
+void duo_write_outputs(const duo_outputs *outputs) {
+    const duo_job *job = outputs->job;
+    if (outputs->gathers_keys) {
+        gather(outputs, DUO_KEYS);
+    }
+    if (outputs->gathers_values) {
+        gather(outputs, DUO_VALUES);
+    }
+    if (job->arrays[DUO_INVERSE].memory) {
+        invert(outputs);
+    }
+    for (duo_role role = 0; job->output_count > job->kept && role < DUO_ROLES; role++) {
+        if (duo_is_output(role) && job->arrays[role].memory) {
+            fill_tail(job, role);
+        }
+    }
+    if (job->format->in_slabs) {
+        duo_run_shares(outputs->order.threads, job->output_count / SLAB_KEYS, arrange_share, job);
+    }
+}

@@ -1,0 +1,19 @@
+/* The work that follows the sort itself: what is gathered, the inverse, padding and slabs. */
+#ifndef DUOSORT_OUTPUTS_H
+#define DUOSORT_OUTPUTS_H
+
+#include "cpu/sort/reorder.h"
+
+typedef struct {
+    const duo_job *job;
+    duo_indexing order; /* without indices if the sort carried none */
+    bool gathers_keys;
+    bool gathers_values;
+    char *spare; /* of duo_spare_size bytes */
+} duo_outputs;
+
+size_t duo_spare_size(const duo_outputs *outputs);
+
+void duo_write_outputs(const duo_outputs *outputs);
+
+#endif

@@ -1,0 +1,130 @@
+/* The CPU's sort of a job: decides which columns travel with the keys, and finds them scratch. */
+#include "cpu/ops/operations.h"
+#include "cpu/sort/msd.h"
+#include "cpu/sort/outputs.h"
+
+#include <stdio.h>
+
+enum {
+    STACK_SCRATCH = 48 * 1024, /* enough for a thousand keys */
+    CACHED_BYTES = 8 << 20     /* smaller outputs are left in the cache for the caller */
+};
+
+static void add_column(duo_table *table, duo_column column) {
+    table->columns[table->column_count++] = column;
+    table->element.size += column.width;
+}
+
+/* What would make an element too wide is gathered afterwards, through indices. */
+static void choose_columns(const duo_job *job, duo_table *table, duo_outputs *outputs) {
+    const duo_format *format = job->format;
+    const duo_array *arrays = job->arrays;
+    const size_t index_size = duo_carried_index_size(format, job->count);
+    bool indexed = arrays[DUO_PERMUTATION].memory || arrays[DUO_INVERSE].memory;
+    const size_t room = DUO_MOST_ELEMENT - (indexed ? index_size : 0);
+    const bool carries_records =
+        !format->keep_keys && format->record_size + format->value_size <= room;
+    outputs->gathers_keys =
+        !format->keep_keys && !carries_records && format->record_size > format->key_size;
+    outputs->gathers_values =
+        format->value_size > 0 && !carries_records &&
+        (outputs->gathers_keys || format->key_size + format->value_size > room);
+    indexed |= outputs->gathers_keys || outputs->gathers_values;
+
+    const char *keys = arrays[DUO_KEYS].memory;
+    table->element = (duo_element){format, 0, carries_records ? format->key_offset : 0};
+    table->column_count = 0;
+    add_column(table,
+               (duo_column){carries_records ? format->record_size : format->key_size,
+                            carries_records ? keys : keys + format->key_offset, format->record_size,
+                            outputs->gathers_keys ? NULL : arrays[DUO_KEYS_OUT].memory});
+    if (format->value_size > 0 && !outputs->gathers_values) {
+        add_column(table, (duo_column){format->value_size, arrays[DUO_VALUES].memory,
+                                       format->value_size, arrays[DUO_VALUES_OUT].memory});
+    }
+    if (indexed) {
+        const duo_role home = arrays[DUO_PERMUTATION].memory ? DUO_PERMUTATION : DUO_INVERSE;
+        add_column(table, (duo_column){index_size, NULL, index_size, arrays[home].memory});
+        outputs->order.index_size = index_size;
+    }
+    table->streams = job->count * table->element.size > CACHED_BYTES;
+}
+
+/* A part is split again from the outputs, so they must hold its keys or its indices. */
+static duo_column *column_needing_scratch(duo_table *table) {
+    duo_column *last = &table->columns[table->column_count - 1];
+    duo_column *needed = last->input ? &table->columns[0] : last;
+    return needed->output ? NULL : needed;
+}
+
+typedef struct {
+    duo_sort sort;
+    duo_outputs outputs;
+    duo_column *homeless;
+    size_t homeless_size;
+    size_t scratch_size;
+} arrangement;
+
+static void find_order(arrangement *all) {
+    const duo_column *last = &all->sort.table.columns[all->sort.table.column_count - 1];
+    all->outputs.order.indices = last->input ? NULL : last->output;
+}
+
+static void arrange(const duo_cpu_plan *plan, const duo_job *job, unsigned threads,
+                    arrangement *all) {
+    const duo_format *format = job->format;
+    duo_sort *sort = &all->sort;
+    sort->leaves = duo_leaves_for(plan->isa, format->key_size);
+    sort->count = job->count;
+    sort->threads = threads;
+    sort->offsets = job->arrays[DUO_OFFSETS].memory;
+    sort->segment_count = job->segment_count;
+    all->outputs = (duo_outputs){
+        .job = job, .order = {NULL, 0, format->index_base, job->count, job->count, threads}};
+    choose_columns(job, &sort->table, &all->outputs);
+    find_order(all);
+
+    all->homeless = column_needing_scratch(&sort->table);
+    all->homeless_size = all->homeless ? duo_round_up(job->count * all->homeless->width, 256) : 0;
+    all->scratch_size =
+        all->homeless_size + duo_max(duo_msd_arrange(sort, NULL), duo_spare_size(&all->outputs));
+}
+
+duosort_status duo_cpu_sort(duo_cpu_plan *plan, const duo_job *job, unsigned threads) {
+    if (job->count == 0) {
+        return DUOSORT_OK;
+    }
+    arrangement all;
+    arrange(plan, job, threads, &all);
+    _Alignas(64) char on_stack[STACK_SCRATCH];
+    char *scratch = on_stack;
+    if (all.scratch_size > sizeof on_stack) {
+        DUO_TRY(duo_grow_scratch(&plan->scratch, all.scratch_size));
+        scratch = plan->scratch.memory;
+    }
+    if (all.homeless) {
+        all.homeless->output = scratch;
+        find_order(&all);
+    }
+    all.outputs.spare = scratch + all.homeless_size;
+    duo_msd_arrange(&all.sort, all.outputs.spare);
+
+    duo_msd_sort(&all.sort);
+    duo_write_outputs(&all.outputs);
+    return DUOSORT_OK;
+}
+
+void duo_cpu_outline(const duo_cpu_plan *plan, const duo_job *job, duo_outline *outline) {
+    *outline = (duo_outline){0};
+    if (job->count == 0) {
+        return;
+    }
+    arrangement all;
+    arrange(plan, job, duo_threads_for(job->count, plan->threads), &all);
+    outline->scratch_size = all.scratch_size > STACK_SCRATCH ? all.scratch_size : 0;
+    snprintf(outline->steps, sizeof outline->steps, "%ssort_in_cache%s%s%s",
+             job->count > DUO_LEAST_SPLIT ? "sample split " : "",
+             all.outputs.gathers_keys || all.outputs.gathers_values ? " gather" : "",
+             job->arrays[DUO_INVERSE].memory ? " invert" : "",
+             job->format->in_slabs ? " arrange_slabs" : "");
+}

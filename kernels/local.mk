@@ -1,0 +1,24 @@
+# ---- The OpenCL C source, which the library embeds ----
+
+kernel_files = \
+	kernels/common/ops_args.h kernels/common/order.h kernels/common/rules.h \
+	kernels/common/sort_args.h kernels/common/types.cl kernels/group/arrays.cl \
+	kernels/group/batch.cl kernels/group/group.cl kernels/lanes/local.cl \
+	kernels/lanes/match.cl kernels/lanes/memory.cl kernels/lanes/ptx.cl \
+	kernels/lanes/subgroup.cl kernels/merge/merge.cl kernels/ops/bounds.cl \
+	kernels/ops/column.cl kernels/ops/reorder.cl kernels/ops/scan.cl kernels/ops/search.cl \
+	kernels/ops/top.cl kernels/ops/words.cl kernels/radix/count.cl kernels/radix/histogram.cl \
+	kernels/radix/local_sort.cl kernels/radix/look_back.cl kernels/radix/passes.cl \
+	kernels/radix/rank.cl kernels/radix/schedule.cl kernels/radix/tile.cl \
+	kernels/radix/write.cl kernels/segments/block_merge.cl kernels/segments/offsets.cl \
+	kernels/segments/segments.cl
+EXTRA_DIST += $(kernel_files)
+
+if OPENCL
+BUILT_SOURCES = kernels/embedded.h
+endif
+
+CLEANFILES += kernels/embedded.h
+kernels/embedded.h: $(kernel_files) scripts/embed-kernels
+	$(AM_V_GEN)$(MKDIR_P) kernels && \
+	(cd $(srcdir) && $(SHELL) scripts/embed-kernels $(kernel_files)) >$@.tmp && mv $@.tmp $@

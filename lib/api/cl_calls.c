@@ -1,0 +1,261 @@
+/* The entry points of duosort_cl.h. */
+#include "lib/api/request.h"
+#include "lib/core/backend_cl.h"
+
+duosort_status duosort_cl_context_create(cl_context cl, cl_device_id device,
+                                         const duosort_config *config, duosort_context **context) {
+    DUO_TRY(duo_context_new(config, context));
+    const duosort_status status =
+        cl && device
+            ? duo_device_adopt(cl, device, &(*context)->settings, &(*context)->devices[0])
+            : DUO_FAIL(DUOSORT_ERROR_INVALID, "the %s is NULL", cl ? "device" : "cl_context");
+    if (status != DUOSORT_OK) {
+        duosort_context_destroy(*context);
+        *context = NULL;
+        return status;
+    }
+    (*context)->device_count = 1;
+    (*context)->callers_device = true;
+    return DUOSORT_OK;
+}
+
+duosort_status duosort_cl_scratch_size(duosort_context *context, const duosort_desc *desc,
+                                       size_t *bytes) {
+    if (!context || !bytes) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "%s is NULL", context ? "bytes" : "context");
+    }
+    if (context->device_count == 0) {
+        return DUO_FAIL(DUOSORT_ERROR_NO_DEVICE, "the context is not bound to an OpenCL device");
+    }
+    duo_format format;
+    duo_demand most;
+    DUO_TRY(duo_resolve_desc(desc, &format, &most));
+    DUO_TRY(duo_check_count("desc.max_count", most.count, format.record_size + format.value_size));
+    return duo_device_scratch_size(context->devices[0], &format, most, bytes);
+}
+
+/* ---- What the operations share ---- */
+
+/* `offset` is in elements. */
+static duosort_status locate(const duo_device *device, duo_request *request, duo_role role,
+                             size_t offset, duo_extent *extent, cl_mem_flags *flags) {
+    const char *name = duo_role_names[request->job.operation][role];
+    const size_t width = request->widths[role];
+    duo_array *array = &request->job.arrays[role];
+    duo_buffer_facts facts;
+    DUO_TRY(duo_inspect_buffer(device, name, array->memory, &facts));
+    if (offset > facts.size / width) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "%s_offset is %zu, past the buffer's %zu elements",
+                        name, offset, facts.size / width);
+    }
+    array->offset = offset * width;
+    *extent = (duo_extent){facts.root, facts.origin + array->offset, facts.size - array->offset};
+    *flags = facts.flags;
+    return DUOSORT_OK;
+}
+
+static duosort_status check_access(const duo_job *job, duo_role role, cl_mem_flags flags) {
+    const char *name = duo_role_names[job->operation][role];
+    const bool in_place = duo_may_be_in_place(job->operation, role) &&
+                          duo_same_array(job->arrays[role], job->arrays[role + 1]);
+    const bool both = in_place || (duo_is_output(role) && job->operation <= DUO_OP_TOP);
+    if (both && flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID,
+                        "%s is both read and written, so it must be CL_MEM_READ_WRITE", name);
+    }
+    if (flags & (duo_is_output(role) ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY)) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID,
+                        duo_is_output(role) ? "%s is an output, but is CL_MEM_READ_ONLY"
+                                            : "%s is an input, but is CL_MEM_WRITE_ONLY",
+                        name);
+    }
+    return DUOSORT_OK;
+}
+
+/* Checks all but the queues. */
+static duosort_status place_buffers(const duosort_plan *plan, duo_request *request,
+                                    const size_t offsets[DUO_ROLES], duo_submission *how) {
+    if (!plan->context->callers_device) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID,
+                        "the plan's context was not made by duosort_cl_context_create");
+    }
+    if (how->wait_count > 0 && !how->wait_list) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "wait_list is NULL, but wait_count is %u",
+                        how->wait_count);
+    }
+    how->wait_list = how->wait_count > 0 ? how->wait_list : NULL;
+
+    duo_extent extents[DUO_ROLES];
+    cl_mem_flags flags[DUO_ROLES] = {0};
+    for (duo_role role = 0; role < DUO_ROLES; role++) {
+        if (request->job.arrays[role].memory) {
+            DUO_TRY(locate(plan->context->devices[0], request, role, offsets[role], &extents[role],
+                           &flags[role]));
+        }
+    }
+    DUO_TRY(duo_place_arrays(&request->job, extents));
+    for (duo_role role = 0; role < DUO_ROLES; role++) {
+        DUO_TRY(check_access(&request->job, role, flags[role]));
+    }
+    return DUOSORT_OK;
+}
+
+static void record(const duosort_plan *plan, size_t pieces) {
+    duo_record_run(
+        &(duosort_run){.backend = DUOSORT_BACKEND_OPENCL,
+                       .device = duo_keep_device(duo_device_name(plan->context->devices[0])),
+                       .reason = "the data is in the caller's buffers",
+                       .pieces = pieces});
+}
+
+static duosort_status enqueue(duosort_plan *plan, duo_request *request,
+                              const size_t offsets[DUO_ROLES], duo_submission how) {
+    DUO_TRY(place_buffers(plan, request, offsets, &how));
+    DUO_TRY(duo_device_enqueue(plan->devices[0], &request->job, &how));
+    record(plan, 1);
+    return DUOSORT_OK;
+}
+
+/* ---- The operations ---- */
+
+typedef struct {
+    duosort_arrays arrays;
+    size_t offsets[DUO_ROLES];
+} sort_buffers;
+
+static duosort_status read_sort_buffers(const duosort_cl_buffers *buffers, sort_buffers *read) {
+    duosort_cl_buffers b;
+    DUO_TRY(duo_read_struct("buffers", buffers, &b, sizeof b));
+    *read = (sort_buffers){{0, b.count, b.padded_count, b.keys, b.keys_out, b.values, b.values_out,
+                            b.permutation, b.inverse, b.segment_count, b.segment_offsets},
+                           {b.keys_offset, b.keys_out_offset, b.values_offset, b.values_out_offset,
+                            b.permutation_offset, b.inverse_offset, b.segment_offsets_offset}};
+    return DUOSORT_OK;
+}
+
+duosort_status duosort_cl_sort(duosort_plan *plan, cl_command_queue queue,
+                               const duosort_cl_buffers *buffers, cl_uint wait_count,
+                               const cl_event *wait_list, cl_event *event) {
+    sort_buffers asked;
+    duo_request request;
+    DUO_TRY(read_sort_buffers(buffers, &asked));
+    DUO_TRY(duo_request_sort(plan, &asked.arrays, &request));
+    return enqueue(plan, &request, asked.offsets,
+                   (duo_submission){queue, wait_count, wait_list, event});
+}
+
+duosort_status duosort_cl_sort_split(duosort_plan *plan, cl_uint queue_count,
+                                     const cl_command_queue *queues,
+                                     const duosort_cl_buffers *buffers, cl_uint wait_count,
+                                     const cl_event *wait_list, cl_event *events) {
+    if (!queues) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "queues is NULL");
+    }
+    if (queue_count == 0 || queue_count > DUO_MOST_DEVICES) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "queue_count is %u, not from 1 to %d", queue_count,
+                        DUO_MOST_DEVICES);
+    }
+    sort_buffers asked;
+    duo_request request;
+    duo_submission how = {NULL, wait_count, wait_list, events};
+    size_t pieces;
+    DUO_TRY(read_sort_buffers(buffers, &asked));
+    DUO_TRY(duo_request_sort(plan, &asked.arrays, &request));
+    DUO_TRY(place_buffers(plan, &request, asked.offsets, &how));
+    DUO_TRY(duo_device_enqueue_split(plan->devices[0], &request.job, queues, queue_count, &how,
+                                     &pieces));
+    record(plan, pieces);
+    return DUOSORT_OK;
+}
+
+duosort_status duosort_cl_top(duosort_plan *plan, cl_command_queue queue,
+                              const duosort_cl_buffers *buffers, size_t k, cl_uint wait_count,
+                              const cl_event *wait_list, cl_event *event) {
+    sort_buffers asked;
+    duo_request request;
+    DUO_TRY(read_sort_buffers(buffers, &asked));
+    DUO_TRY(duo_request_top(plan, &asked.arrays, k, &request));
+    return enqueue(plan, &request, asked.offsets,
+                   (duo_submission){queue, wait_count, wait_list, event});
+}
+
+duosort_status duosort_cl_bounds(duosort_plan *plan, cl_command_queue queue,
+                                 const duosort_cl_bounds_buffers *buffers, cl_uint wait_count,
+                                 const cl_event *wait_list, cl_event *event) {
+    duosort_cl_bounds_buffers b;
+    DUO_TRY(duo_read_struct("buffers", buffers, &b, sizeof b));
+    const duosort_bounds_arrays arrays = {0,       b.count,  b.bin_count, b.keys, b.lower,
+                                          b.upper, b.counts, b.absent,    b.fill};
+    const size_t offsets[DUO_ROLES] = {[DUO_KEYS] = b.keys_offset,
+                                       [DUO_LOWER] = b.lower_offset,
+                                       [DUO_UPPER] = b.upper_offset,
+                                       [DUO_COUNTS] = b.counts_offset};
+    duo_request request;
+    DUO_TRY(duo_request_bounds(plan, &arrays, &request));
+    return enqueue(plan, &request, offsets, (duo_submission){queue, wait_count, wait_list, event});
+}
+
+duosort_status duosort_cl_search(duosort_plan *plan, cl_command_queue queue,
+                                 const duosort_cl_search_buffers *buffers, cl_uint wait_count,
+                                 const cl_event *wait_list, cl_event *event) {
+    duosort_cl_search_buffers b;
+    DUO_TRY(duo_read_struct("buffers", buffers, &b, sizeof b));
+    const duosort_search_arrays arrays = {0,         b.count, b.query_count, b.keys,
+                                          b.queries, b.lower, b.upper};
+    const size_t offsets[DUO_ROLES] = {[DUO_KEYS] = b.keys_offset,
+                                       [DUO_QUERIES] = b.queries_offset,
+                                       [DUO_LOWER] = b.lower_offset,
+                                       [DUO_UPPER] = b.upper_offset};
+    duo_request request;
+    DUO_TRY(duo_request_search(plan, &arrays, &request));
+    return enqueue(plan, &request, offsets, (duo_submission){queue, wait_count, wait_list, event});
+}
+
+duosort_status duosort_cl_scan(duosort_plan *plan, cl_command_queue queue,
+                               const duosort_cl_scan_buffers *buffers, cl_uint wait_count,
+                               const cl_event *wait_list, cl_event *event) {
+    duosort_cl_scan_buffers b;
+    DUO_TRY(duo_read_struct("buffers", buffers, &b, sizeof b));
+    const duosort_scan_arrays arrays = {0,       b.count,  b.element_size, b.kind,
+                                        b.input, b.output, b.total};
+    const size_t offsets[DUO_ROLES] = {
+        [DUO_INPUT] = b.input_offset, [DUO_OUTPUT] = b.output_offset, [DUO_TOTAL] = b.total_offset};
+    duo_request request;
+    DUO_TRY(duo_request_scan(plan, &arrays, &request));
+    return enqueue(plan, &request, offsets, (duo_submission){queue, wait_count, wait_list, event});
+}
+
+static duosort_status reorder(duosort_plan *plan, duo_operation operation,
+                              const duosort_cl_reorder_buffers *buffers, duo_submission how) {
+    duosort_cl_reorder_buffers b;
+    DUO_TRY(duo_read_struct("buffers", buffers, &b, sizeof b));
+    const duosort_reorder_arrays arrays = {0,         b.count, b.range, b.element_size,
+                                           b.indices, b.input, b.output};
+    const size_t offsets[DUO_ROLES] = {[DUO_INDICES] = b.indices_offset,
+                                       [DUO_INPUT] = b.input_offset,
+                                       [DUO_OUTPUT] = b.output_offset};
+    duo_request request;
+    DUO_TRY(duo_request_reorder(plan, operation, &arrays, &request));
+    return enqueue(plan, &request, offsets, how);
+}
+
+duosort_status duosort_cl_gather(duosort_plan *plan, cl_command_queue queue,
+                                 const duosort_cl_reorder_buffers *buffers, cl_uint wait_count,
+                                 const cl_event *wait_list, cl_event *event) {
+    return reorder(plan, DUO_OP_GATHER, buffers,
+                   (duo_submission){queue, wait_count, wait_list, event});
+}
+
+duosort_status duosort_cl_scatter(duosort_plan *plan, cl_command_queue queue,
+                                  const duosort_cl_reorder_buffers *buffers, cl_uint wait_count,
+                                  const cl_event *wait_list, cl_event *event) {
+    return reorder(plan, DUO_OP_SCATTER, buffers,
+                   (duo_submission){queue, wait_count, wait_list, event});
+}
+
+duosort_status duosort_cl_invert(duosort_plan *plan, cl_command_queue queue,
+                                 const duosort_cl_reorder_buffers *buffers, cl_uint wait_count,
+                                 const cl_event *wait_list, cl_event *event) {
+    return reorder(plan, DUO_OP_INVERT, buffers,
+                   (duo_submission){queue, wait_count, wait_list, event});
+}

@@ -1,0 +1,98 @@
+/* The operations of duosort.h, on host arrays. */
+#include "lib/api/request.h"
+
+static duosort_status run(duosort_plan *plan, duo_request *request) {
+    DUO_TRY(duo_place_host_arrays(&request->job));
+    return duo_dispatch(plan, &request->job);
+}
+
+/* Whether a call is valid, and of the kind that duo_cpu_sort_few takes. */
+static bool is_plainest(const duosort_plan *plan, const duosort_arrays *arrays) {
+    const duo_format *format = &plan->format;
+    const size_t count = arrays->count;
+    const uintptr_t others = (uintptr_t)arrays->keys_out | (uintptr_t)arrays->values_out |
+                             (uintptr_t)arrays->inverse | (uintptr_t)arrays->segment_offsets |
+                             arrays->segment_count | arrays->padded_count;
+    if (others != 0 || !arrays->keys || format->record_size != format->key_size ||
+        format->keep_keys || format->in_slabs || count - 1 > plan->most.count - 1 ||
+        plan->context->backend == DUOSORT_BACKEND_OPENCL) {
+        return false;
+    }
+    const uintptr_t keys = (uintptr_t)arrays->keys;
+    const size_t key_bytes = count * format->key_size;
+    if (format->value_size > 0) {
+        return arrays->values && !arrays->permutation &&
+               !duo_overlap(keys, key_bytes, (uintptr_t)arrays->values, count * format->value_size);
+    }
+    return !arrays->values &&
+           (!arrays->permutation ||
+            (format->index_size == 4 && format->index_base == 0 &&
+             !duo_overlap(keys, key_bytes, (uintptr_t)arrays->permutation, count * 4)));
+}
+
+duosort_status duosort_sort(duosort_plan *plan, const duosort_arrays *arrays) {
+    if (plan && arrays && arrays->struct_size == sizeof *arrays && is_plainest(plan, arrays) &&
+        duo_cpu_sort_few(&plan->cpu, &plan->format, arrays)) {
+        static const duosort_run few = {0, DUOSORT_BACKEND_CPU, 1, "", "the keys are few", 1, 0};
+        duo_record_run(&few);
+        return DUOSORT_OK;
+    }
+    duosort_arrays asked;
+    duo_request request;
+    DUO_TRY(duo_read_struct("arrays", arrays, &asked, sizeof asked));
+    DUO_TRY(duo_request_sort(plan, &asked, &request));
+    return run(plan, &request);
+}
+
+duosort_status duosort_top(duosort_plan *plan, const duosort_arrays *arrays, size_t k) {
+    duosort_arrays asked;
+    duo_request request;
+    DUO_TRY(duo_read_struct("arrays", arrays, &asked, sizeof asked));
+    DUO_TRY(duo_request_top(plan, &asked, k, &request));
+    return run(plan, &request);
+}
+
+duosort_status duosort_bounds(duosort_plan *plan, const duosort_bounds_arrays *arrays) {
+    duosort_bounds_arrays asked;
+    duo_request request;
+    DUO_TRY(duo_read_struct("arrays", arrays, &asked, sizeof asked));
+    DUO_TRY(duo_request_bounds(plan, &asked, &request));
+    return run(plan, &request);
+}
+
+duosort_status duosort_search(duosort_plan *plan, const duosort_search_arrays *arrays) {
+    duosort_search_arrays asked;
+    duo_request request;
+    DUO_TRY(duo_read_struct("arrays", arrays, &asked, sizeof asked));
+    DUO_TRY(duo_request_search(plan, &asked, &request));
+    return run(plan, &request);
+}
+
+duosort_status duosort_scan(duosort_plan *plan, const duosort_scan_arrays *arrays) {
+    duosort_scan_arrays asked;
+    duo_request request;
+    DUO_TRY(duo_read_struct("arrays", arrays, &asked, sizeof asked));
+    DUO_TRY(duo_request_scan(plan, &asked, &request));
+    return run(plan, &request);
+}
+
+static duosort_status reorder(duosort_plan *plan, duo_operation operation,
+                              const duosort_reorder_arrays *arrays) {
+    duosort_reorder_arrays asked;
+    duo_request request;
+    DUO_TRY(duo_read_struct("arrays", arrays, &asked, sizeof asked));
+    DUO_TRY(duo_request_reorder(plan, operation, &asked, &request));
+    return run(plan, &request);
+}
+
+duosort_status duosort_gather(duosort_plan *plan, const duosort_reorder_arrays *arrays) {
+    return reorder(plan, DUO_OP_GATHER, arrays);
+}
+
+duosort_status duosort_scatter(duosort_plan *plan, const duosort_reorder_arrays *arrays) {
+    return reorder(plan, DUO_OP_SCATTER, arrays);
+}
+
+duosort_status duosort_invert(duosort_plan *plan, const duosort_reorder_arrays *arrays) {
+    return reorder(plan, DUO_OP_INVERT, arrays);
+}

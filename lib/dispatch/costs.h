@@ -1,0 +1,60 @@
+/* Predicts how long each backend takes over a sort of host arrays, learns from the sorts that are
+ * timed, and decides between them.
+ *
+ * Starting a GPU is like buying what one could rent: it is done once the sorts that went without it
+ * have lost as much time as it costs. Whatever the program does next, that loses at most twice what
+ * foresight would. Allocating a plan's buffers is decided in the same way. */
+#ifndef DUOSORT_COSTS_H
+#define DUOSORT_COSTS_H
+
+#include "lib/core/backend.h"
+
+#include <stdatomic.h>
+
+enum {
+    DUO_LEAST_TIMED = 4096, /* fewer keys take less than a trip to a device, and go untimed */
+    DUO_SORT_KINDS = 16,
+    DUO_MAGNITUDES = 40
+};
+
+typedef struct {
+    _Atomic float correction; /* measured over modelled time; 0 before the first */
+    _Atomic float latest;     /* seconds */
+    atomic_uint timings;
+    atomic_uint passed_over; /* sorts since the last timing */
+} duo_experience;
+
+/* A context's. Threads may lose each other's updates, which only delays the learning. */
+typedef struct {
+    duo_experience of[DUO_SORT_KINDS][2][DUO_MAGNITUDES];
+    _Atomic float lost; /* seconds, for want of a started GPU */
+    atomic_bool has_sorted;
+} duo_costs;
+
+typedef struct {
+    size_t room; /* the most keys that the plan has had buffers for */
+    double lost; /* seconds, for want of more */
+} duo_plan_costs;
+
+typedef struct {
+    duo_costs *context;
+    duo_plan_costs *plan;
+    const duo_job *job;
+    unsigned threads;
+} duo_situation;
+
+typedef enum { DUO_GPU_CLOSED, DUO_GPU_OPEN, DUO_GPU_READY } duo_gpu_state;
+
+typedef struct {
+    duosort_backend backend;
+    const char *reason;
+} duo_verdict;
+
+/* Once everything is started and allocated. */
+double duo_predict(duo_situation at, duosort_backend backend);
+
+void duo_learn(duo_situation at, duosort_backend backend, double seconds);
+
+duo_verdict duo_decide(duo_situation at, duo_gpu_state state);
+
+#endif

@@ -1,0 +1,91 @@
+/* Picks a backend for host arrays, and falls back to the CPU where that is allowed. */
+#include "lib/api/api.h"
+
+static duo_situation situation(duosort_plan *plan, const duo_job *job) {
+    return (duo_situation){&plan->context->costs, &plan->costs, job, plan->context->threads};
+}
+
+static bool has_costs(const duo_job *job) {
+    return job->operation == DUO_OP_SORT && job->count >= DUO_LEAST_TIMED;
+}
+
+static duosort_status run_on_cpu(duosort_plan *plan, const duo_job *job, duosort_run *run,
+                                 double *seconds) {
+    const double start = job->count >= DUO_LEAST_TIMED ? duo_seconds() : 0;
+    DUO_TRY(duo_cpu_run(&plan->cpu, job, &run->threads));
+    *seconds = run->seconds = job->count >= DUO_LEAST_TIMED ? duo_seconds() - start : 0;
+    run->device = "";
+    run->pieces = 1;
+    return DUOSORT_OK;
+}
+
+static duosort_status run_on_devices(duosort_plan *plan, const duo_job *job, duosort_run *run,
+                                     double *seconds) {
+    duo_seconds_spent spent;
+    DUO_TRY(duo_run_on_devices(plan, job, &run->pieces, &spent));
+    *seconds = spent.working + spent.moving;
+    run->seconds = spent.working;
+    run->device = duo_device_name(plan->context->devices[0]);
+    run->threads = 0;
+    return DUOSORT_OK;
+}
+
+duosort_status duo_run_on(duosort_backend backend, duosort_plan *plan, const duo_job *job,
+                          duosort_run *run) {
+    double seconds;
+    run->backend = backend;
+    DUO_TRY(backend == DUOSORT_BACKEND_CPU ? run_on_cpu(plan, job, run, &seconds)
+                                           : run_on_devices(plan, job, run, &seconds));
+    if (plan->context->backend == DUOSORT_BACKEND_AUTO && has_costs(job)) {
+        duo_learn(situation(plan, job), backend, seconds);
+    }
+    return DUOSORT_OK;
+}
+
+static duo_gpu_state gpu_state(const duosort_plan *plan, const duo_job *job) {
+    const duosort_context *context = plan->context;
+    if (context->device_count == 0) {
+        return DUO_GPU_CLOSED;
+    }
+    /* Pieces have other programs than the whole would. */
+    const bool ready = (plan->pieces.size > 0 && plan->costs.room >= job->count) ||
+                       duo_device_is_ready(context->devices[0], job);
+    return ready ? DUO_GPU_READY : DUO_GPU_OPEN;
+}
+
+static duo_verdict choose(duosort_plan *plan, const duo_job *job) {
+    duosort_context *context = plan->context;
+    if (context->backend != DUOSORT_BACKEND_AUTO) {
+        return (duo_verdict){context->backend, "this backend was asked for"};
+    }
+    if (!has_costs(job)) {
+        return (duo_verdict){DUOSORT_BACKEND_CPU, "the CPU is faster than a trip to a GPU"};
+    }
+    if (!context->no_gpu) {
+        const duo_verdict verdict = duo_decide(situation(plan, job), gpu_state(plan, job));
+        if (verdict.backend == DUOSORT_BACKEND_CPU || duo_open_gpus(context)) {
+            return verdict;
+        }
+    }
+    return (duo_verdict){DUOSORT_BACKEND_CPU, duo_keep_reason(context->no_gpu_reason)};
+}
+
+duosort_status duo_dispatch(duosort_plan *plan, const duo_job *job) {
+    const duo_verdict verdict = choose(plan, job);
+    duosort_run run = {.reason = verdict.reason};
+    duosort_status status = duo_run_on(verdict.backend, plan, job, &run);
+    if (status != DUOSORT_OK && verdict.backend == DUOSORT_BACKEND_OPENCL &&
+        plan->context->backend == DUOSORT_BACKEND_AUTO) {
+        /* The input is still whole. The GPU must earn its next turn again. */
+        plan->costs = (duo_plan_costs){0};
+        duo_set_error("the GPU failed: %s", duosort_last_error());
+        run.reason = duo_keep_reason(duosort_last_error());
+        status = duo_run_on(DUOSORT_BACKEND_CPU, plan, job, &run);
+    }
+    DUO_TRY(status);
+    if (run.backend == DUOSORT_BACKEND_OPENCL) {
+        run.device = duo_keep_device(run.device);
+    }
+    duo_record_run(&run);
+    return DUOSORT_OK;
+}

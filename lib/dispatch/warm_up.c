@@ -1,0 +1,69 @@
+/* Prepares a plan by using it: no other way reaches every page, thread and driver buffer. */
+#include "lib/api/api.h"
+#include "lib/core/threads.h"
+
+static void scramble_share(const void *context, size_t begin, size_t end, size_t share) {
+    (void)share;
+    uint64_t *words = *(uint64_t *const *)context;
+    for (size_t i = begin; i < end; i++) {
+        const uint64_t spread = (i + 1) * UINT64_C(0x9e3779b97f4a7c15);
+        /* Without this bit, no word is a float's NaN, which would tie with the others. */
+        words[i] =
+            (spread ^ spread >> 32) * UINT64_C(0xbf58476d1ce4e5b9) & ~UINT64_C(0x0010000000800000);
+    }
+}
+
+/* Twice, because the first time is not how fast it will be. */
+static duosort_status rehearse_on(duosort_backend backend, duosort_plan *plan, const duo_job *job) {
+    const size_t words = duo_divide_up(job->sizes[DUO_KEYS], sizeof(uint64_t));
+    uint64_t *keys = job->arrays[DUO_KEYS].memory;
+    for (int round = 0; round < 2; round++) {
+        duo_run_shares(duo_threads_within(plan->context->threads, words, 1 << 15), words,
+                       scramble_share, &keys);
+        DUO_TRY(duo_run_on(backend, plan, job, &(duosort_run){0}));
+    }
+    return DUOSORT_OK;
+}
+
+static duosort_status rehearse_on_gpus(duosort_plan *plan, const duo_job *job) {
+    duo_device_plan *side;
+    duo_demand most = plan->most;
+    most.count = plan->context->device_count == 1 ? job->count : 0;
+    DUO_TRY(duo_plan_on_device(plan, 0, &side));
+    DUO_TRY(duo_device_prepare(side, &plan->format, most, true));
+    return rehearse_on(DUOSORT_BACKEND_OPENCL, plan, job);
+}
+
+static duosort_status rehearse(duosort_plan *plan, const duo_job *job) {
+    duosort_context *context = plan->context;
+    if (context->backend != DUOSORT_BACKEND_AUTO) {
+        return rehearse_on(context->backend, plan, job);
+    }
+    if (job->count >= DUO_LEAST_TIMED && duo_open_gpus(context) &&
+        rehearse_on_gpus(plan, job) != DUOSORT_OK) {
+        duo_log("the GPU failed: %s", duosort_last_error());
+    }
+    return rehearse_on(DUOSORT_BACKEND_CPU, plan, job);
+}
+
+duosort_status duo_rehearse(duosort_plan *plan, duo_job job) {
+    size_t starts[DUO_ROLES];
+    size_t size = 0;
+    for (duo_role role = 0; role < DUO_ROLES; role++) {
+        const bool in_place = role == DUO_KEYS_OUT || role == DUO_VALUES_OUT;
+        starts[role] = in_place ? starts[role - 1] : duo_reserve(&size, job.sizes[role]);
+    }
+    duo_scratch arrays = {0};
+    DUO_TRY(duo_grow_scratch(&arrays, size));
+    memset(arrays.memory + starts[DUO_VALUES], 0, job.sizes[DUO_VALUES]);
+    for (duo_role role = 0; role < DUO_ROLES; role++) {
+        job.arrays[role].memory = job.arrays[role].memory ? arrays.memory + starts[role] : NULL;
+    }
+    /* The arrays have no padding. */
+    duo_format format = *job.format;
+    format.in_slabs = false;
+    job.format = &format;
+    const duosort_status status = rehearse(plan, &job);
+    duo_free_scratch(&arrays);
+    return status;
+}

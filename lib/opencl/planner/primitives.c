@@ -1,0 +1,140 @@
+/* The steps of the utility kernels. */
+#include "lib/opencl/planner/steps.h"
+
+enum { SPANS_PER_UNIT = 24 }; /* several rounds of work-groups, so that the last matters little */
+_Static_assert((int)ABSENT_FILL == DUOSORT_ABSENT_FILL &&
+                   (int)ABSENT_UNTOUCHED == DUOSORT_ABSENT_UNTOUCHED,
+               "the kernels take duosort_absent as it is");
+
+static reorder_args elements_of(size_t count, size_t size) {
+    return (reorder_args){
+        .count = count, .words = size / duo_word_size(size), .size = (uint32_t)duo_word_size(size)};
+}
+
+static reorder_args indexed_elements(const duo_device_indexing *by, size_t size) {
+    reorder_args args = elements_of(by->count, size);
+    args.range = by->range;
+    args.index_base = by->index_base;
+    args.index_size = (uint32_t)by->index_size;
+    return args;
+}
+
+void duo_plan_copy(duo_planner *planner, duo_array from, duo_array to, size_t count, size_t size) {
+    const reorder_args args = elements_of(count, size);
+    duo_add_utility(
+        planner, count * args.words,
+        (duo_step){.kernel = DUO_COPY_ELEMENTS, .arrays = {from, to}, .args.reorder = args});
+}
+
+void duo_plan_move(duo_planner *planner, duo_operation operation, const duo_device_indexing *by,
+                   duo_array from, duo_array to, size_t size) {
+    reorder_args args = indexed_elements(by, size);
+    args.scatters = operation == DUO_OP_SCATTER;
+    duo_add_utility(planner, by->count * args.words,
+                    (duo_step){.kernel = DUO_MOVE_ELEMENTS,
+                               .arrays = {from, to, by->indices},
+                               .args.reorder = args});
+}
+
+void duo_plan_invert(duo_planner *planner, const duo_device_indexing *by, duo_array to,
+                     bool in_slabs) {
+    reorder_args args = indexed_elements(by, by->index_size);
+    args.in_slabs = in_slabs;
+    duo_add_utility(
+        planner, by->count,
+        (duo_step){.kernel = DUO_INVERT, .arrays = {by->indices, to}, .args.reorder = args});
+}
+
+void duo_plan_extract(duo_planner *planner, const duo_format *format, duo_array records,
+                      duo_array keys, size_t count) {
+    duo_add_utility(planner, count,
+                    (duo_step){.kernel = DUO_EXTRACT_KEYS,
+                               .arrays = {records, keys},
+                               .args.column = {duo_key_column(format), count}});
+}
+
+static size_t spans_for(const duo_planner *planner, size_t count, size_t least_span) {
+    return duo_min(duo_divide_up(count, least_span),
+                   (size_t)planner->device->facts.units * SPANS_PER_UNIT);
+}
+
+void duo_plan_scan(duo_planner *planner, duo_array input, duo_array output, duo_array total,
+                   scan_args args) {
+    const duo_shape *shape = duo_need_utilities(planner);
+    if (!shape) {
+        return;
+    }
+    const size_t stage_size = (size_t)shape->group * shape->tile_rows * sizeof(cl_ulong);
+    const size_t spans = duo_max(spans_for(planner, args.count * args.size, 2 * stage_size), 1);
+    const bool wide = args.size == 8;
+    duo_array sums = {0};
+    if (spans > 1) {
+        sums = duo_take_scratch(planner, spans * sizeof(cl_ulong));
+        duo_add_utility(planner, 0,
+                        (duo_step){wide ? DUO_SUM_SPANS_64 : DUO_SUM_SPANS_32,
+                                   spans,
+                                   {input, sums},
+                                   .args.scan = args});
+    }
+    duo_add_utility(planner, 0,
+                    (duo_step){wide ? DUO_SCAN_SPANS_64 : DUO_SCAN_SPANS_32,
+                               spans,
+                               {input, output, sums, total},
+                               .args.scan = args});
+}
+
+static void plan_positions(duo_planner *planner, const duo_job *job) {
+    const duo_array *arrays = job->arrays;
+    search_args args = {.column = duo_key_column(job->format),
+                        .count = job->count,
+                        .entries = job->entries,
+                        .index_size = (uint32_t)job->format->index_size};
+    if (job->operation == DUO_OP_SEARCH) {
+        duo_add_utility(planner, job->entries,
+                        (duo_step){.kernel = DUO_SEARCH,
+                                   .arrays = {arrays[DUO_KEYS], arrays[DUO_QUERIES],
+                                              arrays[DUO_LOWER], arrays[DUO_UPPER]},
+                                   .args.search = args});
+        return;
+    }
+    const duo_shape *shape = duo_need_utilities(planner);
+    if (!shape) {
+        return;
+    }
+    args.column = duo_ascending_column(job->format);
+    args.reversed = job->format->descending;
+    args.absent = job->absent;
+    args.fill = job->fill;
+    const size_t longest_span = (size_t)MOST_BLOCKS * shape->group * shape->tile_rows;
+    /* Each work-group starts with a long search, so they should all be running at once. */
+    const size_t spans = duo_max(duo_min(duo_divide_up(job->entries, shape->group),
+                                         (size_t)planner->device->facts.units * shape->resident),
+                                 duo_divide_up(job->entries, longest_span));
+    duo_add_utility(
+        planner, 0,
+        (duo_step){DUO_BOUNDS,
+                   spans,
+                   {arrays[DUO_KEYS], arrays[DUO_LOWER], arrays[DUO_UPPER], arrays[DUO_COUNTS]},
+                   .args.search = args});
+}
+
+void duo_plan_primitive(duo_planner *planner, const duo_job *job) {
+    const duo_array *arrays = job->arrays;
+    if (job->operation == DUO_OP_BOUNDS || job->operation == DUO_OP_SEARCH) {
+        plan_positions(planner, job);
+        return;
+    }
+    if (job->operation == DUO_OP_SCAN) {
+        duo_plan_scan(planner, arrays[DUO_INPUT], arrays[DUO_OUTPUT], arrays[DUO_TOTAL],
+                      (scan_args){job->count, (uint32_t)job->element_size, job->inclusive});
+        return;
+    }
+    const duo_device_indexing by = {arrays[DUO_INDICES], job->format->index_size,
+                                    job->format->index_base, job->count, job->range};
+    if (job->operation == DUO_OP_INVERT) {
+        duo_plan_invert(planner, &by, arrays[DUO_OUTPUT], false);
+    } else {
+        duo_plan_move(planner, job->operation, &by, arrays[DUO_INPUT], arrays[DUO_OUTPUT],
+                      job->element_size);
+    }
+}

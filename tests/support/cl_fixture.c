@@ -1,0 +1,200 @@
+#include "tests/support/cl_fixture.h"
+
+#include "lib/api/api.h"
+#include "lib/opencl/runtime/plan.h"
+
+test_rig rig;
+
+void assert_cl(cl_int code, const char *call_text) {
+    if (code != CL_SUCCESS) {
+        ck_abort_msg("%s gave %d", call_text, code);
+    }
+}
+
+static void open_rig(void) {
+    use_backend(DUOSORT_BACKEND_OPENCL, 0);
+    const duo_device *chosen = bed.context->devices[0];
+    rig.device = chosen->facts.id;
+    rig.context = chosen->context;
+    ASSERT_CL(clRetainContext(rig.context));
+    rig.queue = make_queue(rig.device, false);
+}
+
+cl_command_queue make_queue(cl_device_id device, bool out_of_order) {
+    cl_command_queue_properties offered;
+    ASSERT_CL(clGetDeviceInfo(device, CL_DEVICE_QUEUE_PROPERTIES, sizeof offered, &offered, NULL));
+    cl_int code;
+    cl_command_queue queue = clCreateCommandQueue(
+        rig.context, device, out_of_order ? offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0,
+        &code);
+    ASSERT_CL(code);
+    return queue;
+}
+
+void split_over(const cl_command_queue *queues, cl_uint count) {
+    rig.split_queues = queues;
+    rig.split_count = count;
+    bed.made_by = NULL;
+}
+
+cl_mem make_buffer(cl_mem_flags flags, size_t size, const void *contents) {
+    cl_int code;
+    cl_mem buffer = clCreateBuffer(rig.context, flags, size, NULL, &code);
+    ASSERT_CL(code);
+    if (contents) {
+        ASSERT_CL(
+            clEnqueueWriteBuffer(rig.queue, buffer, CL_TRUE, 0, size, contents, 0, NULL, NULL));
+    }
+    return buffer;
+}
+
+void read_buffer(cl_mem buffer, size_t size, void *contents) {
+    ASSERT_CL(clEnqueueReadBuffer(rig.queue, buffer, CL_TRUE, 0, size, contents, 0, NULL, NULL));
+}
+
+/* Only the last queue's event is awaited, as any one is promised to do. They are released
+ * through the library's table, where spies count them. */
+static duosort_status sort_split(duosort_plan *plan, const duosort_cl_buffers *buffers) {
+    cl_event events[DUO_MOST_DEVICES];
+    const duosort_status status =
+        duosort_cl_sort_split(plan, rig.split_count, rig.split_queues, buffers, 0, NULL, events);
+    for (cl_uint i = rig.split_count; i-- > 0;) {
+        if (status != DUOSORT_OK) {
+            ASSERT_CL(clFinish(rig.split_queues[i]));
+            continue;
+        }
+        ASSERT_CL(clWaitForEvents(1, &events[rig.split_count - 1]));
+        ASSERT_CL(i + 1 < rig.split_count ? duo_cl.ReleaseEvent(events[i]) : CL_SUCCESS);
+    }
+    ASSERT_CL(status == DUOSORT_OK ? duo_cl.ReleaseEvent(events[rig.split_count - 1]) : CL_SUCCESS);
+    return status;
+}
+
+/* The guards go into the buffers too, so every array lies at an offset. */
+static duosort_status enqueue(duosort_plan *plan, const call *what, const cl_mem *in) {
+    enum { G = GUARD };
+    const size_t count = what->count;
+    const duosort_cl_buffers sort = {sizeof sort,
+                                     count,
+                                     what->padded_count,
+                                     in[KEYS],
+                                     in[KEYS_OUT],
+                                     in[VALUES],
+                                     in[VALUES_OUT],
+                                     in[PERMUTATION],
+                                     in[INVERSE],
+                                     in[OFFSETS] ? what->others : 0,
+                                     in[OFFSETS],
+                                     G,
+                                     G,
+                                     G,
+                                     G,
+                                     G,
+                                     G,
+                                     G};
+    const duosort_cl_bounds_buffers bounds = {sizeof bounds,
+                                              count,
+                                              what->others,
+                                              in[KEYS],
+                                              in[LOWER],
+                                              in[UPPER],
+                                              in[COUNTS],
+                                              (duosort_absent)what->mode,
+                                              what->fill,
+                                              G,
+                                              G,
+                                              G,
+                                              G};
+    const duosort_cl_search_buffers search = {sizeof search,
+                                              count,
+                                              what->others,
+                                              in[KEYS],
+                                              in[QUERIES],
+                                              in[LOWER],
+                                              in[UPPER],
+                                              G,
+                                              G,
+                                              G,
+                                              G};
+    const duosort_cl_scan_buffers scan = {
+        sizeof scan, count,      what->element_size, (duosort_scan_kind)what->mode,
+        in[INPUT],   in[OUTPUT], in[TOTAL],          G,
+        G,           G};
+    const duosort_cl_reorder_buffers reorder = {sizeof reorder,
+                                                count,
+                                                what->others,
+                                                what->element_size,
+                                                in[INDICES],
+                                                in[INPUT],
+                                                in[OUTPUT],
+                                                G,
+                                                G,
+                                                G};
+    switch (what->operation) {
+    case SORT:
+        return rig.split_count > 0 ? sort_split(plan, &sort)
+                                   : duosort_cl_sort(plan, rig.queue, &sort, 0, NULL, NULL);
+    case TOP:
+        return duosort_cl_top(plan, rig.queue, &sort, what->others, 0, NULL, NULL);
+    case BOUNDS:
+        return duosort_cl_bounds(plan, rig.queue, &bounds, 0, NULL, NULL);
+    case SEARCH:
+        return duosort_cl_search(plan, rig.queue, &search, 0, NULL, NULL);
+    case SCAN:
+        return duosort_cl_scan(plan, rig.queue, &scan, 0, NULL, NULL);
+    case GATHER:
+        return duosort_cl_gather(plan, rig.queue, &reorder, 0, NULL, NULL);
+    case SCATTER:
+        return duosort_cl_scatter(plan, rig.queue, &reorder, 0, NULL, NULL);
+    default:
+        return duosort_cl_invert(plan, rig.queue, &reorder, 0, NULL, NULL);
+    }
+}
+
+static duosort_status run_on_buffers(duosort_plan *plan, const call *what) {
+    const guarded_array *arrays = what->arrays;
+    cl_mem memory[ROLES] = {NULL};
+    for (size_t role = 0; role < ROLES; role++) {
+        if (role > 0 && arrays[role].bytes && arrays[role].bytes == arrays[role - 1].bytes) {
+            memory[role] = memory[role - 1];
+            ASSERT_CL(clRetainMemObject(memory[role]));
+        } else if (arrays[role].bytes) {
+            memory[role] = make_buffer(CL_MEM_READ_WRITE, arrays[role].size, arrays[role].bytes);
+        }
+    }
+    const duosort_status status = enqueue(plan, what, memory);
+    for (size_t role = 0; role < ROLES; role++) {
+        if (memory[role]) {
+            read_buffer(memory[role], arrays[role].size, arrays[role].bytes);
+            ASSERT_CL(clReleaseMemObject(memory[role]));
+        }
+    }
+    return status;
+}
+
+void use_buffers(const char *target) {
+    if (!rig.context) {
+        open_rig();
+    }
+    duosort_config config = DUOSORT_CONFIG_INIT;
+    config.target = target;
+    clear_bed();
+    ASSERT_OK(duosort_cl_context_create(rig.context, rig.device, &config, &bed.context));
+    bed.run = run_on_buffers;
+    rig.split_count = 0;
+}
+
+sort_control control_of(const duosort_plan *plan) {
+    sort_control control;
+    ck_assert_uint_gt(plan->devices[0]->clean_digits, 0);
+    read_buffer(plan->devices[0]->scratch.memory, sizeof control, &control);
+    return control;
+}
+
+duo_shape shape_of(const duosort_plan *plan) {
+    const duo_kernel_set *set = plan->devices[0]->kernel_sets;
+    while (set->program->variant.kind == DUO_PROGRAM_UTILITY) {
+        set = set->next;
+    }
+    return set->program->shape;
+}
