@@ -110,16 +110,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     const duosort_config config = {sizeof config, .threads = 3};
-    if (!bed.context && duosort_context_create(&config, &bed.context) != DUOSORT_OK) {
+    if (!fixture.context && duosort_context_create(&config, &fixture.context) != DUOSORT_OK) {
         abort();
     }
-    bed.run = run_on_host;
+    fixture.run = run_on_host;
     source from = {bytes, size, 0};
     const unsigned byte = next(&from) % 16;
     const operation kind = byte <= INVERT ? (operation)byte : SORT;
     const duosort_desc desc = any_desc(&from);
     duosort_plan *plan;
-    if (duosort_plan_create(bed.context, &desc, &plan) != DUOSORT_OK) {
+    if (duosort_plan_create(fixture.context, &desc, &plan) != DUOSORT_OK) {
         return 0;
     }
     call what;

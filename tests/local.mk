@@ -1,7 +1,7 @@
 # ---- Tests, and the manual's examples ----
 
 LDADD = tests/libtrial.la libworkload.la libcore.la $(CHECK_LIBS)
-rig_libraries = tests/librig.la $(LDADD) -lOpenCL
+cl_libraries = tests/libcl_fixture.la $(LDADD) -lOpenCL
 
 # Drivers keep their caches here, as pocl finds no device if it cannot write its own.
 AM_TESTS_ENVIRONMENT = \
@@ -24,15 +24,15 @@ tests_libtrial_la_SOURCES = \
 	tests/support/fixture.c tests/support/fixture.h tests/support/harness.c \
 	tests/support/harness.h tests/support/reference.c tests/support/reference.h \
 	tests/support/trial.c tests/support/trial.h
-tests_librig_la_SOURCES = tests/support/cl_fixture.c tests/support/cl_fixture.h
+tests_libcl_fixture_la_SOURCES = tests/support/cl_fixture.c tests/support/cl_fixture.h
 tests_libspies_la_SOURCES = tests/support/spies.c tests/support/spies.h
-spy_libraries = tests/libspies.la $(rig_libraries)
+spy_libraries = tests/libspies.la $(cl_libraries)
 spy_flags = -Wl,--wrap=malloc,--wrap=calloc,--wrap=strdup,--wrap=free
-tests_test_buffers_LDADD = $(rig_libraries)
-tests_test_pieces_LDADD = $(rig_libraries)
-tests_test_routes_LDADD = $(rig_libraries)
-tests_test_rows_LDADD = $(rig_libraries)
-tests_test_two_devices_LDADD = $(rig_libraries)
+tests_test_buffers_LDADD = $(cl_libraries)
+tests_test_pieces_LDADD = $(cl_libraries)
+tests_test_routes_LDADD = $(cl_libraries)
+tests_test_rows_LDADD = $(cl_libraries)
+tests_test_two_devices_LDADD = $(cl_libraries)
 tests_test_driver_LDADD = $(spy_libraries)
 tests_test_driver_LDFLAGS = $(spy_flags)
 tests_test_faults_LDADD = $(spy_libraries)
@@ -43,7 +43,7 @@ check_LTLIBRARIES += tests/libtrial.la
 # The longest come first, so that a parallel run ends evenly.
 check_PROGRAMS += tests/test_cpu
 if LIBOPENCL
-check_LTLIBRARIES += tests/librig.la tests/libspies.la
+check_LTLIBRARIES += tests/libcl_fixture.la tests/libspies.la
 check_PROGRAMS += tests/test_buffers tests/test_routes tests/test_rows tests/test_driver \
 	tests/test_pieces tests/test_two_devices tests/test_faults
 endif

@@ -88,7 +88,7 @@ START_TEST(bad_descriptions) {
     duosort_desc desc = bad_descs[_i].desc;
     desc.struct_size = sizeof desc;
     duosort_plan *plan = (void *)&desc;
-    ASSERT_FAILS(duosort_plan_create(bed.context, &desc, &plan), bad_descs[_i].status,
+    ASSERT_FAILS(duosort_plan_create(fixture.context, &desc, &plan), bad_descs[_i].status,
                  bad_descs[_i].words);
     ck_assert_ptr_null(plan);
 }
@@ -268,8 +268,8 @@ START_TEST(null_arguments) {
     duosort_plan *plan;
     ASSERT_FAILS(duosort_context_create(NULL, NULL), INVALID, "context is NULL");
     ASSERT_FAILS(duosort_plan_create(NULL, &desc, &plan), INVALID, "context is NULL");
-    ASSERT_FAILS(duosort_plan_create(bed.context, NULL, &plan), INVALID, "desc is NULL");
-    ASSERT_FAILS(duosort_plan_create(bed.context, &desc, NULL), INVALID, "plan is NULL");
+    ASSERT_FAILS(duosort_plan_create(fixture.context, NULL, &plan), INVALID, "desc is NULL");
+    ASSERT_FAILS(duosort_plan_create(fixture.context, &desc, NULL), INVALID, "plan is NULL");
     ASSERT_FAILS(duosort_sort(NULL, &arrays), INVALID, "plan is NULL");
     plan = make_plan(desc);
     ASSERT_FAILS(duosort_sort(plan, NULL), INVALID, "arrays is NULL");
@@ -311,10 +311,10 @@ START_TEST(older_descriptions_and_configs) {
     const duosort_desc desc = {offsetof(duosort_desc, order), .key_type = DUOSORT_I16,
                                .order = DUOSORT_DESCENDING, .record_size = 1};
     duosort_plan *plan;
-    clear_bed();
-    ASSERT_OK(duosort_context_create(&config, &bed.context));
-    ASSERT_OK(duosort_plan_create(bed.context, &desc, &plan));
-    bed.run = run_on_host;
+    clear_fixture();
+    ASSERT_OK(duosort_context_create(&config, &fixture.context));
+    ASSERT_OK(duosort_plan_create(fixture.context, &desc, &plan));
+    fixture.run = run_on_host;
     run_trial_on(plan, (trial){.desc = {.key_type = DUOSORT_I16}, .count = 100});
     duosort_plan_destroy(plan);
 }
@@ -338,8 +338,8 @@ END_TEST
 START_TEST(a_plan_outlives_its_context) {
     const trial which = {.count = 1000};
     duosort_plan *plan = make_plan(which.desc);
-    clear_bed();
-    bed.run = run_on_host;
+    clear_fixture();
+    fixture.run = run_on_host;
     run_trial_on(plan, which);
     duosort_plan_destroy(plan);
 }
@@ -355,7 +355,7 @@ START_TEST(every_status_has_its_own_phrase) {
 }
 END_TEST
 
-static void before_each(void) { keep_bed(use_cpu); }
+static void before_each(void) { keep_fixture(use_cpu); }
 
 static void add_tests(void) {
     add_test(one_line_calls, 1);
@@ -373,5 +373,5 @@ static void add_tests(void) {
 }
 
 int main(void) {
-    return run_suite((test_suite){"api", IN_THIS_PROCESS, before_each, clear_bed, add_tests});
+    return run_suite((test_suite){"api", IN_THIS_PROCESS, before_each, clear_fixture, add_tests});
 }

@@ -39,21 +39,23 @@ START_TEST(the_wait_list_holds_the_sort_back) {
     cl_mem buffer = make_buffer(CL_MEM_READ_WRITE, BYTES, keys);
     cl_mem source = make_buffer(CL_MEM_READ_ONLY, BYTES, keys);
     duosort_plan *plan = prepared_plan();
-    cl_command_queue queue = make_queue(rig.device, _i % 2);
-    cl_event gate = clCreateUserEvent(rig.context, NULL);
+    cl_command_queue queue = make_queue(cl_fixture.device, _i % 2);
+    cl_event gate = clCreateUserEvent(cl_fixture.context, NULL);
     make_keys(keys, DUOSORT_U32, COUNT, PATTERN_BITS, 1);
-    ASSERT_CL(clEnqueueWriteBuffer(rig.queue, source, CL_TRUE, 0, BYTES, keys, 0, NULL, NULL));
+    ASSERT_CL(
+        clEnqueueWriteBuffer(cl_fixture.queue, source, CL_TRUE, 0, BYTES, keys, 0, NULL, NULL));
 
     cl_event arrived;
     cl_event sorted;
-    ASSERT_CL(clEnqueueCopyBuffer(rig.queue, source, buffer, 0, 0, BYTES, 1, &gate, &arrived));
-    ASSERT_CL(clFlush(rig.queue));
+    ASSERT_CL(
+        clEnqueueCopyBuffer(cl_fixture.queue, source, buffer, 0, 0, BYTES, 1, &gate, &arrived));
+    ASSERT_CL(clFlush(cl_fixture.queue));
     const duosort_cl_buffers buffers = {
         .struct_size = sizeof buffers, .count = count, .keys = buffer};
     if (is_split) {
         cl_event both[2];
-        ASSERT_OK(duosort_cl_sort_split(plan, 2, (cl_command_queue[]){rig.queue, queue}, &buffers,
-                                        1, &arrived, both));
+        ASSERT_OK(duosort_cl_sort_split(plan, 2, (cl_command_queue[]){cl_fixture.queue, queue},
+                                        &buffers, 1, &arrived, both));
         clReleaseEvent(both[0]);
         sorted = both[1];
     } else {
@@ -81,7 +83,8 @@ END_TEST
 START_TEST(calls_share_the_scratch_without_waiting) {
     enum { CALLS = 6 };
     static uint32_t keys[CALLS][COUNT];
-    cl_command_queue queues[] = {make_queue(rig.device, _i == 1), make_queue(rig.device, false)};
+    cl_command_queue queues[] = {make_queue(cl_fixture.device, _i == 1),
+                                 make_queue(cl_fixture.device, false)};
     duosort_plan *plan = prepared_plan();
     cl_mem memory[CALLS];
     cl_event sorted[CALLS];
@@ -89,7 +92,7 @@ START_TEST(calls_share_the_scratch_without_waiting) {
         make_keys(keys[i], DUOSORT_U32, COUNT, PATTERN_BITS, i);
         memory[i] = make_buffer(CL_MEM_READ_WRITE, BYTES, keys[i]);
     }
-    cl_event gate = clCreateUserEvent(rig.context, NULL);
+    cl_event gate = clCreateUserEvent(cl_fixture.context, NULL);
     for (size_t i = 0; i < CALLS; i++) {
         const duosort_cl_buffers buffers = {
             .struct_size = sizeof buffers, .count = i == 3 ? 5000 : COUNT, .keys = memory[i]};
@@ -121,7 +124,7 @@ static cl_mem sub_buffer(cl_mem parent, size_t origin, size_t size) {
 }
 
 START_TEST(bad_buffers_are_refused) {
-    cl_context elsewhere = clCreateContext(NULL, 1, &rig.device, NULL, NULL, NULL);
+    cl_context elsewhere = clCreateContext(NULL, 1, &cl_fixture.device, NULL, NULL, NULL);
     cl_mem whole = make_buffer(CL_MEM_READ_WRITE, 8192, NULL);
     cl_mem half = sub_buffer(whole, 4096, 4096);
     cl_mem read_only = make_buffer(CL_MEM_READ_ONLY, 8192, NULL);
@@ -148,28 +151,28 @@ START_TEST(bad_buffers_are_refused) {
     for (size_t i = 0; i < LENGTH(cases); i++) {
         duosort_cl_buffers buffers = cases[i].buffers;
         buffers.struct_size = sizeof buffers;
-        ASSERT_FAILS(duosort_cl_sort(plan, rig.queue, &buffers, 0, NULL, NULL),
+        ASSERT_FAILS(duosort_cl_sort(plan, cl_fixture.queue, &buffers, 0, NULL, NULL),
                      DUOSORT_ERROR_INVALID, cases[i].words);
     }
 
     const duosort_cl_buffers none = DUOSORT_CL_BUFFERS_INIT;
-    cl_command_queue queue = clCreateCommandQueue(elsewhere, rig.device, 0, NULL);
+    cl_command_queue queue = clCreateCommandQueue(elsewhere, cl_fixture.device, 0, NULL);
     ASSERT_FAILS(duosort_cl_sort(plan, queue, &none, 0, NULL, NULL), DUOSORT_ERROR_INVALID,
                  "another cl_context");
     ASSERT_FAILS(duosort_cl_sort(plan, NULL, &none, 0, NULL, NULL), DUOSORT_ERROR_INVALID,
                  "queue is NULL");
-    ASSERT_FAILS(duosort_cl_sort(plan, rig.queue, &none, 1, NULL, NULL), DUOSORT_ERROR_INVALID,
-                 "wait_list is NULL");
-    ASSERT_FAILS(duosort_cl_sort_split(plan, 2, (cl_command_queue[]){rig.queue, queue}, &none, 0,
-                                       NULL, NULL),
+    ASSERT_FAILS(duosort_cl_sort(plan, cl_fixture.queue, &none, 1, NULL, NULL),
+                 DUOSORT_ERROR_INVALID, "wait_list is NULL");
+    ASSERT_FAILS(duosort_cl_sort_split(plan, 2, (cl_command_queue[]){cl_fixture.queue, queue},
+                                       &none, 0, NULL, NULL),
                  DUOSORT_ERROR_INVALID, "another cl_context");
     ASSERT_FAILS(duosort_cl_sort_split(plan, 17, &queue, &none, 0, NULL, NULL),
                  DUOSORT_ERROR_INVALID, "not from 1 to 16");
     duosort_cl_scan_buffers scan = {sizeof scan, 10, .input = read_only, .output = write_only};
-    ASSERT_OK(duosort_cl_scan(plan, rig.queue, &scan, 0, NULL, NULL));
+    ASSERT_OK(duosort_cl_scan(plan, cl_fixture.queue, &scan, 0, NULL, NULL));
     scan = (duosort_cl_scan_buffers){sizeof scan, 10, .input = whole, .output = read_only};
-    ASSERT_FAILS(duosort_cl_scan(plan, rig.queue, &scan, 0, NULL, NULL), DUOSORT_ERROR_INVALID,
-                 "output is an output, but is CL_MEM_READ_ONLY");
+    ASSERT_FAILS(duosort_cl_scan(plan, cl_fixture.queue, &scan, 0, NULL, NULL),
+                 DUOSORT_ERROR_INVALID, "output is an output, but is CL_MEM_READ_ONLY");
     duosort_plan_destroy(plan);
 
     cl_mem all[] = {half, whole, read_only, write_only, foreign};
@@ -191,7 +194,7 @@ START_TEST(halves_of_one_buffer) {
                                         .keys = sub_buffer(whole, 0, HALF),
                                         .keys_out = sub_buffer(whole, HALF, HALF)};
     duosort_plan *plan = prepared_plan();
-    ASSERT_OK(duosort_cl_sort(plan, rig.queue, &buffers, 0, NULL, NULL));
+    ASSERT_OK(duosort_cl_sort(plan, cl_fixture.queue, &buffers, 0, NULL, NULL));
     assert_holds_sorted(buffers.keys_out, keys, COUNT);
     duosort_plan_destroy(plan);
     clReleaseMemObject(buffers.keys);
@@ -201,7 +204,7 @@ START_TEST(halves_of_one_buffer) {
 }
 END_TEST
 
-static void before_each(void) { keep_bed(use_usual_row); }
+static void before_each(void) { keep_fixture(use_usual_row); }
 
 static void add_tests(void) {
     add_sort_contract();
@@ -214,5 +217,6 @@ static void add_tests(void) {
 }
 
 int main(void) {
-    return run_suite((test_suite){"buffers", ON_EVERY_DEVICE, before_each, clear_bed, add_tests});
+    return run_suite(
+        (test_suite){"buffers", ON_EVERY_DEVICE, before_each, clear_fixture, add_tests});
 }

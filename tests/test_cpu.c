@@ -108,7 +108,7 @@ static duosort_status sort_with_values_askew(duosort_plan *plan, const call *wha
 }
 
 START_TEST(values_need_no_alignment) {
-    bed = (test_bed){bed.context, sort_with_values_askew, NULL};
+    fixture = (test_fixture){fixture.context, sort_with_values_askew, NULL};
     run_trial((trial){.count = 400000, .desc = {.value_size = 8}, .pattern = PATTERN_ZIPF});
 }
 END_TEST
@@ -288,7 +288,7 @@ START_TEST(container_quota) {
 }
 END_TEST
 
-static void before_each(void) { keep_bed(use_three_threads); }
+static void before_each(void) { keep_fixture(use_three_threads); }
 
 static void add_tests(void) {
     add_sort_contract();
@@ -322,7 +322,8 @@ int main(void) {
         char name[32];
         snprintf(name, sizeof name, "cpu, DUOSORT_ISA=%s", duo_isa_names[isa]);
         setenv("DUOSORT_ISA", duo_isa_names[isa], 1);
-        status |= run_suite((test_suite){name, IN_THIS_PROCESS, before_each, clear_bed, add_tests});
+        status |=
+            run_suite((test_suite){name, IN_THIS_PROCESS, before_each, clear_fixture, add_tests});
     }
     return status;
 }

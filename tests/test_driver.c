@@ -105,7 +105,7 @@ START_TEST(scratch_is_a_copy_and_a_tenth) {
                            (desc.flags & DUOSORT_PREPARE_INVERSE ? 4 : 0);
     size_t bytes;
     for (desc.max_count = (1 << 26) + 1; desc.max_count > 1 << 18; desc.max_count /= 5) {
-        ASSERT_OK(duosort_cl_scratch_size(bed.context, &desc, &bytes));
+        ASSERT_OK(duosort_cl_scratch_size(fixture.context, &desc, &bytes));
         ck_assert_uint_le(bytes, desc.max_count * element * 11 / 10);
     }
     ck_assert_uint_eq(spies.buffers, 0);
@@ -116,7 +116,7 @@ START_TEST(the_scratch_is_as_large_as_was_said) {
     const duosort_desc desc = {.struct_size = sizeof desc, .max_count = LARGE, .value_size = 4};
     size_t bytes;
     use_buffers(NULL);
-    ASSERT_OK(duosort_cl_scratch_size(bed.context, &desc, &bytes));
+    ASSERT_OK(duosort_cl_scratch_size(fixture.context, &desc, &bytes));
     duosort_plan *plan = make_plan(desc);
     ck_assert_uint_eq(plan->devices[0]->scratch.size, bytes);
     duosort_plan_destroy(plan);
@@ -126,9 +126,9 @@ END_TEST
 START_TEST(a_hopeless_count_is_refused_before_any_build) {
     use_buffers(NULL);
     const duosort_desc desc = {.struct_size = sizeof desc,
-                               .max_count = (size_t)bed.context->devices[0]->facts.memory_size};
+                               .max_count = (size_t)fixture.context->devices[0]->facts.memory_size};
     duosort_plan *plan;
-    ASSERT_FAILS(duosort_plan_create(bed.context, &desc, &plan), DUOSORT_ERROR_NO_MEMORY,
+    ASSERT_FAILS(duosort_plan_create(fixture.context, &desc, &plan), DUOSORT_ERROR_NO_MEMORY,
                  "the data needs");
     ck_assert_uint_eq(spies.builds, 0);
 }
@@ -195,7 +195,7 @@ START_TEST(compiled_programs_are_kept_in_a_folder) {
     ck_assert(compiles(entry, NULL)); /* which is no folder */
 
     use_config((duosort_config){.backend = DUOSORT_BACKEND_OPENCL, .cache_folder = folder});
-    strcpy(bed.context->devices[0]->facts.driver, "newer");
+    strcpy(fixture.context->devices[0]->facts.driver, "newer");
     spies.compilations = 0;
     run_trial((trial){.count = 1000});
     ck_assert_uint_eq(spies.compilations, 1);
@@ -259,5 +259,6 @@ static void add_tests(void) {
 }
 
 int main(void) {
-    return run_suite((test_suite){"driver", ON_EVERY_DEVICE, reset_spies, clear_bed, add_tests});
+    return run_suite(
+        (test_suite){"driver", ON_EVERY_DEVICE, reset_spies, clear_fixture, add_tests});
 }

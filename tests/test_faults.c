@@ -14,7 +14,7 @@ typedef struct {
     call wanted;
     bool keeps_input; /* a failed call on buffers may have started */
     bool never_fails;
-    const duosort_config *config; /* for a new context each time; NULL: the bed's */
+    const duosort_config *config; /* for a new context each time; NULL: the fixture's */
 } scenario;
 
 static const duosort_desc desc = {.struct_size = sizeof desc, .value_size = 4};
@@ -29,8 +29,8 @@ static duosort_status run_watched(duosort_plan *plan, const call *what) {
 }
 
 static void watch_runs(void) {
-    unwatched_run = bed.run;
-    bed.run = run_watched;
+    unwatched_run = fixture.run;
+    fixture.run = run_watched;
 }
 
 /* An AUTO plan that is sure to try its GPU. */
@@ -71,7 +71,7 @@ static bool attempt(const scenario *story, unsigned failing_call, unsigned faili
     reset_spies();
     spies.failing_call = failing_call;
     spies.failing_allocation = failing_allocation;
-    duosort_context *context = bed.context;
+    duosort_context *context = fixture.context;
     duosort_plan *plan = NULL;
     spies.watches_allocations = true;
     if (!story->config || duosort_context_create(story->config, &context) == DUOSORT_OK) {
@@ -99,7 +99,7 @@ static bool attempt(const scenario *story, unsigned failing_call, unsigned faili
 }
 
 static void fail_everywhere(scenario story) {
-    attempt(&story, UINT_MAX, 0); /* builds the programs, which the bed's context keeps */
+    attempt(&story, UINT_MAX, 0); /* builds the programs, which the fixture's context keeps */
     for (int allocations = 0; allocations <= 1; allocations++) {
         for (unsigned k = 1; attempt(&story, allocations ? 0 : k, allocations ? k : 0); k++) {
             ck_assert_msg(spies.live_objects == 0 && spies.live_blocks == 0,
@@ -167,7 +167,7 @@ END_TEST
 
 START_TEST(buffers_on_two_queues) {
     use_buffers(NULL);
-    const cl_command_queue queues[] = {make_queue(rig.device, true), rig.queue};
+    const cl_command_queue queues[] = {make_queue(cl_fixture.device, true), cl_fixture.queue};
     split_over(queues, 2);
     fail_example((scenario){0}, SORT);
     clReleaseCommandQueue(queues[0]);
@@ -185,8 +185,8 @@ END_TEST
 static void use_auto_with_a_gpu(void) {
     use_backend(DUOSORT_BACKEND_OPENCL, 1);
     run_example(SORT); /* builds for the device as it really is */
-    bed.context->backend = DUOSORT_BACKEND_AUTO;
-    bed.context->devices[0]->facts.is_gpu = true;
+    fixture.context->backend = DUOSORT_BACKEND_AUTO;
+    fixture.context->devices[0]->facts.is_gpu = true;
 }
 
 START_TEST(auto_finishes_on_the_cpu) {
@@ -231,7 +231,7 @@ END_TEST
 
 START_TEST(auto_passes_over_a_device_that_is_no_gpu) {
     use_auto_with_a_gpu();
-    bed.context->devices[0]->facts.is_gpu = false;
+    fixture.context->devices[0]->facts.is_gpu = false;
     duosort_plan *plan = make_plan(desc);
     long_for_gpu(plan);
     for (int i = 0; i < 2; i++) {
@@ -257,7 +257,7 @@ END_TEST
 
 static void come_and_go(const duosort_config *config, const call *what, int rounds) {
     for (int round = 0; round < rounds; round++) {
-        duosort_context *context = bed.context;
+        duosort_context *context = fixture.context;
         duosort_plan *plan = NULL;
         const bool sorted = (!config || duosort_context_create(config, &context) == DUOSORT_OK) &&
                             duosort_plan_create(context, &desc, &plan) == DUOSORT_OK &&
@@ -310,5 +310,6 @@ static void add_tests(void) {
 }
 
 int main(void) {
-    return run_suite((test_suite){"faults", ON_EVERY_DEVICE, reset_spies, clear_bed, add_tests});
+    return run_suite(
+        (test_suite){"faults", ON_EVERY_DEVICE, reset_spies, clear_fixture, add_tests});
 }

@@ -69,5 +69,5 @@ static void add_tests(void) {
 }
 
 int main(void) {
-    return run_suite((test_suite){"long", IN_THIS_PROCESS, NULL, clear_bed, add_tests});
+    return run_suite((test_suite){"long", IN_THIS_PROCESS, NULL, clear_fixture, add_tests});
 }

@@ -3,7 +3,7 @@
 
 static void use_opencl(void) { use_backend(DUOSORT_BACKEND_OPENCL, 0); }
 
-static void before_each(void) { keep_bed(use_opencl); }
+static void before_each(void) { keep_fixture(use_opencl); }
 
 static void add_tests(void) {
     add_sort_contract();
@@ -12,5 +12,6 @@ static void add_tests(void) {
 }
 
 int main(void) {
-    return run_suite((test_suite){"opencl", ON_EVERY_DEVICE, before_each, clear_bed, add_tests});
+    return run_suite(
+        (test_suite){"opencl", ON_EVERY_DEVICE, before_each, clear_fixture, add_tests});
 }

@@ -45,7 +45,7 @@ static size_t memory_held(const duo_device_plan *plan) {
 }
 
 START_TEST(arrays_larger_than_the_memory) {
-    keep_bed(use_little_memory);
+    keep_fixture(use_little_memory);
     trial which = trials[_i];
     which.desc.max_count = COUNT;
     duosort_plan *plan = make_plan(which.desc);
@@ -60,7 +60,7 @@ END_TEST
 
 START_TEST(arrays_larger_than_any_buffer) {
     use_backend(DUOSORT_BACKEND_OPENCL, 0);
-    bed.context->devices[0]->facts.largest_buffer = LIMIT;
+    fixture.context->devices[0]->facts.largest_buffer = LIMIT;
     run_trial((trial){.count = COUNT});
     ck_assert_uint_ge(last_run().pieces, 3);
 }
@@ -77,8 +77,8 @@ END_TEST
 START_TEST(buffers_on_several_queues) {
     static const size_t counts[] = {COUNT, 0, 2, 3, 1000};
     use_buffers(NULL);
-    const cl_command_queue queues[] = {make_queue(rig.device, _i % 2), make_queue(rig.device, true),
-                                       rig.queue};
+    const cl_command_queue queues[] = {make_queue(cl_fixture.device, _i % 2),
+                                       make_queue(cl_fixture.device, true), cl_fixture.queue};
     split_over(queues, 3);
     trial which = trials[_i];
     duosort_plan *plan = make_plan(which.desc);
@@ -102,5 +102,5 @@ static void add_tests(void) {
 }
 
 int main(void) {
-    return run_suite((test_suite){"pieces", ON_EVERY_DEVICE, NULL, clear_bed, add_tests});
+    return run_suite((test_suite){"pieces", ON_EVERY_DEVICE, NULL, clear_fixture, add_tests});
 }

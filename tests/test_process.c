@@ -28,7 +28,7 @@ START_TEST(the_environment_fills_in_defaults) {
     setenv("DUOSORT_BACKEND", "opencl", 1);
     use_backend(DUOSORT_BACKEND_CPU, 2);
     run_trial((trial){.count = 100000});
-    ck_assert_uint_eq(duosort_context_threads(bed.context), duo_usable_threads(2));
+    ck_assert_uint_eq(duosort_context_threads(fixture.context), duo_usable_threads(2));
     ck_assert_int_eq(last_run().backend, DUOSORT_BACKEND_CPU);
 }
 END_TEST
@@ -161,5 +161,5 @@ int main(int argc, char **argv) {
     if (argc > 1 && strcmp(argv[1], "threads") == 0) {
         return (int)duo_usable_threads(0);
     }
-    return run_suite((test_suite){"process", IN_A_PROCESS_EACH, NULL, clear_bed, add_tests});
+    return run_suite((test_suite){"process", IN_A_PROCESS_EACH, NULL, clear_fixture, add_tests});
 }

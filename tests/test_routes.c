@@ -133,7 +133,7 @@ END_TEST
 START_TEST(misordered_tiles_are_repaired_and_late_ones_recounted) {
     use_buffers("nvidia" TINY ",finish=0,stress=1");
     duosort_device_info info = DUOSORT_DEVICE_INFO_INIT;
-    ASSERT_OK(duosort_context_device(bed.context, &info));
+    ASSERT_OK(duosort_context_device(fixture.context, &info));
     /* On a CPU a swapped tile waits in vain, unless two threads happen to keep step throughout. */
     bool recounted = false;
     for (int attempt = 0; attempt < 20 && !recounted; attempt++) {
@@ -221,7 +221,7 @@ START_TEST(bad_offsets_cause_no_stray_access) {
         offsets[i] >>= _i < 2 ? 0 : 20;
     }
     duosort_plan *plan = make_plan(which.desc);
-    ASSERT_OK(bed.run(plan, &what));
+    ASSERT_OK(fixture.run(plan, &what));
     for (size_t role = 0; role < ROLES; role++) {
         const guarded_array got = what.arrays[role];
         const size_t guard = GUARD * got.element_size;
@@ -258,5 +258,5 @@ static void add_tests(void) {
 }
 
 int main(void) {
-    return run_suite((test_suite){"routes", ON_EVERY_DEVICE, NULL, clear_bed, add_tests});
+    return run_suite((test_suite){"routes", ON_EVERY_DEVICE, NULL, clear_fixture, add_tests});
 }

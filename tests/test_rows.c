@@ -43,7 +43,7 @@ END_TEST
 
 START_TEST(a_width_that_the_driver_chooses) {
     use_buffers("intel,group=32,keys=8,small=0");
-    bed.context->devices[0]->facts.can_require_lanes = false;
+    fixture.context->devices[0]->facts.can_require_lanes = false;
     run_trial((trial){.count = 3073, .desc = {.value_size = 4}});
 }
 END_TEST
@@ -66,7 +66,7 @@ START_TEST(work_groups_adapt_to_limits) {
     static const size_t limits[][2] = {{1, 1}, {12, 8}, {64, 64}, {896, 256}};
     const size_t limit = limits[_i / 2][0];
     use_buffers("nvidia,small=3000");
-    duo_device_facts *facts = &bed.context->devices[0]->facts;
+    duo_device_facts *facts = &fixture.context->devices[0]->facts;
     real_cl = duo_cl;
     if (_i % 2 == 0) {
         facts->max_group = duo_min(facts->max_group, limit);
@@ -97,16 +97,16 @@ END_TEST
 
 START_TEST(tiles_adapt_to_local_memory) {
     use_buffers("nvidia,small=0");
-    bed.context->devices[0]->facts.local_size = 16384;
+    fixture.context->devices[0]->facts.local_size = 16384;
     const duo_shape shape = run_for_shape(
         (trial){.count = 20011, .desc = {.key_type = DUOSORT_U64}, .permutation = true});
     ck_assert_uint_lt(sizeof(uint64_t) * shape.group * shape.tile_rows, 16384);
 
     use_buffers(NULL);
-    bed.context->devices[0]->facts.local_size = 1024;
+    fixture.context->devices[0]->facts.local_size = 1024;
     duosort_plan *plan;
     const duosort_desc desc = {.struct_size = sizeof desc, .max_count = 100};
-    ASSERT_FAILS(duosort_plan_create(bed.context, &desc, &plan), DUOSORT_ERROR_NO_DEVICE,
+    ASSERT_FAILS(duosort_plan_create(fixture.context, &desc, &plan), DUOSORT_ERROR_NO_DEVICE,
                  "local memory");
 }
 END_TEST
@@ -133,5 +133,5 @@ static void add_tests(void) {
 }
 
 int main(void) {
-    return run_suite((test_suite){"rows", ON_EVERY_DEVICE, NULL, clear_bed, add_tests});
+    return run_suite((test_suite){"rows", ON_EVERY_DEVICE, NULL, clear_fixture, add_tests});
 }

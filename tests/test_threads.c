@@ -31,7 +31,7 @@ START_TEST(eight_threads_on_shared_and_separate_contexts) {
     const duosort_config config = {
         sizeof config, _i == 0 ? DUOSORT_BACKEND_OPENCL : DUOSORT_BACKEND_AUTO, .threads = 1};
     use_config(config);
-    duosort_context *contexts[3] = {bed.context};
+    duosort_context *contexts[3] = {fixture.context};
     ASSERT_OK(duosort_context_create(&config, &contexts[1]));
     racer racers[8];
     for (size_t i = 0; i < LENGTH(racers); i++) {
@@ -55,5 +55,5 @@ END_TEST
 static void add_tests(void) { add_test(eight_threads_on_shared_and_separate_contexts, 2); }
 
 int main(void) {
-    return run_suite((test_suite){"threads", ON_EVERY_DEVICE, NULL, clear_bed, add_tests});
+    return run_suite((test_suite){"threads", ON_EVERY_DEVICE, NULL, clear_fixture, add_tests});
 }

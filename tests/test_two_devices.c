@@ -38,8 +38,8 @@ static const trial trials[] = {
 
 START_TEST(host_arrays_go_by_capacity) {
     use_config((duosort_config){.backend = DUOSORT_BACKEND_OPENCL, .device = selector});
-    bed.context->devices[1]->facts.units = 3 * bed.context->devices[0]->facts.units;
-    bed.context->devices[1]->facts.megahertz = bed.context->devices[0]->facts.megahertz;
+    fixture.context->devices[1]->facts.units = 3 * fixture.context->devices[0]->facts.units;
+    fixture.context->devices[1]->facts.megahertz = fixture.context->devices[0]->facts.megahertz;
     for (size_t i = 0; i < LENGTH(trials); i++) {
         duosort_plan *plan = make_plan(trials[i].desc);
         run_trial_on(plan, trials[i]);
@@ -53,13 +53,13 @@ END_TEST
 
 START_TEST(buffers_go_to_each_queues_device) {
     cl_int code;
-    rig.context = clCreateContext(NULL, 2, pair, NULL, NULL, &code);
+    cl_fixture.context = clCreateContext(NULL, 2, pair, NULL, NULL, &code);
     ASSERT_CL(code);
-    rig.device = pair[0];
-    rig.queue = make_queue(pair[0], false);
+    cl_fixture.device = pair[0];
+    cl_fixture.queue = make_queue(pair[0], false);
     use_buffers(NULL);
     cl_command_queue other = make_queue(pair[1], true);
-    const cl_command_queue queues[] = {rig.queue, other, rig.queue};
+    const cl_command_queue queues[] = {cl_fixture.queue, other, cl_fixture.queue};
     duosort_plan *plan = make_plan(trials[1].desc);
     for (size_t first = 0; first < 2; first++) {
         split_over(queues + first, 2);
@@ -111,12 +111,12 @@ START_TEST(fragile_drivers_get_one_launch_at_a_time) {
         use_config((duosort_config){.backend = DUOSORT_BACKEND_OPENCL, .device = selector});
     } else {
         use_buffers(NULL);
-        queues[0] = rig.queue;
-        queues[1] = make_queue(rig.device, false);
+        queues[0] = cl_fixture.queue;
+        queues[1] = make_queue(cl_fixture.device, false);
         split_over(queues, 2);
     }
-    for (size_t i = 0; i < bed.context->device_count; i++) {
-        bed.context->devices[i]->facts.takes_turns = true;
+    for (size_t i = 0; i < fixture.context->device_count; i++) {
+        fixture.context->devices[i]->facts.takes_turns = true;
     }
     watch.real = duo_cl;
     duo_cl.EnqueueNDRangeKernel = watched_launch;
@@ -174,5 +174,5 @@ static void add_tests(void) {
 int main(void) {
     setenv("POCL_DEVICES", "pthread pthread", 1);
     find_pair();
-    return run_suite((test_suite){"two devices", ON_EVERY_DEVICE, NULL, clear_bed, add_tests});
+    return run_suite((test_suite){"two devices", ON_EVERY_DEVICE, NULL, clear_fixture, add_tests});
 }

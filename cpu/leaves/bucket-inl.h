@@ -44,7 +44,7 @@ INLINE unsigned bits_dropped(const workbench *bench, word spread) {
 
 /* A rank of a float is the code of a float that rises with it: the key, or its negative. */
 INLINE real real_of(word rank) {
-    const word bits = key_from_code(rank, (key_order){0}, true);
+    const word bits = from_ordered_key(rank, (key_order){0}, true);
     real number;
     memcpy(&number, &bits, sizeof number);
     return number;

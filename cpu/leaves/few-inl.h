@@ -21,8 +21,8 @@ INLINE bool sort_few_codes(key_order order, duo_few few, bool is_float) {
         uint32_t row[LANES]; /* which the keys cannot alias */
         for (size_t lane = 0; lane < LANES; lane++) {
             const word bits = (word)duo_load(few.keys + (first + lane) * sizeof bits, sizeof bits);
-            row[lane] = (uint32_t)key_code(bits, order, is_float);
-            lost[lane] |= is_float && row[lane] != key_rank(bits, order, true);
+            row[lane] = (uint32_t)to_ordered_key(bits, order, is_float);
+            lost[lane] |= is_float && row[lane] != to_radix_key(bits, order, true);
         }
         store_vector(codes + first, load_vector(row));
     }
@@ -49,7 +49,8 @@ INLINE void rank_few(key_order order, const char *restrict keys, workbench *benc
         const size_t first = vector_at(done, count, WORD_LANES);
         for (size_t lane = 0; lane < WORD_LANES; lane++) {
             const word bits = (word)duo_load(keys + (first + lane) * sizeof bits, sizeof bits);
-            const word rank = is_float ? key_rank(bits, order, true) : key_code(bits, order, false);
+            const word rank =
+                is_float ? to_radix_key(bits, order, true) : to_ordered_key(bits, order, false);
             held[first + lane] = bits;
             ranks[first + lane] = rank;
             lowest[lane] = rank < lowest[lane] ? rank : lowest[lane];
@@ -111,7 +112,7 @@ INLINE void sort_by_placing(key_order order, duo_few few, bool is_float) {
     word ranks[LANES] = {0};
     for (size_t i = 0; i < few.count; i++) {
         held[i] = (word)duo_load(few.keys + i * sizeof(word), sizeof(word));
-        ranks[i] = key_rank(held[i], order, is_float);
+        ranks[i] = to_radix_key(held[i], order, is_float);
     }
     word places[LANES] = {0};
     for (word i = 0; i < few.count; i++) {
@@ -137,7 +138,7 @@ INLINE void sort_few_as(key_order order, duo_few few, bool is_float) {
 }
 
 static bool sort_few(const duo_format *format, const duo_few *few) {
-    if (few->count > NETWORK_WORDS || format->rank_bits != WORD_BITS) {
+    if (few->count > NETWORK_WORDS || format->radix_bits != WORD_BITS) {
         return false;
     }
     if (format->is_float) {

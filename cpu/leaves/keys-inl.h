@@ -19,11 +19,11 @@ INLINE ranked rank_as(key_order order, const char *restrict keys, size_t count,
     word lost = 0;
     for (size_t i = 0; i < count; i++) {
         const word bits = (word)duo_load(keys + i * stride, size);
-        const word rank = key_rank(bits, order, is_float);
+        const word rank = to_radix_key(bits, order, is_float);
         ranks[i] = rank;
         lowest = rank < lowest ? rank : lowest;
         highest = rank > highest ? rank : highest;
-        lost |= rank ^ key_code(bits, order, is_float);
+        lost |= rank ^ to_ordered_key(bits, order, is_float);
     }
     return (ranked){lowest, highest, lost == 0};
 }
@@ -143,7 +143,7 @@ INLINE void decode_as(key_order order, duo_order from, size_t count, char *restr
         const word code = sizeof(word) == sizeof *tags
                               ? tags[i]
                               : ((const word *)from.codes)[tags[i] & from.spot_mask];
-        duo_store(keys + i * size, size, key_from_code(code, order, is_float));
+        duo_store(keys + i * size, size, from_ordered_key(code, order, is_float));
     }
 }
 

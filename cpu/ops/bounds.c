@@ -19,8 +19,9 @@ typedef struct {
 } rising_keys;
 
 INLINE bool is_below(const rising_keys *sorted, size_t i, uint64_t rank) {
-    return i < sorted->count && duo_rank_at(&sorted->column, sorted->keys,
-                                            sorted->reversed ? sorted->count - 1 - i : i) < rank;
+    return i < sorted->count &&
+           duo_radix_key_at(&sorted->column, sorted->keys,
+                            sorted->reversed ? sorted->count - 1 - i : i) < rank;
 }
 
 /* How many keys are below `rank`, given that `known` are. It costs the logarithm of the rest. */
@@ -40,7 +41,7 @@ static void bound_bins(const void *context, size_t begin, size_t end, size_t sha
     const duo_job job = *(const duo_job *)context;
     const rising_keys sorted = {duo_ascending_column(job.format), job.arrays[DUO_KEYS].memory,
                                 job.count, job.format->descending};
-    const uint64_t zero = key_rank(0, sorted.column.order, false);
+    const uint64_t zero = to_radix_key(0, sorted.column.order, false);
     size_t edge = count_below(&sorted, 0, zero + begin);
     for (size_t bin = begin; bin < end; bin++) {
         const size_t keys = count_below(&sorted, edge, zero + bin + 1) - edge;
@@ -70,7 +71,7 @@ INLINE void search_together(const duo_job *job, const uint64_t *ranks, size_t fi
     size_t places[TOGETHER] = {0};
     for (size_t left = job->count; left > 0; left /= 2) {
         for (size_t i = 0; i < count; i++) {
-            const uint64_t found = duo_rank_at(&column, keys, places[i] + (left - 1) / 2);
+            const uint64_t found = duo_radix_key_at(&column, keys, places[i] + (left - 1) / 2);
             const bool before = table == DUO_UPPER ? found <= ranks[i] : found < ranks[i];
             places[i] += (left + 1) / 2 & (0 - (size_t)before);
         }
@@ -90,7 +91,7 @@ static void search_queries(const void *context, size_t begin, size_t end, size_t
         const size_t count = duo_min(end - first, TOGETHER);
         uint64_t ranks[TOGETHER];
         for (size_t i = 0; i < count; i++) {
-            ranks[i] = duo_rank_at(&queries, job->arrays[DUO_QUERIES].memory, first + i);
+            ranks[i] = duo_radix_key_at(&queries, job->arrays[DUO_QUERIES].memory, first + i);
         }
         if (job->arrays[DUO_LOWER].memory) {
             search_together(job, ranks, first, count, DUO_LOWER);

@@ -8,9 +8,9 @@ typedef uint64_t word;
 
 #include "kernels/common/order.h"
 
-INLINE uint64_t duo_rank_at(const key_column *column, const char *elements, size_t i) {
-    return lifted_rank(duo_load(elements + i * column->stride + column->offset, column->size),
-                       column->order, column->is_float);
+INLINE uint64_t duo_radix_key_at(const key_column *column, const char *elements, size_t i) {
+    return to_wide_radix_key(duo_load(elements + i * column->stride + column->offset, column->size),
+                             column->order, column->is_float);
 }
 
 /* The first place from `low` to `high` whose rank is at least `rank`, or with `past` above it. */
@@ -18,7 +18,7 @@ INLINE size_t duo_bound(const key_column *column, const char *elements, size_t l
                         uint64_t rank, bool past) {
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        const uint64_t found = duo_rank_at(column, elements, middle);
+        const uint64_t found = duo_radix_key_at(column, elements, middle);
         if (found < rank || (past && found == rank)) {
             low = middle + 1;
         } else {

@@ -66,7 +66,8 @@ static void seek(const merging *merge, size_t skipped, cursor *cursors) {
 
 INLINE player next_of(const merging *merge, const cursor *cursors, size_t p) {
     return cursors[p].next < cursors[p].end
-               ? (player){duo_rank_at(&merge->column, merge->pieces[p].keys, cursors[p].next), p}
+               ? (player){duo_radix_key_at(&merge->column, merge->pieces[p].keys, cursors[p].next),
+                          p}
                : (player){UINT64_MAX, SIZE_MAX};
 }
 

@@ -48,7 +48,7 @@ static duosort_status sort_in_place(duo_cpu_plan *plan, const duo_format *format
 
 static duosort_status choose_chunks(duo_cpu_plan *plan, const selection *top, unsigned threads) {
     static const duo_format ranks = {
-        .order.compared = UINT64_MAX, .key_size = 8, .record_size = 8, .rank_bits = 64};
+        .order.compared = UINT64_MAX, .key_size = 8, .record_size = 8, .radix_bits = 64};
     const size_t k = top->job->kept;
     duo_run_shares(threads, top->chunks, survey_chunks, top);
     DUO_TRY(sort_in_place(plan, &ranks, top->chunks, top->sorted_lowest, NULL));

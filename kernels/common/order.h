@@ -1,8 +1,9 @@
-/* The key-order map, shared by the C and OpenCL C code. The includer first defines `word`, an
- * unsigned type of 32 or 64 bits. Narrower keys are zero-extended; floats fill the word.
+/* The key order, compiled both as C and as OpenCL C. The includer first defines `word`, an unsigned
+ * type of 32 or 64 bits. Narrower keys are zero-extended, and floats fill the word.
  *
- * A key's *code* is a reversible map of its bits. Its *rank* is what a sort compares: the same as
- * the code, except where the order makes different keys tie. */
+ * An *ordered key* is a reversible map of a key's bits to an unsigned number that ascends with the
+ * order. A *radix key* is what a sort compares. It equals the ordered key, except where the order
+ * makes different keys tie: the two zeros, NaNs, and bits outside the bit range. */
 #ifndef DUOSORT_ORDER_H
 #define DUOSORT_ORDER_H
 
@@ -13,32 +14,31 @@
 #define WORD_BITS (8 * (uint32_t)sizeof(word))
 #define WORD_SIGN ((word)1 << (WORD_BITS - 1))
 
-/* Negative floats grow with their magnitude, so all their bits are inverted; others only rise
- * above them. */
+/* The bits to invert so that floats order as unsigned numbers: all of them for a negative float,
+ * and only the sign for a positive one. */
 INLINE word float_inversion(word bits) { return (0 - (bits >> (WORD_BITS - 1))) | WORD_SIGN; }
 
-INLINE word key_code(word bits, key_order order, bool is_float) {
+INLINE word to_ordered_key(word bits, key_order order, bool is_float) {
     return bits ^ (is_float ? float_inversion(bits) : 0) ^ (word)order.flip;
 }
 
-INLINE word key_from_code(word code, key_order order, bool is_float) {
-    const word ascending = code ^ (word)order.flip;
+INLINE word from_ordered_key(word ordered, key_order order, bool is_float) {
+    const word ascending = ordered ^ (word)order.flip;
     return ascending ^ (is_float ? float_inversion(~ascending) : 0);
 }
 
-INLINE word key_rank(word bits, key_order order, bool is_float) {
+INLINE word to_radix_key(word bits, key_order order, bool is_float) {
     if (!is_float) {
-        return (key_code(bits, order, false) & (word)order.compared) >> (uint32_t)order.shift;
+        return (to_ordered_key(bits, order, false) & (word)order.compared) >> (uint32_t)order.shift;
     }
-    const word code = key_code(bits == (word)order.minus_zero ? 0 : bits, order, true);
-    /* A mask, because gcc does not vectorize a choice here when the ranks' range is taken too. */
-    return code | (0 - (word)((bits & ~WORD_SIGN) > (word)order.nan_above));
+    const word ordered = to_ordered_key(bits == (word)order.minus_zero ? 0 : bits, order, true);
+    /* NaNs become all ones through a mask, because gcc does not vectorize a conditional here. */
+    return ordered | (0 - (word)((bits & ~WORD_SIGN) > (word)order.nan_above));
 }
 
-/* For 64-bit words: the rank of a key that may be narrower. A float is moved up to fill the word.
- */
-INLINE word lifted_rank(word bits, key_order order, bool is_float) {
-    return key_rank(is_float ? bits << (uint32_t)order.shift : bits, order, is_float);
+/* For 64-bit words: the radix key of a key of any width. A float is shifted up to fill the word. */
+INLINE word to_wide_radix_key(word bits, key_order order, bool is_float) {
+    return to_radix_key(is_float ? bits << (uint32_t)order.shift : bits, order, is_float);
 }
 
 #endif

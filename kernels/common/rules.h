@@ -18,7 +18,7 @@ typedef ulong uint64_t;
 typedef struct {
     uint64_t flip;       /* inverted in every key: the sign of an integer, or all for descending */
     uint64_t compared;   /* integers: the bit range */
-    uint64_t shift;      /* integers: the start of the bit range; floats: see lifted_rank */
+    uint64_t shift;      /* integers: the start of the bit range; floats: see to_wide_radix_key */
     uint64_t nan_above;  /* floats: larger magnitudes tie and come last */
     uint64_t minus_zero; /* floats: the bits that count as +0 */
     uint64_t last_key;   /* the key that pads an output */

@@ -53,11 +53,11 @@ INLINE global digit_table *digit_tables(const arrays *all) {
 }
 
 INLINE word rank_of(held_bits bits, key_order order) {
-    return key_rank((word)(bits >> KEY_SHIFT), order, IS_FLOAT);
+    return to_radix_key((word)(bits >> KEY_SHIFT), order, IS_FLOAT);
 }
 
 INLINE word code_of(held_bits bits, key_order order) {
-    return key_code((word)(bits >> KEY_SHIFT), order, IS_FLOAT);
+    return to_ordered_key((word)(bits >> KEY_SHIFT), order, IS_FLOAT);
 }
 
 INLINE uint digit_of(word rank, uint digit) { return (uint)(rank >> digit * DIGIT_BITS) % RADIX; }

@@ -71,7 +71,7 @@ INLINE void count_keys(local bounds_memory *memory, const sorted_keys *sorted, c
         load_key_rows(held, sorted->column, sorted->keys, begin + done, GROUP, last_row);
         UNROLLED for (uint row = 0; row < KEY_ROWS; row++) {
             const uint bin =
-                (uint)(key_rank(held[row], sorted->column.order, false) - own->first_rank);
+                (uint)(to_radix_key(held[row], sorted->column.order, false) - own->first_rank);
             atomic_inc(&memory->counts[row <= last_row ? min(bin, (uint)BLOCK) : BLOCK]);
         }
     }
@@ -112,7 +112,7 @@ INLINE ulong first_bin(ulong bins, ulong span) {
 KERNEL void bounds(ARRAY(keys), ARRAY(lower), ARRAY(upper), ARRAY(counts), const search_args args) {
     local bounds_memory memory;
     const sorted_keys sorted = {args.column, AT(keys), args.count, args.reversed};
-    const ulong zero = key_rank(0, args.column.order, false);
+    const ulong zero = to_radix_key(0, args.column.order, false);
     const block all = {AT(lower), AT(upper), AT(counts), zero, 0, 0};
     const ulong first = first_bin(args.entries, get_group_id(0));
     const ulong end = first_bin(args.entries, get_group_id(0) + 1);

@@ -21,7 +21,7 @@ INLINE ulong load_key(key_column column, global const uchar *elements, ulong i) 
 }
 
 INLINE ulong column_rank(key_column column, ulong bits) {
-    return lifted_rank(bits, column.order, column.is_float);
+    return to_wide_radix_key(bits, column.order, column.is_float);
 }
 
 /* The keys `step` apart from `first` on. The rows after `last_row` repeat that one. */

@@ -11,7 +11,7 @@ typedef struct {
 INLINE uint f32_rank(ulong bits, key_order order) {
     order.minus_zero &= ~(ulong)UINT_MAX;
     order.nan_above |= UINT_MAX;
-    return (uint)(key_rank(bits << 32, order, true) >> 32);
+    return (uint)(to_radix_key(bits << 32, order, true) >> 32);
 }
 
 /* The best of this work-item's share of a chunk. `is_f32` is a constant. */

@@ -60,7 +60,7 @@ INLINE void load_keys(held_bits *held, const radix_pass *pass, const tile_state 
         UNROLLED for (uint row = 0; row < tile->rows; row++) { held[row] = keys[row * LANES]; }
     } else {
         const held_bits filler = method == DEAL_CODES
-                                     ? key_from_code(~(word)0, pass->order, IS_FLOAT)
+                                     ? from_ordered_key(~(word)0, pass->order, IS_FLOAT)
                                      : (held_bits)pass->order.last_key << KEY_SHIFT;
         UNROLLED for (uint row = 0; row < tile->rows; row++) {
             held[row] = row < rows_within(tile->size, tile->rows) ? keys[row * LANES] : filler;

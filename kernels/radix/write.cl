@@ -43,7 +43,7 @@ INLINE bool write_codes(local tile_memory *memory, const radix_pass *pass, const
         ordered &= (previous & pass->sorted_bits) <= (code & pass->sorted_bits);
         if (row < filled) {
             pass->to.keys[memory->targets[digit_of(code, pass->digit)] + spot] =
-                (key_bits)key_from_code(code, pass->order, IS_FLOAT);
+                (key_bits)from_ordered_key(code, pass->order, IS_FLOAT);
         } else {
             ordered &= code == ~(word)0;
         }

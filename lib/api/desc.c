@@ -48,7 +48,7 @@ static key_order float_order(const duosort_desc *desc, unsigned width) {
                        .last_key = magnitude & ~low_ones(fraction_bits - 1)};
 }
 
-/* The same order for keys that are zero-extended to 64 bits. See lifted_rank. */
+/* The same order for keys that are zero-extended to 64 bits. See to_wide_radix_key. */
 static key_order lifted(key_order order, unsigned width, bool is_float) {
     const unsigned lift = (64 - width) % 64;
     return is_float ? (key_order){.flip = order.flip << lift,
@@ -154,14 +154,14 @@ duosort_status duo_resolve_desc(const duosort_desc *desc, duo_format *format, du
                                              : integer_order(&asked, width, kind == SIGNED);
     *format = (duo_format){
         .order = order,
-        .lifted_order = lifted(order, width, kind == FLOATING),
+        .wide_order = lifted(order, width, kind == FLOATING),
         .key_size = width / 8,
         .record_size = asked.record_size,
         .key_offset = asked.key_offset,
         .value_size = asked.value_size,
         .index_size = asked.index_size ? asked.index_size : 4,
         .index_base = asked.flags & DUOSORT_ONE_BASED ? 1 : 0,
-        .rank_bits = asked.end_bit - asked.begin_bit,
+        .radix_bits = asked.end_bit - asked.begin_bit,
         .is_float = kind == FLOATING,
         .descending = asked.order == DUOSORT_DESCENDING,
         .keep_keys = asked.flags & DUOSORT_KEEP_KEYS,

@@ -8,14 +8,14 @@
 /* A checked duosort_desc. */
 typedef struct {
     key_order order;
-    key_order lifted_order; /* the same for lifted_rank */
+    key_order wide_order; /* the same for to_wide_radix_key */
     size_t key_size;
     size_t record_size; /* key_size, unless the keys are in records */
     size_t key_offset;
     size_t value_size;
     size_t index_size;
     unsigned index_base;
-    unsigned rank_bits; /* the width of the bit range */
+    unsigned radix_bits; /* the width of the bit range */
     bool is_float;
     bool descending;
     bool keep_keys;
@@ -127,7 +127,7 @@ static inline duo_format duo_bare_format(const duo_format *format, size_t value_
 }
 
 static inline key_column duo_key_column(const duo_format *format) {
-    return (key_column){format->lifted_order, format->record_size, format->key_offset,
+    return (key_column){format->wide_order, format->record_size, format->key_offset,
                         (uint32_t)format->key_size, format->is_float};
 }
 

@@ -166,8 +166,8 @@ static duosort_status sort_onto_input(duosort_plan *plan, const call *what) {
 }
 
 START_TEST(output_equal_to_input_sorts_in_place) {
-    plain_run = bed.run;
-    bed = (test_bed){bed.context, sort_onto_input, NULL};
+    plain_run = fixture.run;
+    fixture = (test_fixture){fixture.context, sort_onto_input, NULL};
     run_trial((trial){.count = 2000000, .desc = {.value_size = 4}});
 }
 END_TEST
@@ -247,7 +247,7 @@ START_TEST(direction_of_the_indices) {
                                   [PERMUTATION] = {(void *)permutation, sizeof permutation, 4},
                                   [INVERSE] = {(void *)inverse, sizeof inverse, 4}}};
     duosort_plan *plan = make_plan((duosort_desc){0});
-    ASSERT_OK(bed.run(plan, &what));
+    ASSERT_OK(fixture.run(plan, &what));
     duosort_plan_destroy(plan);
     ASSERT_SAME_BYTES(keys + GUARD, ((uint32_t[]){10, 20, 30}), 12);
     ASSERT_SAME_BYTES(permutation + GUARD, ((uint32_t[]){1, 2, 0}), 12);

@@ -3,7 +3,7 @@
 #include "lib/api/api.h"
 #include "lib/opencl/runtime/plan.h"
 
-test_rig rig;
+opencl_fixture cl_fixture;
 
 void assert_cl(cl_int code, const char *call_text) {
     if (code != CL_SUCCESS) {
@@ -11,13 +11,13 @@ void assert_cl(cl_int code, const char *call_text) {
     }
 }
 
-static void open_rig(void) {
+static void open_cl_fixture(void) {
     use_backend(DUOSORT_BACKEND_OPENCL, 0);
-    const duo_device *chosen = bed.context->devices[0];
-    rig.device = chosen->facts.id;
-    rig.context = chosen->context;
-    ASSERT_CL(clRetainContext(rig.context));
-    rig.queue = make_queue(rig.device, false);
+    const duo_device *chosen = fixture.context->devices[0];
+    cl_fixture.device = chosen->facts.id;
+    cl_fixture.context = chosen->context;
+    ASSERT_CL(clRetainContext(cl_fixture.context));
+    cl_fixture.queue = make_queue(cl_fixture.device, false);
 }
 
 cl_command_queue make_queue(cl_device_id device, bool out_of_order) {
@@ -25,48 +25,50 @@ cl_command_queue make_queue(cl_device_id device, bool out_of_order) {
     ASSERT_CL(clGetDeviceInfo(device, CL_DEVICE_QUEUE_PROPERTIES, sizeof offered, &offered, NULL));
     cl_int code;
     cl_command_queue queue = clCreateCommandQueue(
-        rig.context, device, out_of_order ? offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0,
-        &code);
+        cl_fixture.context, device,
+        out_of_order ? offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0, &code);
     ASSERT_CL(code);
     return queue;
 }
 
 void split_over(const cl_command_queue *queues, cl_uint count) {
-    rig.split_queues = queues;
-    rig.split_count = count;
-    bed.made_by = NULL;
+    cl_fixture.split_queues = queues;
+    cl_fixture.split_count = count;
+    fixture.made_by = NULL;
 }
 
 cl_mem make_buffer(cl_mem_flags flags, size_t size, const void *contents) {
     cl_int code;
-    cl_mem buffer = clCreateBuffer(rig.context, flags, size, NULL, &code);
+    cl_mem buffer = clCreateBuffer(cl_fixture.context, flags, size, NULL, &code);
     ASSERT_CL(code);
     if (contents) {
-        ASSERT_CL(
-            clEnqueueWriteBuffer(rig.queue, buffer, CL_TRUE, 0, size, contents, 0, NULL, NULL));
+        ASSERT_CL(clEnqueueWriteBuffer(cl_fixture.queue, buffer, CL_TRUE, 0, size, contents, 0,
+                                       NULL, NULL));
     }
     return buffer;
 }
 
 void read_buffer(cl_mem buffer, size_t size, void *contents) {
-    ASSERT_CL(clEnqueueReadBuffer(rig.queue, buffer, CL_TRUE, 0, size, contents, 0, NULL, NULL));
+    ASSERT_CL(
+        clEnqueueReadBuffer(cl_fixture.queue, buffer, CL_TRUE, 0, size, contents, 0, NULL, NULL));
 }
 
 /* Only the last queue's event is awaited, as any one is promised to do. They are released
  * through the library's table, where spies count them. */
 static duosort_status sort_split(duosort_plan *plan, const duosort_cl_buffers *buffers) {
     cl_event events[DUO_MOST_DEVICES];
-    const duosort_status status =
-        duosort_cl_sort_split(plan, rig.split_count, rig.split_queues, buffers, 0, NULL, events);
-    for (cl_uint i = rig.split_count; i-- > 0;) {
+    const duosort_status status = duosort_cl_sort_split(
+        plan, cl_fixture.split_count, cl_fixture.split_queues, buffers, 0, NULL, events);
+    for (cl_uint i = cl_fixture.split_count; i-- > 0;) {
         if (status != DUOSORT_OK) {
-            ASSERT_CL(clFinish(rig.split_queues[i]));
+            ASSERT_CL(clFinish(cl_fixture.split_queues[i]));
             continue;
         }
-        ASSERT_CL(clWaitForEvents(1, &events[rig.split_count - 1]));
-        ASSERT_CL(i + 1 < rig.split_count ? duo_cl.ReleaseEvent(events[i]) : CL_SUCCESS);
+        ASSERT_CL(clWaitForEvents(1, &events[cl_fixture.split_count - 1]));
+        ASSERT_CL(i + 1 < cl_fixture.split_count ? duo_cl.ReleaseEvent(events[i]) : CL_SUCCESS);
     }
-    ASSERT_CL(status == DUOSORT_OK ? duo_cl.ReleaseEvent(events[rig.split_count - 1]) : CL_SUCCESS);
+    ASSERT_CL(status == DUOSORT_OK ? duo_cl.ReleaseEvent(events[cl_fixture.split_count - 1])
+                                   : CL_SUCCESS);
     return status;
 }
 
@@ -132,22 +134,23 @@ static duosort_status enqueue(duosort_plan *plan, const call *what, const cl_mem
                                                 G};
     switch (what->operation) {
     case SORT:
-        return rig.split_count > 0 ? sort_split(plan, &sort)
-                                   : duosort_cl_sort(plan, rig.queue, &sort, 0, NULL, NULL);
+        return cl_fixture.split_count > 0
+                   ? sort_split(plan, &sort)
+                   : duosort_cl_sort(plan, cl_fixture.queue, &sort, 0, NULL, NULL);
     case TOP:
-        return duosort_cl_top(plan, rig.queue, &sort, what->others, 0, NULL, NULL);
+        return duosort_cl_top(plan, cl_fixture.queue, &sort, what->others, 0, NULL, NULL);
     case BOUNDS:
-        return duosort_cl_bounds(plan, rig.queue, &bounds, 0, NULL, NULL);
+        return duosort_cl_bounds(plan, cl_fixture.queue, &bounds, 0, NULL, NULL);
     case SEARCH:
-        return duosort_cl_search(plan, rig.queue, &search, 0, NULL, NULL);
+        return duosort_cl_search(plan, cl_fixture.queue, &search, 0, NULL, NULL);
     case SCAN:
-        return duosort_cl_scan(plan, rig.queue, &scan, 0, NULL, NULL);
+        return duosort_cl_scan(plan, cl_fixture.queue, &scan, 0, NULL, NULL);
     case GATHER:
-        return duosort_cl_gather(plan, rig.queue, &reorder, 0, NULL, NULL);
+        return duosort_cl_gather(plan, cl_fixture.queue, &reorder, 0, NULL, NULL);
     case SCATTER:
-        return duosort_cl_scatter(plan, rig.queue, &reorder, 0, NULL, NULL);
+        return duosort_cl_scatter(plan, cl_fixture.queue, &reorder, 0, NULL, NULL);
     default:
-        return duosort_cl_invert(plan, rig.queue, &reorder, 0, NULL, NULL);
+        return duosort_cl_invert(plan, cl_fixture.queue, &reorder, 0, NULL, NULL);
     }
 }
 
@@ -173,15 +176,16 @@ static duosort_status run_on_buffers(duosort_plan *plan, const call *what) {
 }
 
 void use_buffers(const char *target) {
-    if (!rig.context) {
-        open_rig();
+    if (!cl_fixture.context) {
+        open_cl_fixture();
     }
     duosort_config config = DUOSORT_CONFIG_INIT;
     config.target = target;
-    clear_bed();
-    ASSERT_OK(duosort_cl_context_create(rig.context, rig.device, &config, &bed.context));
-    bed.run = run_on_buffers;
-    rig.split_count = 0;
+    clear_fixture();
+    ASSERT_OK(duosort_cl_context_create(cl_fixture.context, cl_fixture.device, &config,
+                                        &fixture.context));
+    fixture.run = run_on_buffers;
+    cl_fixture.split_count = 0;
 }
 
 sort_control control_of(const duosort_plan *plan) {

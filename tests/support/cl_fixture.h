@@ -1,6 +1,6 @@
 /* An OpenCL context and queue of the tests' own, as a caller of duosort_cl.h has. */
-#ifndef DUOSORT_RIG_H
-#define DUOSORT_RIG_H
+#ifndef DUOSORT_CL_FIXTURE_H
+#define DUOSORT_CL_FIXTURE_H
 
 #include "duosort_cl.h"
 #include "kernels/common/sort_args.h"
@@ -18,14 +18,14 @@ typedef struct {
     cl_command_queue queue;
     const cl_command_queue *split_queues;
     cl_uint split_count;
-} test_rig;
+} opencl_fixture;
 
-extern test_rig rig;
+extern opencl_fixture cl_fixture;
 
-/* Points the bed at buffers on the rig, under a target that may be NULL. */
+/* Points the fixture at buffers on the OpenCL fixture, under a target that may be NULL. */
 void use_buffers(const char *target);
 
-/* From here on the bed's sorts are split over these queues, whose events must all complete. */
+/* From here on the fixture's sorts are split over these queues, whose events must all complete. */
 void split_over(const cl_command_queue *queues, cl_uint count);
 
 cl_command_queue make_queue(cl_device_id device, bool out_of_order);

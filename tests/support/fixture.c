@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-test_bed bed;
+test_fixture fixture;
 
 duosort_status run_on_host(duosort_plan *plan, const call *what) {
     void *at[ROLES];
@@ -49,33 +49,33 @@ duosort_status run_on_host(duosort_plan *plan, const call *what) {
     }
 }
 
-void clear_bed(void) {
-    duosort_context_destroy(bed.context);
-    bed = (test_bed){0};
+void clear_fixture(void) {
+    duosort_context_destroy(fixture.context);
+    fixture = (test_fixture){0};
 }
 
 void use_config(duosort_config config) {
     config.struct_size = sizeof config;
-    clear_bed();
-    ASSERT_OK(duosort_context_create(&config, &bed.context));
-    bed.run = run_on_host;
+    clear_fixture();
+    ASSERT_OK(duosort_context_create(&config, &fixture.context));
+    fixture.run = run_on_host;
 }
 
 void use_backend(duosort_backend backend, unsigned threads) {
     use_config((duosort_config){.backend = backend, .threads = threads});
 }
 
-void keep_bed(SFun make) {
-    if (bed.made_by != make) {
+void keep_fixture(SFun make) {
+    if (fixture.made_by != make) {
         make();
-        bed.made_by = make;
+        fixture.made_by = make;
     }
 }
 
 duosort_plan *make_plan(duosort_desc desc) {
     duosort_plan *plan;
     desc.struct_size = sizeof desc;
-    ASSERT_OK(duosort_plan_create(bed.context, &desc, &plan));
+    ASSERT_OK(duosort_plan_create(fixture.context, &desc, &plan));
     return plan;
 }
 
@@ -112,7 +112,7 @@ void free_call(call *what) {
 
 const char *fault_in(duosort_plan *plan, const call *what, const call *wanted) {
     static _Thread_local char fault[64];
-    if (bed.run(plan, what) != DUOSORT_OK) {
+    if (fixture.run(plan, what) != DUOSORT_OK) {
         return duosort_last_error();
     }
     for (size_t role = 0; role < ROLES; role++) {

@@ -1,7 +1,7 @@
 /* Where tests run: a context, and a way to make any call of the library, on host arrays or on
  * buffers. A call's arrays have guard elements on both sides. */
-#ifndef DUOSORT_BED_H
-#define DUOSORT_BED_H
+#ifndef DUOSORT_FIXTURE_H
+#define DUOSORT_FIXTURE_H
 
 #include "tests/support/harness.h"
 
@@ -37,19 +37,19 @@ typedef struct {
     duosort_context *context;
     call_runner *run;
     SFun made_by;
-} test_bed;
+} test_fixture;
 
-extern test_bed bed;
+extern test_fixture fixture;
 
 call_runner run_on_host;
 
-/* These replace the bed's context. */
+/* These replace the fixture's context. */
 void use_config(duosort_config config);
 void use_backend(duosort_backend backend, unsigned threads);
-void clear_bed(void);
+void clear_fixture(void);
 
-/* Keeps the bed, and so its programs, if it is still as `make` left it. */
-void keep_bed(SFun make);
+/* Keeps the fixture, and so its programs, if it is still as `make` left it. */
+void keep_fixture(SFun make);
 
 /* struct_size is filled in. */
 duosort_plan *make_plan(duosort_desc desc);

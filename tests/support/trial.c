@@ -193,7 +193,7 @@ bool passes_in_child(duosort_plan *plan, trial which) {
         alarm(120);
         const bool passed = !trial_fault(plan, which);
         duosort_plan_destroy(plan);
-        clear_bed();
+        clear_fixture();
         _exit(passed ? EXIT_SUCCESS : EXIT_FAILURE);
     }
     int status;

@@ -12,11 +12,11 @@ enum { KEYS_IN, KEYS_OUT, PAYLOAD_IN, PAYLOAD_OUT, PAYLOAD_SPARE, SCRATCH };
 
 duo_keying duo_keying_of(const duo_format *format) {
     const unsigned size = (unsigned)format->key_size;
-    return (duo_keying){format->order, format->rank_bits, {size, size, 0, format->is_float}};
+    return (duo_keying){format->order, format->radix_bits, {size, size, 0, format->is_float}};
 }
 
 static size_t digits_of(const duo_sort_task *task) {
-    return duo_divide_up(task->keying.rank_bits, DIGIT_BITS);
+    return duo_divide_up(task->keying.radix_bits, DIGIT_BITS);
 }
 
 /* The finish costs as much as two passes over 4-byte elements. On keys of up to four digits it

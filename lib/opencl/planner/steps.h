@@ -87,7 +87,7 @@ static inline size_t duo_word_size(size_t element_size) {
 
 typedef struct {
     key_order order;
-    unsigned rank_bits;
+    unsigned radix_bits;
     duo_key_shape shape;
 } duo_keying;
 
