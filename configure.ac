@@ -14,6 +14,8 @@ AC_SYS_LARGEFILE
 LT_INIT
 
 AC_SEARCH_LIBS([pthread_create], [pthread], [], [AC_MSG_ERROR([POSIX threads are required])])
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([fesetenv], [m])
 DUOSORT_OPENMP
 DUOSORT_OPENCL
 DUOSORT_LEAVES

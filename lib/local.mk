@@ -3,7 +3,8 @@
 libcore_la_SOURCES = \
 	lib/api/api.h lib/api/context.c lib/api/desc.c lib/api/extents.c lib/api/host_calls.c \
 	lib/api/oneline.c lib/api/plan.c lib/api/request.c lib/api/request.h lib/api/structs.c \
-	lib/core/backend.h lib/core/backend_cl.h lib/core/base.c lib/core/base.h lib/core/cgroup.c \
+	lib/core/backend.h lib/core/backend_cl.h lib/core/base.c lib/core/base.h lib/core/cgroup.c lib/core/float_env.h lib/core/process.c lib/core/process.h \
+	lib/core/team.c lib/core/team.h \
 	lib/core/job.h lib/core/scratch.c lib/core/threads.c lib/core/threads.h \
 	lib/dispatch/costs.c lib/dispatch/costs.h lib/dispatch/dispatch.c lib/dispatch/last_run.c \
 	lib/dispatch/pieces.c lib/dispatch/warm_up.c

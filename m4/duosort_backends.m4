@@ -25,7 +25,6 @@ AS_IF([test "x$with_opencl$have_opencl" = xyesno],
       [AC_MSG_ERROR([--with-opencl was given, but CL/cl.h is missing; add its folder to CPPFLAGS])])
 AS_IF([test $have_opencl = yes], [
   AC_DEFINE([HAVE_OPENCL], [1], [The OpenCL backend is built.])
-  AC_SEARCH_LIBS([dlopen], [dl])
   AC_CHECK_LIB([OpenCL], [clGetPlatformIDs], [have_libopencl=yes])])
 AC_SUBST([have_opencl])
 AM_CONDITIONAL([OPENCL], [test $have_opencl = yes])

@@ -1,6 +1,7 @@
 /* The CPU backend: the contract, and the paths of its own. */
 #include "cpu/leaves/leaves.h"
 #include "cpu/sort/msd.h"
+#include "lib/core/process.h"
 #include "lib/core/threads.h"
 #include "tests/support/reference.h"
 #include "tests/support/trial.h"

@@ -4,6 +4,8 @@
 
 #include "lib/core/backend.h"
 #include "lib/core/base.h"
+#include "lib/core/float_env.h"
+#include "lib/core/process.h"
 #include "lib/dispatch/costs.h"
 
 #include <pthread.h>
@@ -20,7 +22,7 @@ struct duosort_context {
 
     /* AUTO looks for GPUs when they have become worth it, and only once. That sets device_count or
      * no_gpu, after what they stand for, and nothing changes again. */
-    pthread_mutex_t lock;
+    duo_lock lock;
     duo_device *devices[DUO_MOST_DEVICES];
     atomic_size_t device_count;
     atomic_bool no_gpu;

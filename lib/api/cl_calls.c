@@ -4,6 +4,7 @@
 
 duosort_status duosort_cl_context_create(cl_context cl, cl_device_id device,
                                          const duosort_config *config, duosort_context **context) {
+    DUO_ENTER_LIBRARY();
     DUO_TRY(duo_context_new(config, context));
     const duosort_status status =
         cl && device
@@ -21,6 +22,7 @@ duosort_status duosort_cl_context_create(cl_context cl, cl_device_id device,
 
 duosort_status duosort_cl_scratch_size(duosort_context *context, const duosort_desc *desc,
                                        size_t *bytes) {
+    DUO_ENTER_LIBRARY();
     if (!context || !bytes) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID, "%s is NULL", context ? "bytes" : "context");
     }
@@ -110,6 +112,7 @@ static void record(const duosort_plan *plan, size_t pieces) {
 
 static duosort_status enqueue(duosort_plan *plan, duo_request *request,
                               const size_t offsets[DUO_ROLES], duo_submission how) {
+    DUO_ENTER_LIBRARY();
     DUO_TRY(place_buffers(plan, request, offsets, &how));
     DUO_TRY(duo_device_enqueue(plan->devices[0], &request->job, &how));
     record(plan, 1);
@@ -148,6 +151,7 @@ duosort_status duosort_cl_sort_split(duosort_plan *plan, cl_uint queue_count,
                                      const cl_command_queue *queues,
                                      const duosort_cl_buffers *buffers, cl_uint wait_count,
                                      const cl_event *wait_list, cl_event *events) {
+    DUO_ENTER_LIBRARY();
     if (!queues) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID, "queues is NULL");
     }

@@ -111,7 +111,7 @@ duosort_status duo_context_new(const duosort_config *config, duosort_context **c
         return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY, "no memory for a context");
     }
     (*context)->users = 1;
-    pthread_mutex_init(&(*context)->lock, NULL);
+    duo_stay_loaded();
     return discard_on_failure(configure(*context, config), context);
 }
 
@@ -123,6 +123,7 @@ static duosort_status open_devices(duosort_context *context, bool gpus_only) {
 }
 
 duosort_status duosort_context_create(const duosort_config *config, duosort_context **context) {
+    DUO_ENTER_LIBRARY();
     DUO_TRY(duo_context_new(config, context));
     return (*context)->backend == DUOSORT_BACKEND_OPENCL
                ? discard_on_failure(open_devices(*context, false), context)
@@ -130,13 +131,13 @@ duosort_status duosort_context_create(const duosort_config *config, duosort_cont
 }
 
 void duosort_context_destroy(duosort_context *context) {
+    DUO_ENTER_LIBRARY();
     if (!context || atomic_fetch_sub(&context->users, 1) > 1) {
         return;
     }
     for (size_t i = 0; i < context->device_count; i++) {
         duo_device_close(context->devices[i]);
     }
-    pthread_mutex_destroy(&context->lock);
     free(context->settings.selector);
     free(context->settings.target);
     free(context->settings.cache_folder);
@@ -144,7 +145,7 @@ void duosort_context_destroy(duosort_context *context) {
 }
 
 bool duo_open_gpus(duosort_context *context) {
-    pthread_mutex_lock(&context->lock);
+    duo_acquire(&context->lock);
     if (!context->no_gpu) {
         const bool opened = context->device_count > 0 || open_devices(context, true) == DUOSORT_OK;
         if (!opened || !duo_device_is_gpu(context->devices[0])) {
@@ -153,11 +154,12 @@ bool duo_open_gpus(duosort_context *context) {
             context->no_gpu = true;
         }
     }
-    pthread_mutex_unlock(&context->lock);
+    duo_release(&context->lock);
     return !context->no_gpu;
 }
 
 duosort_status duosort_device_describe(size_t index, duosort_device_info *info) {
+    DUO_ENTER_LIBRARY();
     duosort_device_info found = DUOSORT_DEVICE_INFO_INIT;
     DUO_TRY(duo_device_describe_nth(index, &found));
     return duo_write_struct("info", info, &found, sizeof found);
@@ -168,6 +170,7 @@ unsigned duosort_context_threads(const duosort_context *context) {
 }
 
 duosort_status duosort_context_device(duosort_context *context, duosort_device_info *info) {
+    DUO_ENTER_LIBRARY();
     if (!context) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID, "context is NULL");
     }

@@ -2,6 +2,7 @@
 #include "lib/api/request.h"
 
 static duosort_status run(duosort_plan *plan, duo_request *request) {
+    DUO_ENTER_LIBRARY();
     DUO_TRY(duo_place_host_arrays(&request->job));
     return duo_dispatch(plan, &request->job);
 }

@@ -15,6 +15,7 @@ void duo_plan_release(duosort_plan *plan) {
     duo_free_scratch(&plan->cpu.candidates);
     duo_free_scratch(&plan->pieces);
     for (size_t i = 0; i < plan->context->device_count; i++) {
+        DUO_ENTER_LIBRARY();
         duo_device_plan_destroy(plan->devices[i]);
     }
 }
@@ -48,6 +49,7 @@ static duosort_status prepare_device(duosort_plan *plan) {
 
 duosort_status duosort_plan_create(duosort_context *context, const duosort_desc *desc,
                                    duosort_plan **plan) {
+    DUO_ENTER_LIBRARY();
     if (plan) {
         *plan = NULL;
     }
@@ -90,6 +92,7 @@ static duo_job usual_job(const duosort_plan *plan, size_t count) {
 }
 
 duosort_status duosort_plan_prepare(duosort_plan *plan) {
+    DUO_ENTER_LIBRARY();
     enum { USUAL_COUNT = 1 << 20 };
     if (!plan) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID, "plan is NULL");
@@ -100,6 +103,7 @@ duosort_status duosort_plan_prepare(duosort_plan *plan) {
 }
 
 duosort_status duosort_plan_describe(duosort_plan *plan, size_t count, duosort_plan_info *info) {
+    DUO_ENTER_LIBRARY();
     static _Thread_local duo_outline outline;
     static _Thread_local char target[DUO_TARGET_TEXT_SIZE];
     if (!plan) {

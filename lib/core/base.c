@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 static _Thread_local char last_error[DUO_MESSAGE_SIZE];
 
@@ -74,12 +73,6 @@ double duo_seconds(void) {
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
-
-static pid_t loading_process;
-
-__attribute__((constructor)) static void note_loading_process(void) { loading_process = getpid(); }
-
-bool duo_forked(void) { return getpid() != loading_process; }
 
 void duo_share_out(size_t count, const double *weights, size_t parts, size_t *starts) {
     double total = 0;

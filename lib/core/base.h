@@ -34,9 +34,6 @@ double duo_seconds(void);
 /* An environment variable; NULL if it is unset or empty. */
 const char *duo_variable(const char *name);
 
-/* Whether this process was forked from the one that loaded the library. */
-bool duo_forked(void);
-
 /* Host memory that is kept between calls. It starts as zeros. */
 typedef struct {
     char *memory;

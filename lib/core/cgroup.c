@@ -1,6 +1,6 @@
 /* Reads a container's CPU quota, which OpenMP does not: it would start a thread for every CPU of
  * the host, and have them throttled. */
-#include "lib/core/threads.h"
+#include "lib/core/process.h"
 
 #include "lib/core/base.h"
 

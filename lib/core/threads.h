@@ -1,4 +1,4 @@
-/* All that the library asks of OpenMP. */
+/* Parallel loops. */
 #ifndef DUOSORT_THREADS_H
 #define DUOSORT_THREADS_H
 
@@ -10,9 +10,13 @@ unsigned duo_usable_threads(unsigned wanted);
 /* `worker` is below the number of threads, and no two tasks run with the same one at once. */
 typedef void duo_task(void *context, size_t index, unsigned worker);
 
-/* Runs tasks 0 to count - 1, each as a thread comes free. It is right with fewer threads than asked
- * for, as inside the caller's own parallel region. One thread needs no OpenMP, and is worker 0. */
+/* Runs tasks 0 to count - 1, each as a thread comes free. There may be fewer threads than asked
+ * for, as under a limit or inside the caller's own parallel region, so tasks must not wait for each
+ * other. */
 void duo_run_tasks(unsigned threads, size_t count, duo_task *task, void *context);
+
+/* The most threads that this thread's loops have had since it last asked. */
+unsigned duo_take_largest_team(void);
 
 /* Does the elements from `begin` to `end`, which are share number `share` of all. */
 typedef void duo_range_task(const void *context, size_t begin, size_t end, size_t share);
@@ -29,10 +33,6 @@ static inline unsigned duo_threads_within(unsigned most, size_t count, size_t le
 
 /* memcpy on up to so many threads. */
 void duo_copy(void *to, const void *from, size_t size, unsigned threads);
-
-/* The whole CPUs that a process's cgroups allow it, or 0 for no limit. The arguments are
- * /proc/self/cgroup and /sys/fs/cgroup, except in tests. */
-unsigned duo_cgroup_cpus(const char *membership, const char *root);
 
 /* Where part `index` of `parts` equal parts of `count` starts. */
 static inline size_t duo_part_start(size_t count, size_t index, size_t parts) {

@@ -1,5 +1,6 @@
 /* Picks a backend for host arrays, and falls back to the CPU where that is allowed. */
 #include "lib/api/api.h"
+#include "lib/core/threads.h"
 
 static duo_situation situation(duosort_plan *plan, const duo_job *job) {
     return (duo_situation){&plan->context->costs, &plan->costs, job, plan->context->threads};
@@ -12,7 +13,9 @@ static bool has_costs(const duo_job *job) {
 static duosort_status run_on_cpu(duosort_plan *plan, const duo_job *job, duosort_run *run,
                                  double *seconds) {
     const double start = job->count >= DUO_LEAST_TIMED ? duo_seconds() : 0;
+    duo_take_largest_team();
     DUO_TRY(duo_cpu_run(&plan->cpu, job, &run->threads));
+    run->threads = duo_take_largest_team();
     *seconds = run->seconds = job->count >= DUO_LEAST_TIMED ? duo_seconds() - start : 0;
     run->device = "";
     run->pieces = 1;
