@@ -31,6 +31,6 @@ AC_MSG_NOTICE([duosort $PACKAGE_VERSION
   libraries:        shared $enable_shared, static $enable_static
   OpenCL backend:   $have_opencl
   OpenMP threads:   $have_openmp
-  x86 leaves:       $have_x86_leaves
+  x86 leaves:       AVX2 $have_avx2, AVX-512 $have_avx512
   tests:            Check $have_check, OpenCL loader to link $have_libopencl
   peer benchmarks:  CUB $have_cub, vqsort $have_vqsort, Boost.Compute $have_boost_compute])

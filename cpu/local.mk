@@ -17,10 +17,14 @@ libcore_la_LIBADD = libportable.la
 libportable_la_SOURCES = $(leaves) cpu/simd/portable.h
 libportable_la_CFLAGS = $(library_cflags)
 if X86_LEAVES
-noinst_LTLIBRARIES += libavx2.la libavx512.la
-libcore_la_LIBADD += libavx2.la libavx512.la
+noinst_LTLIBRARIES += libavx2.la
+libcore_la_LIBADD += libavx2.la
 libavx2_la_SOURCES = $(leaves) cpu/simd/avx2.h
 libavx2_la_CFLAGS = $(library_cflags) -DLEAVES_AVX2 -mavx2
+endif
+if AVX512_LEAVES
+noinst_LTLIBRARIES += libavx512.la
+libcore_la_LIBADD += libavx512.la
 libavx512_la_SOURCES = $(leaves) cpu/simd/avx512.h
 libavx512_la_CFLAGS = $(library_cflags) -DLEAVES_AVX512 $(AVX512_CFLAGS)
 endif

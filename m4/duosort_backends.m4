@@ -31,26 +31,44 @@ AM_CONDITIONAL([OPENCL], [test $have_opencl = yes])
 AM_CONDITIONAL([LIBOPENCL], [test $have_libopencl = yes])
 ])
 
-# DUOSORT_TRY_CFLAGS(FLAGS, BODY, IF-ACCEPTED)
+# DUOSORT_TRY_CFLAGS(FLAGS, PROLOGUE, BODY, IF-ACCEPTED)
 AC_DEFUN([DUOSORT_TRY_CFLAGS], [
 AC_MSG_CHECKING([whether $CC takes $1])
 duosort_saved=$CFLAGS
 CFLAGS="$CFLAGS -Werror $1"
-AC_LINK_IFELSE([AC_LANG_SOURCE([int main(void) { $2 }])],
-               [AC_MSG_RESULT([yes]); $3], [AC_MSG_RESULT([no])])
+AC_LINK_IFELSE([AC_LANG_SOURCE([$2
+int main(void) { $3 }])], [AC_MSG_RESULT([yes]); $4], [AC_MSG_RESULT([no])])
 CFLAGS=$duosort_saved
 ])
 
-# The CPU's leaves rely on the vectorizer, which gcc holds back at -O2.
+# The CPU's leaves rely on the vectorizer, which gcc holds back at -O2. Each instruction set's test
+# emits an instruction, because the assembler may be older than the compiler.
 AC_DEFUN([DUOSORT_LEAVES], [
-DUOSORT_TRY_CFLAGS([-ftree-vectorize -fvect-cost-model=dynamic], [return 0;],
+DUOSORT_TRY_CFLAGS([-ftree-vectorize -fvect-cost-model=dynamic], [], [return 0;],
                    [VECTOR_CFLAGS="-ftree-vectorize -fvect-cost-model=dynamic"])
 AC_SUBST([VECTOR_CFLAGS])
-AC_SUBST([AVX512_CFLAGS], ["-mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512"])
-have_x86_leaves=no
-DUOSORT_TRY_CFLAGS([$AVX512_CFLAGS], [return __builtin_cpu_supports("avx512bw");],
-                   [have_x86_leaves=yes])
-AS_IF([test $have_x86_leaves = yes],
-      [AC_DEFINE([HAVE_X86_LEAVES], [1], [The AVX2 and AVX-512 leaves are built.])])
-AM_CONDITIONAL([X86_LEAVES], [test $have_x86_leaves = yes])
+
+have_avx2=no
+DUOSORT_TRY_CFLAGS([-mavx2], [#include <immintrin.h>],
+                   [static volatile __m256i words;
+                    words = _mm256_min_epu32(words, words);
+                    return __builtin_cpu_supports("avx2");],
+                   [have_avx2=yes])
+
+have_avx512=no
+AC_SUBST([AVX512_CFLAGS], ["-mavx512bw -mavx512dq -mavx512vl"])
+AS_IF([test $have_avx2 = yes], [
+  AC_DEFINE([HAVE_X86_LEAVES], [1], [The AVX2 leaves are built.])
+  DUOSORT_TRY_CFLAGS([$AVX512_CFLAGS], [#include <immintrin.h>],
+                     [static volatile __m512i words;
+                      words = _mm512_mask_compress_epi32(words, _knot_mask16(1), words);
+                      return __builtin_cpu_supports("avx512bw");],
+                     [have_avx512=yes])])
+AS_IF([test $have_avx512 = yes], [
+  AC_DEFINE([HAVE_AVX512_LEAVES], [1], [The AVX-512 leaves are built too.])
+  # gcc 7 lacks this flag, and prefers the widest vectors anyway.
+  DUOSORT_TRY_CFLAGS([-mprefer-vector-width=512], [], [return 0;],
+                     [AVX512_CFLAGS="$AVX512_CFLAGS -mprefer-vector-width=512"])])
+AM_CONDITIONAL([X86_LEAVES], [test $have_avx2 = yes])
+AM_CONDITIONAL([AVX512_LEAVES], [test $have_avx512 = yes])
 ])

@@ -17,11 +17,13 @@ static void list_separations(void) {
 }
 
 static duo_isa best_isa(void) {
-#ifdef HAVE_X86_LEAVES
+#ifdef HAVE_AVX512_LEAVES
     if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
         __builtin_cpu_supports("avx512dq")) {
         return DUO_ISA_AVX512;
     }
+#endif
+#ifdef HAVE_X86_LEAVES
     if (__builtin_cpu_supports("avx2")) {
         return DUO_ISA_AVX2;
     }
@@ -59,6 +61,8 @@ const duo_leaves *duo_leaves_for(duo_isa isa, size_t key_size) {
         {&duo_leaves_32_portable, &duo_leaves_64_portable},
 #ifdef HAVE_X86_LEAVES
         {&duo_leaves_32_avx2, &duo_leaves_64_avx2},
+#endif
+#ifdef HAVE_AVX512_LEAVES
         {&duo_leaves_32_avx512, &duo_leaves_64_avx512},
 #endif
     };
