@@ -2,7 +2,7 @@
 # For `make installcheck`: uses the installed copy as its users do, from each language and build
 # system that this machine has. With DUOSORT_TEST_REQUIRE=tools, one that it lacks is a failure.
 set -eu
-examples=$(cd "${srcdir:?}/docs/examples" && pwd)
+examples=${docdir:?}/docs/examples
 work=$(mktemp -d "$PWD/installed-XXXXXX") && cd "$work"
 trap 'rm -rf "$work"' EXIT
 export PKG_CONFIG_PATH="${libdir:?}/pkgconfig" LD_LIBRARY_PATH="$libdir:${LD_LIBRARY_PATH-}"
@@ -14,9 +14,30 @@ has() {
     return 1
 }
 
+# The files that a page links to, without addresses and anchors.
+links_in() { grep -o '](\([^)]*\))' "$1" | sed 's/^](//; s/[#)].*//; /:/d; /^$/d'; }
+
+# Where a folder lies in the moved tree. One outside the prefix stays where it is.
+moved() {
+    case $1/ in
+    "${prefix:?}"/*) echo "$work/moved$1" ;;
+    *) echo "$1" ;;
+    esac
+}
+
 "${bindir:?}/duosort" selftest
 test -s "${mandir:?}/man1/duosort.1"
 test -s "$mandir/man3/duosort.3"
+
+for page in "$docdir/README.md" "$docdir"/docs/*.md; do
+    for link in $(links_in "$page"); do
+        test -s "${page%/*}/$link" || { echo "$page links to $link, which is missing" && exit 1; }
+    done
+done
+
+mkdir moved
+cp -RP --parents "$libdir"/libduosort.* "$libdir/pkgconfig/duosort.pc" "$libdir/cmake/duosort" \
+    "${includedir:?}"/duosort* moved
 
 # shellcheck disable=SC2046 # the flags are meant to split
 if has pkg-config; then
@@ -36,6 +57,11 @@ if has pkg-config; then
             $(pkg-config --libs duosort) -o fortran
         ./fortran
     fi
+    set -- --define-variable=prefix="$(moved "$prefix")" "$work/moved$libdir/pkgconfig/duosort.pc"
+    test "$(pkg-config --variable=libdir "$@")" = "$(moved "$libdir")"
+    test "$(pkg-config --variable=includedir "$@")" = "$(moved "$includedir")"
+    $CC "$examples/host.c" $(pkg-config --static --cflags --libs "$@") -o relocated
+    LD_LIBRARY_PATH=$(moved "$libdir") ./relocated
 fi
 
 if has cmake; then
@@ -46,4 +72,9 @@ if has cmake; then
         cmake --build "cmake-$static" >/dev/null
         "cmake-$static/host"
     done
+    cmake -S "$examples" -B cmake-moved -Dduosort_DIR="$work/moved$libdir/cmake/duosort" >/dev/null
+    MAKEFLAGS='' cmake --build cmake-moved --verbose >cmake-moved.log
+    grep -qF "$work/moved$includedir" cmake-moved.log
+    grep -qF "$work/moved$libdir/libduosort" cmake-moved.log
+    cmake-moved/host
 fi

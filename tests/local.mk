@@ -17,7 +17,7 @@ check_LTLIBRARIES =
 check_PROGRAMS =
 test_scripts = tests/command.sh tests/interface.sh tests/selftest.sh
 TESTS = $(check_PROGRAMS) $(test_scripts)
-EXTRA_DIST += $(test_scripts) tests/installed.sh docs/examples/CMakeLists.txt docs/examples/cells.f90
+EXTRA_DIST += $(test_scripts) tests/installed.sh
 
 tests_libtrial_la_SOURCES = \
 	tests/contract/pipeline.c tests/contract/primitives.c tests/contract/sort.c \
@@ -66,8 +66,9 @@ check_PROGRAMS += docs/examples/device docs/examples/neighbours
 endif
 
 installcheck-local:
-	$(AM_TESTS_ENVIRONMENT) srcdir='$(srcdir)' bindir='$(bindir)' libdir='$(libdir)' \
-	mandir='$(mandir)' $(SHELL) $(srcdir)/tests/installed.sh
+	$(AM_TESTS_ENVIRONMENT) prefix='$(prefix)' bindir='$(bindir)' libdir='$(libdir)' \
+	includedir='$(includedir)' docdir='$(docdir)' mandir='$(mandir)' \
+	$(SHELL) $(srcdir)/tests/installed.sh
 
 # ---- The long runs, which docs/testing.md describes ----
 
