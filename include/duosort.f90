@@ -3,6 +3,8 @@
 ! The names and rules are those of duosort.h, with these differences:
 !   - Key types are DUOSORT_KEY_U32 and so on, as Fortran cannot tell DUOSORT_U32 from duosort_u32.
 !   - Contexts, plans and arrays are of type(c_ptr): pass c_loc of an array that is a target.
+!   - So a plan cannot see an array's type: always set desc%key_type. The default is unsigned, and
+!     sorts negative integers last. A default integer needs DUOSORT_KEY_I32.
 !   - The one-line calls are one generic function, duosort_keys, which takes just the array.
 !   - duosort_last_error and duosort_text give Fortran strings.
 !

@@ -4,7 +4,7 @@ program cells
   use duosort
   implicit none
 
-  integer(c_int32_t), target :: cell(6) = [3, 1, 3, 0, 1, 3], came_from(6), lower(0:3), upper(0:3)
+  integer(c_int32_t), target :: cell(6) = [3, 1, 3, 0, 1, -1], came_from(6), lower(0:3), upper(0:3)
   real(c_double), target :: mass(6) = [1.5, 2.5, 3.5, 4.5, 5.5, 6.5], sorted_mass(6)
   type(duosort_desc) :: desc = DUOSORT_DESC_INIT
   type(duosort_arrays) :: sorting = DUOSORT_ARRAYS_INIT
@@ -13,6 +13,7 @@ program cells
   type(c_ptr) :: context, plan
   integer :: c
 
+  ! The default key type is unsigned, and would put the particle in cell -1, off the grid, last.
   desc%key_type = DUOSORT_KEY_I32
   desc%flags = DUOSORT_ONE_BASED
   call require(duosort_context_create(DUOSORT_CONFIG_INIT, context))
@@ -43,7 +44,7 @@ program cells
   call duosort_plan_destroy(plan)
   call duosort_context_destroy(context)
 
-  if (any(came_from /= [4, 2, 5, 1, 3, 6]) .or. any(upper /= [1, 3, 3, 6])) error stop "wrong"
+  if (any(came_from /= [6, 4, 2, 5, 1, 3]) .or. any(upper /= [2, 4, 4, 6])) error stop "wrong"
   call require(duosort_keys(sorted_mass))
   if (any(abs(sorted_mass - mass) > 0)) error stop "wrong"
 
