@@ -29,6 +29,7 @@ tests_libspies_la_SOURCES = tests/support/spies.c tests/support/spies.h
 spy_libraries = tests/libspies.la $(cl_libraries)
 spy_flags = -Wl,--wrap=malloc,--wrap=calloc,--wrap=strdup,--wrap=free
 tests_test_buffers_LDADD = $(cl_libraries)
+tests_test_migration_LDADD = $(cl_libraries)
 tests_test_pieces_LDADD = $(cl_libraries)
 tests_test_routes_LDADD = $(cl_libraries)
 tests_test_rows_LDADD = $(cl_libraries)
@@ -45,7 +46,7 @@ check_PROGRAMS += tests/test_cpu
 if LIBOPENCL
 check_LTLIBRARIES += tests/libcl_fixture.la tests/libspies.la
 check_PROGRAMS += tests/test_buffers tests/test_routes tests/test_rows tests/test_driver \
-	tests/test_pieces tests/test_two_devices tests/test_faults
+	tests/test_pieces tests/test_two_devices tests/test_faults tests/test_migration
 endif
 if OPENCL
 check_PROGRAMS += tests/test_opencl tests/test_threads
