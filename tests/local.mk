@@ -17,7 +17,7 @@ check_LTLIBRARIES =
 check_PROGRAMS =
 test_scripts = tests/command.sh tests/interface.sh tests/selftest.sh
 TESTS = $(check_PROGRAMS) $(test_scripts)
-EXTRA_DIST += $(test_scripts) tests/installed.sh
+EXTRA_DIST += $(test_scripts) tests/installed.sh tests/released
 
 tests_libtrial_la_SOURCES = \
 	tests/contract/pipeline.c tests/contract/primitives.c tests/contract/sort.c \
