@@ -3,12 +3,16 @@
 #include "tools/progress.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 __attribute__((format(printf, 1, 0))) static void complain(const char *format, va_list arguments) {
+    /* Two streams can fail at once, and only one thread may call exit. */
+    static pthread_mutex_t exiting = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&exiting);
     progress_stop();
     fputs("duosort: ", stderr);
     vfprintf(stderr, format, arguments);

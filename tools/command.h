@@ -4,8 +4,10 @@
 
 #include "duosort.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <stdbool.h>
+#include <string.h>
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -14,6 +16,13 @@ enum { EXIT_USAGE = 2 };
 /* Print one line, and exit. */
 _Noreturn void fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void fail_usage(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Unless `succeeded`, fails with errno's text after `name`. */
+static inline void require(bool succeeded, const char *name) {
+    if (!succeeded) {
+        fail("%s: %s", name, strerror(errno));
+    }
+}
 
 void require_ok(duosort_status status);
 

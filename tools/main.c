@@ -1,7 +1,7 @@
 /* The duosort command. */
 #include "tools/command.h"
+#include "tools/descriptors.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,9 +36,7 @@ static const char help[] =
     "The manual page, man duosort, lists the environment variables.\n";
 
 static int flushed(int status) {
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        fail("standard output: %s", strerror(errno));
-    }
+    require(fflush(stdout) == 0 && !ferror(stdout), "standard output");
     return status;
 }
 
@@ -57,6 +55,7 @@ int main(int argc, char **argv) {
                     {"bench", run_bench},
                     {"tune", run_tune}};
 
+    reserve_standard_descriptors();
     if (argc < 2) {
         fail_usage("a command is needed: sort, devices, selftest, bench or tune");
     }

@@ -1,12 +1,15 @@
 /* duosort sort */
 #include "tools/command.h"
-#include "tools/files.h"
+#include "tools/descriptors.h"
+#include "tools/input.h"
+#include "tools/output.h"
 #include "tools/progress.h"
 #include "tools/workload.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct {
     duosort_config config;
@@ -23,13 +26,6 @@ static void check_options(const sort_options *chosen) {
     }
     if (chosen->desc.index_size != 4 && chosen->desc.index_size != 8) {
         fail_usage("--index-size is %zu, not 4 or 8", chosen->desc.index_size);
-    }
-    if (chosen->permutation && same_file(chosen->permutation, chosen->output)) {
-        fail_usage("--permutation and OUT are both %s", chosen->output);
-    }
-    if (chosen->permutation && strcmp(chosen->input, "-") != 0 &&
-        same_file(chosen->permutation, chosen->input)) {
-        fail_usage("--permutation would overwrite IN, %s", chosen->input);
     }
 }
 
@@ -75,6 +71,71 @@ static sort_options parse_options(int argc, char **argv) {
     return chosen;
 }
 
+typedef struct {
+    endpoint input;
+    endpoint outputs[MAX_OUTPUTS]; /* OUT, and then the permutation */
+    size_t output_count;
+} sort_endpoints;
+
+static sort_endpoints locate_endpoints(const sort_options *chosen, const endpoint *errors) {
+    sort_endpoints ends = {.input = locate_input(chosen->input)};
+    /* Even a refusal would be written into the keys. */
+    if (changes_input(errors, &ends.input)) {
+        disable_descriptor(STDERR_FILENO);
+    }
+    ends.outputs[ends.output_count++] = locate_output(chosen->output, &ends.input);
+    if (chosen->permutation) {
+        ends.outputs[ends.output_count++] = locate_output(chosen->permutation, &ends.input);
+    }
+    return ends;
+}
+
+static void check_permutation(const sort_endpoints *ends) {
+    const endpoint *keys = &ends->outputs[0];
+    const endpoint *positions = &ends->outputs[1];
+    const bool same_descriptor = keys->kind == ENDPOINT_DESCRIPTOR &&
+                                 positions->kind == ENDPOINT_DESCRIPTOR &&
+                                 keys->descriptor == positions->descriptor;
+    if (same_descriptor || outputs_collide(positions, keys)) {
+        fail_usage("--permutation and OUT are both %s", keys->name);
+    }
+    if (changes_input(positions, &ends->input)) {
+        fail_usage("--permutation would overwrite IN, %s", ends->input.name);
+    }
+}
+
+static bool logs(const sort_options *chosen) {
+    const char *level = getenv("DUOSORT_VERBOSE");
+    return chosen->verbose || (level && *level && strcmp(level, "0") != 0);
+}
+
+static void check_log(const sort_endpoints *ends, const endpoint *errors) {
+    for (size_t i = 0; i < ends->output_count; i++) {
+        if (outputs_collide(&ends->outputs[i], errors)) {
+            fail_usage("the log on standard error would be written into %s", ends->outputs[i].name);
+        }
+    }
+    if (changes_input(errors, &ends->input)) {
+        exit(EXIT_USAGE); /* standard error is disabled */
+    }
+}
+
+static sort_endpoints checked_endpoints(const sort_options *chosen) {
+    const endpoint errors = locate_standard_error();
+    const sort_endpoints ends = locate_endpoints(chosen, &errors);
+    /* An input has no end while the command itself holds it open for writing. */
+    if (S_ISFIFO(ends.input.facts.st_mode) && changes_input(&ends.outputs[0], &ends.input)) {
+        fail_usage("IN and OUT are the same FIFO, %s", ends.input.name);
+    }
+    if (chosen->permutation) {
+        check_permutation(&ends);
+    }
+    if (logs(chosen)) {
+        check_log(&ends, &errors);
+    }
+    return ends;
+}
+
 static void sort_arrays(const sort_options *chosen, const duosort_arrays *arrays) {
     progress_stage("sorting", 0);
     duosort_context *context;
@@ -102,14 +163,15 @@ int run_sort(int argc, char **argv) {
     const sort_options chosen = parse_options(argc, argv);
     const size_t key_size = key_size_of(chosen.desc.key_type);
     const size_t index_size = chosen.desc.index_size;
-    output_file outputs[MAX_OUTPUTS] = {open_output(chosen.output)};
-    if (chosen.permutation) {
-        outputs[1] = open_output(chosen.permutation);
+    const sort_endpoints ends = checked_endpoints(&chosen);
+    output outputs[MAX_OUTPUTS];
+    for (size_t i = 0; i < ends.output_count; i++) {
+        prepare_output(&outputs[i], &ends.outputs[i]);
     }
 
     progress_start();
     duosort_arrays arrays = DUOSORT_ARRAYS_INIT;
-    arrays.keys = read_keys(chosen.input, key_size, &arrays.count);
+    arrays.keys = read_keys(&ends.input, key_size, &arrays.count);
     if (chosen.permutation && index_size == 4 && arrays.count > (uint64_t)UINT32_MAX + 1) {
         fail("%zu keys are too many for 4-byte positions: use --index-size 8", arrays.count);
     }
@@ -120,7 +182,7 @@ int run_sort(int argc, char **argv) {
     outputs[0].size = arrays.count * key_size;
     outputs[1].data = arrays.permutation;
     outputs[1].size = arrays.count * index_size;
-    write_outputs(outputs, chosen.permutation ? 2 : 1);
+    write_outputs(outputs, ends.output_count);
     progress_stop();
     if (chosen.verbose) {
         report(arrays.count);

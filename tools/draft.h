@@ -1,0 +1,30 @@
+/* A draft is a new file that takes its destination's name once it is whole and on the disk. Every
+ * failure ends the program with its cause. */
+#ifndef DUOSORT_DRAFT_H
+#define DUOSORT_DRAFT_H
+
+#include "tools/endpoint.h"
+#include "tools/temporary.h"
+
+#include <stddef.h>
+
+typedef struct {
+    const endpoint *destination;
+    bool replaces; /* whether the destination exists */
+    int descriptor;
+    temporary *name;   /* NULL while the draft has none */
+    temporary *backup; /* a link to the replaced file, while it may have to be put back */
+} draft;
+
+/* Tries an empty draft, so that a destination is refused before the work. */
+void draft_check(const endpoint *destination);
+
+draft draft_open(const endpoint *destination);
+
+/* Follows the last write to the descriptor. */
+void draft_finish(const draft *file);
+
+/* Replaces every destination or none, the first one last, and closes the drafts. */
+void drafts_commit(draft *files, size_t count);
+
+#endif
