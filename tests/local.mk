@@ -15,9 +15,10 @@ LOG_COMPILER = $(TIMEOUT)
 
 check_LTLIBRARIES =
 check_PROGRAMS =
-test_scripts = tests/command.sh tests/interface.sh tests/selftest.sh
+test_scripts = tests/command.sh tests/command_access.sh tests/command_drafts.sh \
+	tests/command_streams.sh tests/interface.sh tests/selftest.sh
 TESTS = $(check_PROGRAMS) $(test_scripts)
-EXTRA_DIST += $(test_scripts) tests/installed.sh tests/released
+EXTRA_DIST += $(test_scripts) tests/command_setup.sh tests/installed.sh tests/released
 
 tests_libtrial_la_SOURCES = \
 	tests/contract/pipeline.c tests/contract/primitives.c tests/contract/sort.c \
