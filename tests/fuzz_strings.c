@@ -39,7 +39,7 @@ static void try_target(const char *text) {
     require(duo_target_parse(printed, DUO_ROW_INTEL, &again) == DUOSORT_OK &&
             memcmp(&target, &again, sizeof target) == 0);
     const duo_limits limits = {target.group, 16384, target.layer, target.lanes};
-    for (duo_program_kind kind = DUO_PROGRAM_MERGE; kind <= DUO_PROGRAM_UTILITY; kind++) {
+    for (duo_program_kind kind = DUO_PROGRAM_MERGE; kind <= DUO_PROGRAM_OPS; kind++) {
         const duo_variant variant = {kind, false, {8, 8, 0, false}, 8, 1};
         duo_shape shape;
         require(duo_fit_shape(&target, &variant, &limits, &shape) == DUOSORT_OK);

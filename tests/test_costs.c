@@ -28,18 +28,18 @@ static void prepare_gpu(void) {
 /* Returns the seconds that they took. */
 static double run_sorts(machine on, size_t count, size_t sorts, bool keeps_plan) {
     static const duo_format format = {.key_size = 4, .record_size = 4, .index_size = 4};
-    const duo_job job = duo_model_job(&format, (duo_demand){.count = count});
-    const duo_situation at = {&running.context, &running.plan, &job, 2};
+    const duo_job job = duo_model_job(&format, (duo_workload){.count = count});
+    const duo_cost_query at = {&running.context, &running.plan, &job, 2};
     double total = 0;
     for (size_t i = 0; i < sorts; i++) {
         running.plan = keeps_plan ? running.plan : (duo_plan_costs){0};
-        const duo_verdict verdict = duo_decide(at, running.state);
-        running.last_reason = verdict.reason;
-        const bool on_gpu = verdict.backend == DUOSORT_BACKEND_OPENCL;
+        const duo_choice choice = duo_decide(at, running.state);
+        running.last_reason = choice.reason;
+        const bool on_gpu = choice.backend == DUOSORT_BACKEND_OPENCL;
         total += on_gpu ? on.gpu + (running.state == DUO_GPU_READY ? 0 : on.start_up) : on.cpu;
         running.state = on_gpu ? DUO_GPU_READY : running.state;
         running.gpu_sorts += on_gpu;
-        duo_learn(at, verdict.backend, on_gpu ? on.gpu : on.cpu);
+        duo_learn(at, choice.backend, on_gpu ? on.gpu : on.cpu);
     }
     return total;
 }

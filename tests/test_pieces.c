@@ -39,7 +39,7 @@ static const trial trials[] = {
 static size_t memory_held(const duo_device_plan *plan) {
     size_t total = plan->scratch.size;
     for (duo_role role = 0; role < DUO_ROLES; role++) {
-        total += plan->mirrors[role].copy.size;
+        total += plan->device_arrays[role].copy.size;
     }
     return total;
 }

@@ -23,7 +23,7 @@ static sort_control observe(trial which) {
 static unsigned slots_that(const sort_control *control, unsigned action) {
     unsigned count = 0;
     for (size_t slot = 0; slot < MAX_DIGITS; slot++) {
-        count += control->slots[slot].action == action;
+        count += control->passes[slot].action == action;
     }
     return count;
 }
@@ -51,8 +51,8 @@ START_TEST(constant_digits_get_no_pass) {
         void *keys = masked_keys(DUOSORT_U32, COUNT, cases[i / 2].mask);
         const sort_control control =
             observe((trial){.keys = keys, .keys_apart = apart, .permutation = true});
-        ck_assert_uint_eq(slots_that(&control, SLOT_SCATTER), passes);
-        ck_assert_uint_eq(slots_that(&control, SLOT_COPY),
+        ck_assert_uint_eq(slots_that(&control, PASS_SCATTER), passes);
+        ck_assert_uint_eq(slots_that(&control, PASS_COPY),
                           passes == 0 || (!apart && passes % 2 == 1));
         free(keys);
     }
@@ -64,18 +64,18 @@ START_TEST(the_sample_decides_on_a_finish) {
     use_buffers(rows[_i]);
     const duosort_desc u64 = {.key_type = DUOSORT_U64};
     sort_control control = observe((trial){.desc = u64, .keys_apart = true});
-    ck_assert_uint_eq(control.finish_bits, 56);
-    ck_assert_uint_eq(control.leftovers, 0);
+    ck_assert_uint_eq(control.local_bits, 56);
+    ck_assert_uint_eq(control.deferred, 0);
 
     control =
         observe((trial){.desc = u64, .pattern = PATTERN_FEW_HIGHS, .count = 2 * (size_t)COUNT});
-    ck_assert_uint_eq(control.finish_bits, 24);
+    ck_assert_uint_eq(control.local_bits, 24);
     control = observe((trial){.desc = u64, .pattern = PATTERN_SIXTEEN});
-    ck_assert_uint_eq(control.finish_bits, 0);
+    ck_assert_uint_eq(control.local_bits, 0);
     /* The top digit alone would leave runs that are short on average, and one too long. */
     control = observe((trial){.desc = u64, .pattern = PATTERN_AND2});
-    ck_assert_uint_le(control.finish_bits, 48);
-    ck_assert_uint_eq(control.leftovers, 0);
+    ck_assert_uint_le(control.local_bits, 48);
+    ck_assert_uint_eq(control.deferred, 0);
 }
 END_TEST
 
@@ -84,7 +84,7 @@ START_TEST(the_finish_is_stable_when_cards_tie) {
     void *keys = masked_keys(DUOSORT_U64, COUNT, UINT64_C(0xfff0000000000101));
     const sort_control control =
         observe((trial){.desc = {.key_type = DUOSORT_U64}, .keys = keys, .permutation = true});
-    ck_assert_uint_eq(control.finish_bits, 56);
+    ck_assert_uint_eq(control.local_bits, 56);
     free(keys);
 }
 END_TEST
@@ -103,8 +103,8 @@ START_TEST(long_runs_and_crowded_bins_are_left_over) {
     }
     const sort_control control = observe((trial){
         .desc = {.key_type = DUOSORT_U64}, .count = MANY, .keys = keys, .permutation = true});
-    ck_assert_uint_eq(control.finish_bits, 48);
-    ck_assert_uint_eq(control.leftovers, 3);
+    ck_assert_uint_eq(control.local_bits, 48);
+    ck_assert_uint_eq(control.deferred, 3);
     free(keys);
 }
 END_TEST
@@ -122,7 +122,7 @@ static const trial atomic_deals[] = {
 START_TEST(atomic_ranks_pass_their_check) {
     use_buffers("nvidia" TINY ",finish=0");
     const sort_control control = observe(atomic_deals[_i]);
-    ck_assert_uint_eq(control.slots[0].bare, atomic_deals[_i].pattern != PATTERN_BITS);
+    ck_assert_uint_eq(control.passes[0].bare, atomic_deals[_i].pattern != PATTERN_BITS);
     /* A device whose atomics come in another order is slower, but not wrong. */
     if (is_required(NULL)) {
         ck_assert_uint_eq(control.rare.repairs, 0);
@@ -170,7 +170,7 @@ END_TEST
 
 START_TEST(payloads_of_several_words) {
     use_buffers(rows[_i]);
-    ck_assert_uint_gt(observe((trial){.desc = {.value_size = 6}}).finish_bits, 0);
+    ck_assert_uint_gt(observe((trial){.desc = {.value_size = 6}}).local_bits, 0);
     run_trial((trial){.count = COUNT,
                       .desc = {.value_size = 24, .layout = DUOSORT_LAYOUT_SLAB},
                       .inverse = true});

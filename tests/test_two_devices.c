@@ -45,7 +45,8 @@ START_TEST(host_arrays_go_by_capacity) {
         run_trial_on(plan, trials[i]);
         ck_assert_uint_eq(last_run().pieces, 2);
         const duo_role keys = trials[i].is_top ? DUO_KEYS : DUO_KEYS_OUT;
-        ck_assert_uint_eq(plan->devices[0]->mirrors[keys].copy.size / 4 / 100, COUNT / 4 / 100);
+        ck_assert_uint_eq(plan->devices[0]->device_arrays[keys].copy.size / 4 / 100,
+                          COUNT / 4 / 100);
         duosort_plan_destroy(plan);
     }
 }

@@ -8,8 +8,8 @@
 #endif
 
 enum {
-    MOST_BLOCKS = 63, /* of bins, whose edges one work-group searches for together */
-    MOST_SQUAD = 16   /* work-items that share a small task */
+    MAX_BLOCKS = 63, /* of bins, whose edges one work-group searches for together */
+    MAX_SQUAD = 16   /* work-items that share a small task */
 };
 
 enum { ABSENT_BOUND, ABSENT_FILL, ABSENT_UNTOUCHED }; /* as duosort_absent */

@@ -16,13 +16,13 @@ enum {
 };
 
 /* The three places that keys and their payload move between. */
-enum { SIDE_INPUT, SIDE_OUTPUT, SIDE_SPARE, SIDES };
+enum { BUFFER_INPUT, BUFFER_OUTPUT, BUFFER_ALTERNATE, BUFFERS };
 
 typedef struct {
     key_order order;
     uint64_t count;
-    uint64_t keys_at[SIDES]; /* byte offsets into the kernel's buffers */
-    uint64_t payload_at[SIDES];
+    uint64_t keys_at[BUFFERS]; /* byte offsets into the kernel's buffers */
+    uint64_t payload_at[BUFFERS];
     uint64_t table_at; /* byte offset in the scratch of a table that each stage uses its own way */
     uint64_t offsets_at;
     uint64_t segment_count;
@@ -34,14 +34,14 @@ typedef struct {
     uint32_t batch;    /* the keys in a batch of the finish; 0 if its launches do not follow */
     uint32_t unused;
     uint32_t spans; /* parts of the array in reduce-then-scan and in the finish */
-    uint32_t seed;  /* picks the survey's sample */
-    uint32_t slot;  /* which entry of the schedule to carry out, or which merge of segments */
+    uint32_t seed;  /* picks the histogram's sample */
+    uint32_t pass;  /* which entry of the schedule to carry out, or which merge of segments */
     uint32_t from;  /* merge steps: the sides to read and write... */
     uint32_t to;
     uint32_t run_length; /* ...and the length of the runs to make or to join */
 } sort_args;
 
-enum { SLOT_IDLE, SLOT_SCATTER, SLOT_COPY };
+enum { PASS_IDLE, PASS_SCATTER, PASS_COPY };
 
 /* The host enqueues a launch for every digit; the device decides what each one does. */
 typedef struct {
@@ -52,14 +52,14 @@ typedef struct {
     uint32_t to;
     uint32_t bare; /* every rank equals its key's code, so tied keys are identical */
     uint32_t unused;
-} pass_slot;
+} pass_descriptor;
 
-/* What the survey gathers with atomics. The schedule reads it and leaves it zero again. */
+/* What the histogram gathers with atomics. The schedule reads it and leaves it zero again. */
 typedef struct {
     uint32_t varying[2]; /* low and high word: the bits in which ranks differ */
     uint32_t lossy;      /* some rank differs from its key's code */
     uint32_t unused;
-} key_facts;
+} key_summary;
 
 /* How a sample of the ranks collides on one digit and all above it. */
 typedef struct {
@@ -78,14 +78,14 @@ typedef struct {
 
 /* The start of the scratch. One digit_table for each byte of a key follows it. */
 typedef struct {
-    key_facts facts;
+    key_summary summary;
     rare_paths rare;
     sample_ties ties[MAX_DIGITS];
-    pass_slot slots[MAX_DIGITS];
+    pass_descriptor passes[MAX_DIGITS];
     uint64_t varying;
-    uint32_t finish_bits; /* low bits of a rank that are left to the finish; 0: no finish */
-    uint32_t finish_from;
-    uint32_t leftovers; /* ranges that the finish has passed on */
+    uint32_t local_bits; /* low bits of a rank that are left to the finish; 0: no finish */
+    uint32_t local_from;
+    uint32_t deferred; /* ranges that the finish has passed on */
     uint32_t unused;
 } sort_control;
 

@@ -12,7 +12,7 @@
  *   TILE_ROWS       keys per work-item in a radix pass or a scan
  *   BATCH_ROWS      keys per work-item in the finish and in segments
  *   CHUNK           the longest run that the merge route starts from
- *   COPIES          columns of the survey's histogram
+ *   COPIES          columns of the histogram's histogram
  *   ATOMIC_RANK     rank with atomics and check, rather than by matching lanes
  *   LOOKBACK        tiles read at a time; 0 for reduce-then-scan
  *   STRESS          provoke the rare paths
@@ -30,7 +30,7 @@ typedef ulong lane_mask;
 typedef uint lane_mask;
 #endif
 
-#define TEAMS (GROUP / LANES)
+#define SUB_GROUPS (GROUP / LANES)
 
 /* Only unrolled loops keep their arrays in a GPU's registers. CPU compilers do better without. */
 #if ON_GPU

@@ -3,14 +3,14 @@
 /* Every sorting kernel takes the same parameters, and begins with `const arrays all = ARRAYS`. */
 #define SORT_BUFFERS                                                                               \
     global uchar *keys_in, global uchar *keys_out, global uchar *payload_in,                       \
-        global uchar *payload_out, global uchar *payload_spare, global uchar *scratch
+        global uchar *payload_out, global uchar *payload_alternate, global uchar *scratch
 #define SORT_PARAMETERS SORT_BUFFERS, const sort_args args
 #define ARRAYS                                                                                     \
     {                                                                                              \
-        side_at(keys_in, payload_in, args, SIDE_INPUT),                                            \
-            side_at(keys_out, payload_out, args, SIDE_OUTPUT),                                     \
-            side_at(scratch, payload_spare, args, SIDE_SPARE), (global sort_control *)scratch,     \
-            scratch + args.table_at                                                                \
+        side_at(keys_in, payload_in, args, BUFFER_INPUT),                                          \
+            side_at(keys_out, payload_out, args, BUFFER_OUTPUT),                                   \
+            side_at(scratch, payload_alternate, args, BUFFER_ALTERNATE),                           \
+            (global sort_control *)scratch, scratch + args.table_at                                \
     }
 
 typedef struct {
@@ -31,14 +31,14 @@ typedef struct {
 INLINE side side_at(global uchar *keys, global uchar *payload, sort_args args, uint which) {
     const side place = {(global key_bits *)(keys + args.keys_at[which]),
                         (global value_word *)(payload + args.payload_at[which]),
-                        which == SIDE_INPUT && args.numbered, (value_word)args.index_base};
+                        which == BUFFER_INPUT && args.numbered, (value_word)args.index_base};
     return place;
 }
 
 /* Field by field, because choosing between whole structs would take them out of registers. */
 INLINE side side_of(const arrays *all, uint which) {
-    const bool input = which == SIDE_INPUT;
-    const bool output = which == SIDE_OUTPUT;
+    const bool input = which == BUFFER_INPUT;
+    const bool output = which == BUFFER_OUTPUT;
     const side place = {input ? all->input.keys : (output ? all->output.keys : all->spare.keys),
                         input ? all->input.payload
                               : (output ? all->output.payload : all->spare.payload),
@@ -46,7 +46,9 @@ INLINE side side_of(const arrays *all, uint which) {
     return place;
 }
 
-INLINE uint other_side(uint which) { return which == SIDE_SPARE ? SIDE_OUTPUT : SIDE_SPARE; }
+INLINE uint other_side(uint which) {
+    return which == BUFFER_ALTERNATE ? BUFFER_OUTPUT : BUFFER_ALTERNATE;
+}
 
 INLINE global digit_table *digit_tables(const arrays *all) {
     return (global digit_table *)(all->control + 1);

@@ -6,12 +6,12 @@
 
 typedef struct {
     lanes_memory lanes;
-    uint team_sums[TEAMS];
+    uint sub_group_sums[SUB_GROUPS];
 } group_memory;
 
 INLINE uint lane_id(void) { return item_id() % LANES; }
 
-INLINE uint team_id(void) { return item_id() / LANES; }
+INLINE uint sub_group_id(void) { return item_id() / LANES; }
 
 INLINE uint lanes_below(lane_mask lanes) {
     return (uint)popcount(lanes & (((lane_mask)1 << lane_id()) - 1));
@@ -20,7 +20,7 @@ INLINE uint lanes_below(lane_mask lanes) {
 /* The element that this work-item holds in one of its `rows`. Each team has a stretch of its own
  * and takes it a row at a time, so accesses coalesce and order is by team, then row, then lane. */
 INLINE uint spot_of(uint row, uint rows) {
-    return team_id() * rows * LANES + lane_id() + row * LANES;
+    return sub_group_id() * rows * LANES + lane_id() + row * LANES;
 }
 
 /* How many of this work-item's rows lie within the first `size` elements. May exceed `rows`. */
@@ -37,13 +37,13 @@ typedef struct {
 INLINE group_sums group_scan(local group_memory *memory, uint value) {
     const uint through = lanes_sum_through(&memory->lanes, value);
     if (lane_id() == LANES - 1) {
-        memory->team_sums[team_id()] = through;
+        memory->sub_group_sums[sub_group_id()] = through;
     }
     group_sync();
     group_sums sums = {through - value, 0};
-    UNROLLED for (uint team = 0; team < TEAMS; team++) {
-        sums.before_item += team < team_id() ? memory->team_sums[team] : 0;
-        sums.total += memory->team_sums[team];
+    UNROLLED for (uint team = 0; team < SUB_GROUPS; team++) {
+        sums.before_item += team < sub_group_id() ? memory->sub_group_sums[team] : 0;
+        sums.total += memory->sub_group_sums[team];
     }
     return sums;
 }

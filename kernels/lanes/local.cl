@@ -4,7 +4,7 @@
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 
 typedef struct {
-    uint holders[TEAMS][RADIX]; /* the lanes that hold each digit; zero between calls */
+    uint holders[SUB_GROUPS][RADIX]; /* the lanes that hold each digit; zero between calls */
     uint addends[GROUP];
 } lanes_memory;
 

@@ -6,7 +6,7 @@
 enum { DENSE_LIMIT = 128 }; /* keys to a bin, up to which counting them all beats searching */
 
 typedef struct {
-    ulong block_edges[MOST_BLOCKS + 1];
+    ulong block_edges[MAX_BLOCKS + 1];
     uint counts[BLOCK + 1]; /* and then edges within the block */
     sums_memory sums;
 } bounds_memory;
@@ -108,7 +108,7 @@ INLINE ulong first_bin(ulong bins, ulong span) {
     return min((bins + GROUP - 1) / GROUP * span / get_num_groups(0) * GROUP, bins);
 }
 
-/* The host launches enough work-groups that none has more than MOST_BLOCKS. */
+/* The host launches enough work-groups that none has more than MAX_BLOCKS. */
 KERNEL void bounds(ARRAY(keys), ARRAY(lower), ARRAY(upper), ARRAY(counts), const search_args args) {
     local bounds_memory memory;
     const sorted_keys sorted = {args.column, AT(keys), args.count, args.reversed};

@@ -2,7 +2,7 @@
  * work-group scans its span from the sum of those before. */
 
 #define TILE (GROUP * TILE_ROWS)
-#define SQUAD (GROUP < MOST_SQUAD ? GROUP : MOST_SQUAD)
+#define SQUAD (GROUP < MAX_SQUAD ? GROUP : MAX_SQUAD)
 
 typedef struct {
     ulong items[GROUP];

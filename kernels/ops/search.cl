@@ -43,7 +43,7 @@ KERNEL void search(ARRAY(keys), ARRAY(queries), ARRAY(lower), ARRAY(upper),
 }
 
 /* A key's place among several pieces is that in its own, plus the keys before it in each other. */
-KERNEL void add_places(ARRAY(other), ARRAY(own), ARRAY(places), const search_args args) {
+KERNEL void add_ranks(ARRAY(other), ARRAY(own), ARRAY(places), const search_args args) {
     const sorted_keys sorted = {args.column, AT(other), args.count, false};
     for (ulong i = get_global_id(0); i < args.entries; i += get_global_size(0)) {
         const ulong so_far = args.is_first ? i : load_word(AT(places), i, args.index_size);

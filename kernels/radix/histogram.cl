@@ -69,7 +69,7 @@ INLINE void count_every_digit(local uint *cells, word rank) {
     }
 }
 
-INLINE void survey_keys(local uint *cells, local key_facts *facts, global const key_bits *keys,
+INLINE void survey_keys(local uint *cells, local key_summary *summary, global const key_bits *keys,
                         sort_args args, uint part, uint parts) {
     const position count = (position)args.count;
     const position block = GROUP * SURVEY_ROWS;
@@ -96,14 +96,14 @@ INLINE void survey_keys(local uint *cells, local key_facts *facts, global const 
         count_every_digit(cells, rank);
     }
 
-    atomic_or(&facts->varying[0], (uint)varying);
-    atomic_or(&facts->varying[1], (uint)((ulong)varying >> 32));
+    atomic_or(&summary->varying[0], (uint)varying);
+    atomic_or(&summary->varying[1], (uint)((ulong)varying >> 32));
     if (lost != 0) {
-        atomic_or(&facts->lossy, 1);
+        atomic_or(&summary->lossy, 1);
     }
 }
 
-INLINE void publish_survey(local const uint *cells, local const key_facts *facts,
+INLINE void publish_survey(local const uint *cells, local const key_summary *summary,
                            const arrays *all) {
     for (uint i = item_id(); i < RADIX * KEY_DIGITS; i += GROUP) {
         const uint value = i / KEY_DIGITS;
@@ -119,16 +119,16 @@ INLINE void publish_survey(local const uint *cells, local const key_facts *facts
         }
     }
     if (item_id() == 0) {
-        atomic_or(&all->control->facts.varying[0], facts->varying[0]);
-        atomic_or(&all->control->facts.varying[1], facts->varying[1]);
-        atomic_or(&all->control->facts.lossy, facts->lossy);
+        atomic_or(&all->control->summary.varying[0], summary->varying[0]);
+        atomic_or(&all->control->summary.varying[1], summary->varying[1]);
+        atomic_or(&all->control->summary.lossy, summary->lossy);
     }
 }
 
 /* The first args.digits work-groups sample; the others count. */
-KERNEL void survey(SORT_PARAMETERS) {
+KERNEL void histogram(SORT_PARAMETERS) {
     local uint cells[SURVEY_CELLS + RADIX];
-    local key_facts facts;
+    local key_summary summary;
     local sample_ties ties;
     const arrays all = ARRAYS;
     const uint group = (uint)get_group_id(0);
@@ -138,13 +138,13 @@ KERNEL void survey(SORT_PARAMETERS) {
         cells[cell] = 0;
     }
     if (item_id() == 0) {
-        facts.varying[0] = facts.varying[1] = facts.lossy = 0;
+        summary.varying[0] = summary.varying[1] = summary.lossy = 0;
         ties.tied_pairs = ties.largest_tie = ties.commonest = 0;
     }
     group_sync();
 
     if (!samples) {
-        survey_keys(cells, &facts, all.input.keys, args, group - args.digits,
+        survey_keys(cells, &summary, all.input.keys, args, group - args.digits,
                     (uint)get_num_groups(0) - args.digits);
     } else if (args.batch > 0) {
         sample_ranks(cells, cells + SURVEY_CELLS, &ties, all.input.keys, args, group);
@@ -152,7 +152,7 @@ KERNEL void survey(SORT_PARAMETERS) {
     group_sync();
 
     if (!samples) {
-        publish_survey(cells, &facts, &all);
+        publish_survey(cells, &summary, &all);
     } else if (item_id() == 0) {
         all.control->ties[group] = ties;
     }
@@ -161,7 +161,7 @@ KERNEL void survey(SORT_PARAMETERS) {
     }
 }
 
-/* Zeroes the control block before its first survey. */
+/* Zeroes the control block before its first histogram. */
 KERNEL void reset(SORT_PARAMETERS) {
     const uint bytes = sizeof(sort_control) + KEY_DIGITS * sizeof(digit_table);
     for (uint i = item_id(); i < bytes / sizeof(uint); i += GROUP) {

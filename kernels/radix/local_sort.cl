@@ -17,8 +17,8 @@ INLINE global key_range *leftover_ranges(const arrays *all, sort_args args) {
 }
 
 INLINE finish_job finish_job_of(const arrays *all, sort_args args) {
-    const finish_job job = {side_of(all, all->control->finish_from), all->output, args.order,
-                            all->control->finish_bits};
+    const finish_job job = {side_of(all, all->control->local_from), all->output, args.order,
+                            all->control->local_bits};
     return job;
 }
 
@@ -76,7 +76,7 @@ INLINE uint find_runs(local batch_memory *memory, batch_rows *rows, const finish
     return min(list_runs(memory, rows), available);
 }
 
-KERNEL void sort_spans(SORT_PARAMETERS) {
+KERNEL void local_sort(SORT_PARAMETERS) {
     local batch_memory memory;
     const arrays all = ARRAYS;
     const finish_job job = finish_job_of(&all, args);
@@ -96,7 +96,7 @@ KERNEL void sort_spans(SORT_PARAMETERS) {
         const position next = size > 0 ? first + size : run_end(&memory.group, &job, first, end);
         if (!sorted && item_id() == 0) {
             const key_range range = {first, next};
-            leftover_ranges(&all, args)[atomic_inc(&all.control->leftovers)] = range;
+            leftover_ranges(&all, args)[atomic_inc(&all.control->deferred)] = range;
         }
         first = next;
         group_sync();
@@ -134,16 +134,16 @@ INLINE bool plan_range(local tile_memory *memory, const radix_pass *pass, positi
 
 /* Runs too long for a batch, and batches with crowded bins: each gets radix passes of its own from
  * one work-group. */
-KERNEL void sort_leftovers(SORT_PARAMETERS) {
+KERNEL void sort_deferred(SORT_PARAMETERS) {
     local tile_memory memory;
     const arrays all = ARRAYS;
-    const uint leftovers = all.control->leftovers;
+    const uint deferred = all.control->deferred;
     lanes_open(&memory.group.lanes);
 
-    for (uint i = (uint)get_group_id(0); i < leftovers; i += (uint)get_num_groups(0)) {
+    for (uint i = (uint)get_group_id(0); i < deferred; i += (uint)get_num_groups(0)) {
         const position begin = (position)leftover_ranges(&all, args)[i].begin;
         const position end = (position)leftover_ranges(&all, args)[i].end;
-        uint from = all.control->finish_from;
+        uint from = all.control->local_from;
         global const key_bits *keys = side_of(&all, from).keys;
         const word ends_differ =
             rank_of(keys[begin], args.order) ^ rank_of(keys[end - 1], args.order);
@@ -151,7 +151,7 @@ KERNEL void sort_leftovers(SORT_PARAMETERS) {
         for (uint digit = 0; digit < args.digits; digit++) {
             const uint bit = digit * DIGIT_BITS;
             const bool may_vary = digit_of((word)all.control->varying, digit) != 0 &&
-                                  (bit < all.control->finish_bits || ends_differ >> bit != 0);
+                                  (bit < all.control->local_bits || ends_differ >> bit != 0);
             const radix_pass pass = {
                 side_of(&all, from), side_of(&all, other_side(from)), args.order, digit, 0, false,
                 &all.control->rare};
@@ -161,7 +161,7 @@ KERNEL void sort_leftovers(SORT_PARAMETERS) {
                 from = other_side(from);
             }
         }
-        group_copy(all.spare, all.output, begin, from == SIDE_OUTPUT ? begin : end);
+        group_copy(all.spare, all.output, begin, from == BUFFER_OUTPUT ? begin : end);
         group_sync();
     }
 }

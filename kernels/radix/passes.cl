@@ -1,7 +1,7 @@
 /* The two ways to drive a radix pass over the whole array. */
 
 INLINE radix_pass pass_in_slot(const arrays *all, sort_args args) {
-    global const pass_slot *slot = &all->control->slots[args.slot];
+    global const pass_descriptor *slot = &all->control->passes[args.pass];
     const radix_pass pass = {
         side_of(all, slot->from), side_of(all, slot->to), args.order,         slot->digit,
         (word)slot->sorted_bits,  slot->bare != 0,        &all->control->rare};
@@ -14,9 +14,9 @@ INLINE radix_pass pass_in_slot(const arrays *all, sort_args args) {
 KERNEL void scatter(SORT_PARAMETERS) {
     local tile_memory memory;
     const arrays all = ARRAYS;
-    const uint action = all.control->slots[args.slot].action;
+    const uint action = all.control->passes[args.pass].action;
     const radix_pass pass = pass_in_slot(&all, args);
-    if (action == SLOT_IDLE) {
+    if (action == PASS_IDLE) {
         return;
     }
 
@@ -24,11 +24,11 @@ KERNEL void scatter(SORT_PARAMETERS) {
     const uint group = (uint)get_group_id(0);
     const tile_chain chain = {all.table,
                               STRESS && (group ^ 1) < get_num_groups(0) ? group ^ 1 : group,
-                              args.slot % 2 == 0 ? LINK_PARITY : 0};
+                              args.pass % 2 == 0 ? LINK_PARITY : 0};
     tile_state tile = {.rows = TILE_ROWS};
     tile.first = chain.tile * TILE;
     tile.size = min((uint)args.count - tile.first, (uint)TILE);
-    if (action == SLOT_COPY) {
+    if (action == PASS_COPY) {
         group_copy(pass.from, pass.to, tile.first, tile.first + tile.size);
         return;
     }
@@ -52,7 +52,7 @@ KERNEL void count_spans(SORT_PARAMETERS) {
     local uint counts[RADIX];
     const arrays all = ARRAYS;
     const uint span = (uint)get_group_id(0);
-    if (all.control->slots[args.slot].action != SLOT_SCATTER) {
+    if (all.control->passes[args.pass].action != PASS_SCATTER) {
         return;
     }
     const radix_pass pass = pass_in_slot(&all, args);
@@ -65,13 +65,13 @@ KERNEL void count_spans(SORT_PARAMETERS) {
 KERNEL void scatter(SORT_PARAMETERS) {
     local tile_memory memory;
     const arrays all = ARRAYS;
-    const uint action = all.control->slots[args.slot].action;
+    const uint action = all.control->passes[args.pass].action;
     const radix_pass pass = pass_in_slot(&all, args);
     const uint span = (uint)get_group_id(0);
     const position begin = span_start(args, span);
     const position end = span_start(args, span + 1);
-    if (action != SLOT_SCATTER) {
-        group_copy(pass.from, pass.to, begin, action == SLOT_COPY ? end : begin);
+    if (action != PASS_SCATTER) {
+        group_copy(pass.from, pass.to, begin, action == PASS_COPY ? end : begin);
         return;
     }
 

@@ -25,9 +25,10 @@ typedef struct {
         held_bits keys[TILE]; /* or their codes or tags */
         value_word payload[TILE];
     } stage;
-    position targets[RADIX];  /* a digit's place in the array, less its place on the stage */
-    uint seats[TEAMS][RADIX]; /* each team's counts, and then its next free spots on the stage */
-    uint popular;             /* count and value of a digit that many keys share, or 0 */
+    position targets[RADIX]; /* a digit's place in the array, less its place on the stage */
+    uint seats[SUB_GROUPS]
+              [RADIX]; /* each team's counts, and then its next free spots on the stage */
+    uint popular;      /* count and value of a digit that many keys share, or 0 */
     uint misordered;
     uint zero; /* see held_digit */
     group_memory group;
@@ -75,7 +76,7 @@ INLINE void load_keys(held_bits *held, const radix_pass *pass, const tile_state 
 
 INLINE void count_digits(local tile_memory *memory, const held_bits *held, const radix_pass *pass,
                          const tile_state *tile, deal_method method) {
-    local uint *seats = memory->seats[team_id()];
+    local uint *seats = memory->seats[sub_group_id()];
     UNROLLED for (uint i = 0; i < RADIX / LANES; i++) { seats[i * LANES + lane_id()] = 0; }
     if (item_id() == 0) {
         memory->popular = memory->zero = 0;
@@ -93,7 +94,7 @@ INLINE void assign_seats(local tile_memory *memory, tile_state *tile, const tile
     uint owned_keys = 0;
     for (uint i = 0; i < OWNED; i++) {
         uint count = 0;
-        UNROLLED for (uint team = 0; team < TEAMS; team++) {
+        UNROLLED for (uint team = 0; team < SUB_GROUPS; team++) {
             count += memory->seats[team][owned_value(i)];
         }
         if (chain) {
@@ -112,7 +113,7 @@ INLINE void assign_seats(local tile_memory *memory, tile_state *tile, const tile
     uint spot = group_scan(&memory->group, owned_keys).before_item;
     for (uint i = 0; i < OWNED; i++) {
         staged[i] = spot;
-        UNROLLED for (uint team = 0; team < TEAMS; team++) {
+        UNROLLED for (uint team = 0; team < SUB_GROUPS; team++) {
             const uint count = memory->seats[team][owned_value(i)];
             memory->seats[team][owned_value(i)] = spot;
             spot += count;
@@ -122,7 +123,7 @@ INLINE void assign_seats(local tile_memory *memory, tile_state *tile, const tile
 }
 
 INLINE uint claim_by_matching(local tile_memory *memory, uint digit) {
-    local uint *seat = &memory->seats[team_id()][digit];
+    local uint *seat = &memory->seats[sub_group_id()][digit];
     const lane_mask peers = lanes_match(&memory->group.lanes, digit);
     const uint spot = *seat + lanes_below(peers);
     lanes_sync();
@@ -135,7 +136,7 @@ INLINE uint claim_by_matching(local tile_memory *memory, uint digit) {
 /* Atomics on one counter take turns, so with `skewed` the popular digit is counted by ballot. */
 INLINE void deal_rows(local tile_memory *memory, const held_bits *held, const radix_pass *pass,
                       const tile_state *tile, deal_method method, bool skewed) {
-    local uint *seats = memory->seats[team_id()];
+    local uint *seats = memory->seats[sub_group_id()];
     const uint popular = memory->popular % RADIX;
     const uint zero = memory->zero;
     uint popular_seat = skewed ? seats[popular] : 0;

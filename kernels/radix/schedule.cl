@@ -1,4 +1,4 @@
-/* Turns the survey into a schedule, on the device, so that the host never waits to read it.
+/* Turns the histogram into a schedule, on the device, so that the host never waits to read it.
  *
  * Passes go from the least significant digit to the most, and skip digits in which no ranks differ.
  * If the high digits alone split the keys into short runs, only those get passes, and the finish
@@ -52,8 +52,8 @@ INLINE uint first_digit(global const sort_control *control, sort_args args, word
 }
 
 INLINE void write_schedule(global sort_control *control, sort_args args) {
-    const key_facts facts = control->facts;
-    const word varying = (word)upsample(facts.varying[1], facts.varying[0]);
+    const key_summary summary = control->summary;
+    const word varying = (word)upsample(summary.varying[1], summary.varying[0]);
     const uint first = first_digit(control, args, varying);
     uint passes = 0;
     for (uint digit = first; digit < args.digits; digit++) {
@@ -61,29 +61,29 @@ INLINE void write_schedule(global sort_control *control, sort_args args) {
     }
 
     /* Out of place, start on the side that makes the last pass land in the output. */
-    pass_slot pass = {0, SLOT_SCATTER, 0, SIDE_INPUT, 0, !facts.lossy, 0};
-    pass.to = !args.in_place && passes % 2 == 1 ? SIDE_OUTPUT : SIDE_SPARE;
+    pass_descriptor pass = {0, PASS_SCATTER, 0, BUFFER_INPUT, 0, !summary.lossy, 0};
+    pass.to = !args.in_place && passes % 2 == 1 ? BUFFER_OUTPUT : BUFFER_ALTERNATE;
     uint slot = 0;
     for (pass.digit = first; pass.digit < args.digits; pass.digit++) {
         if (digit_of(varying, pass.digit) != 0) {
             pass.sorted_bits |= (uint64_t)(RADIX - 1) << pass.digit * DIGIT_BITS;
-            control->slots[slot++] = pass;
+            control->passes[slot++] = pass;
             pass.from = pass.to;
             pass.to = other_side(pass.from);
         }
     }
-    pass.action = first == 0 && pass.from != SIDE_OUTPUT ? SLOT_COPY : SLOT_IDLE;
-    pass.to = SIDE_OUTPUT;
+    pass.action = first == 0 && pass.from != BUFFER_OUTPUT ? PASS_COPY : PASS_IDLE;
+    pass.to = BUFFER_OUTPUT;
     for (; slot < MAX_DIGITS; slot++) {
-        control->slots[slot] = pass;
-        pass.action = SLOT_IDLE;
+        control->passes[slot] = pass;
+        pass.action = PASS_IDLE;
     }
 
     control->varying = varying;
-    control->finish_bits = first * DIGIT_BITS;
-    control->finish_from = pass.from;
-    control->leftovers = 0;
-    control->facts.varying[0] = control->facts.varying[1] = control->facts.lossy = 0;
+    control->local_bits = first * DIGIT_BITS;
+    control->local_from = pass.from;
+    control->deferred = 0;
+    control->summary.varying[0] = control->summary.varying[1] = control->summary.lossy = 0;
 }
 
 /* Work-group d turns the counts of digit d into starts; the one after the last digit schedules. */

@@ -133,7 +133,7 @@ INLINE void sort_batch(local segments_memory *memory, side from, side to, positi
     }
 }
 
-KERNEL void sort_pieces(SEGMENT_PARAMETERS) {
+KERNEL void sort_batches(SEGMENT_PARAMETERS) {
     local segments_memory memory;
     const arrays all = ARRAYS;
     const segment_list list = {offsets + args.offsets_at, args.segment_count, (position)args.count,
@@ -156,8 +156,8 @@ KERNEL void sort_pieces(SEGMENT_PARAMETERS) {
         const position cut =
             limit < end ? piece_start(segment_around(&list, number, limit).begin, limit) : end;
         const uint size = (uint)((cut > first ? cut : limit) - first);
-        sort_batch(&memory, all.input, side_of(&all, to_spare ? SIDE_SPARE : SIDE_OUTPUT), first,
-                   size, end, args.order);
+        sort_batch(&memory, all.input, side_of(&all, to_spare ? BUFFER_ALTERNATE : BUFFER_OUTPUT),
+                   first, size, end, args.order);
         first += size;
         group_sync();
     }
@@ -183,7 +183,7 @@ INLINE position cut_runs(global const key_bits *left, position left_size, positi
 INLINE void merge_piece(local stage_memory *memory, local position *cuts, const arrays *all,
                         segment whole, position first, uint level, key_order order) {
     const bool to_spare = (merges_for(whole.end - whole.begin) - level) % 2 == 0;
-    const side from = side_of(all, to_spare ? SIDE_OUTPUT : SIDE_SPARE);
+    const side from = side_of(all, to_spare ? BUFFER_OUTPUT : BUFFER_ALTERNATE);
     const position run = (position)BATCH << level;
     const position base = whole.begin + ((first - whole.begin) / BATCH >> (level + 1)) * 2 * run;
     const position left_size = min(whole.end - base, run);
@@ -200,7 +200,7 @@ INLINE void merge_piece(local stage_memory *memory, local position *cuts, const 
     const run_pair runs = {0, source.first_size, size, 0, size};
     load_stage(memory, &source);
     merge_on_stage(memory, runs, order);
-    store_stage(memory, &source, side_of(all, to_spare ? SIDE_SPARE : SIDE_OUTPUT), first);
+    store_stage(memory, &source, side_of(all, to_spare ? BUFFER_ALTERNATE : BUFFER_OUTPUT), first);
 }
 
 INLINE segment table_entry(const arrays *all, position i) {
@@ -211,7 +211,7 @@ INLINE segment table_entry(const arrays *all, position i) {
 
 /* Each entry of the table stands for the piece at its position, and for a last one that has none.
  */
-KERNEL void merge_pieces(SEGMENT_PARAMETERS) {
+KERNEL void merge_batches(SEGMENT_PARAMETERS) {
     local stage_memory memory;
     local position cuts[2];
     local uint has_work;
@@ -227,7 +227,7 @@ KERNEL void merge_pieces(SEGMENT_PARAMETERS) {
     for (position i = (position)get_group_id(0) + item_id() * groups; i < entries;
          i += GROUP * groups) {
         const segment whole = table_entry(&all, i);
-        if (args.slot < merges_for(whole.end - whole.begin)) {
+        if (args.pass < merges_for(whole.end - whole.begin)) {
             atomic_or(&has_work, 1);
         }
     }
@@ -236,10 +236,10 @@ KERNEL void merge_pieces(SEGMENT_PARAMETERS) {
         const segment whole = table_entry(&all, i);
         position first = piece_start(whole.begin, i * BATCH);
         const position last = (i + 1) * BATCH < whole.end ? first + 1 : whole.end;
-        const position end = args.slot < merges_for(whole.end - whole.begin) ? last : first;
+        const position end = args.pass < merges_for(whole.end - whole.begin) ? last : first;
         group_sync();
         for (; first < end; first += BATCH) {
-            merge_piece(&memory, cuts, &all, whole, first, args.slot, args.order);
+            merge_piece(&memory, cuts, &all, whole, first, args.pass, args.order);
             group_sync();
         }
         group_sync();

@@ -23,7 +23,7 @@ struct duosort_context {
     /* AUTO looks for GPUs when they have become worth it, and only once. That sets device_count or
      * no_gpu, after what they stand for, and nothing changes again. */
     duo_lock lock;
-    duo_device *devices[DUO_MOST_DEVICES];
+    duo_device *devices[DUO_MAX_DEVICES];
     atomic_size_t device_count;
     atomic_bool no_gpu;
     char no_gpu_reason[256];
@@ -33,9 +33,9 @@ struct duosort_context {
 struct duosort_plan {
     duosort_context *context;
     duo_format format;
-    duo_demand most;
+    duo_workload most;
     duo_cpu_plan cpu;
-    duo_device_plan *devices[DUO_MOST_DEVICES]; /* each made when it is first needed */
+    duo_device_plan *devices[DUO_MAX_DEVICES]; /* each made when it is first needed */
     duo_scratch pieces;
     duo_plan_costs costs;
 };
@@ -74,10 +74,10 @@ duosort_status duo_plan_on_device(duosort_plan *plan, size_t device, duo_device_
 
 /* ---- format.c ---- */
 
-enum { DUO_LARGEST_ELEMENT = 1 << 30 };
+enum { DUO_MAX_ELEMENT_SIZE = 1 << 30 };
 
 /* Checks a description, and gives its format and the most that its plan is to be prepared for. */
-duosort_status duo_resolve_desc(const duosort_desc *desc, duo_format *format, duo_demand *most);
+duosort_status duo_resolve_desc(const duosort_desc *desc, duo_format *format, duo_workload *most);
 
 /* Refuses a count whose arrays and scratch could not be addressed. */
 duosort_status duo_check_count(const char *name, size_t count, size_t element_size);
@@ -98,7 +98,7 @@ duosort_status duo_run_on(duosort_backend backend, duosort_plan *plan, const duo
 /* ---- rehearsal.c ---- */
 
 /* Gives a model job arrays of its own, and sorts them on every backend that the plan may use. */
-duosort_status duo_rehearse(duosort_plan *plan, duo_job job);
+duosort_status duo_warm_up(duosort_plan *plan, duo_job job);
 
 /* ---- pieces.c ---- */
 

@@ -30,7 +30,7 @@ duosort_status duosort_cl_scratch_size(duosort_context *context, const duosort_d
         return DUO_FAIL(DUOSORT_ERROR_NO_DEVICE, "the context is not bound to an OpenCL device");
     }
     duo_format format;
-    duo_demand most;
+    duo_workload most;
     DUO_TRY(duo_resolve_desc(desc, &format, &most));
     DUO_TRY(duo_check_count("desc.max_count", most.count, format.record_size + format.value_size));
     return duo_device_scratch_size(context->devices[0], &format, most, bytes);
@@ -155,9 +155,9 @@ duosort_status duosort_cl_sort_split(duosort_plan *plan, cl_uint queue_count,
     if (!queues) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID, "queues is NULL");
     }
-    if (queue_count == 0 || queue_count > DUO_MOST_DEVICES) {
+    if (queue_count == 0 || queue_count > DUO_MAX_DEVICES) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID, "queue_count is %u, not from 1 to %d", queue_count,
-                        DUO_MOST_DEVICES);
+                        DUO_MAX_DEVICES);
     }
     sort_buffers asked;
     duo_request request;

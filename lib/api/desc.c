@@ -75,9 +75,9 @@ duosort_status duo_check_word_size(const char *field, size_t size) {
 }
 
 duosort_status duo_check_element_size(const char *field, size_t size) {
-    if (size > DUO_LARGEST_ELEMENT) {
+    if (size > DUO_MAX_ELEMENT_SIZE) {
         return DUO_FAIL(DUOSORT_ERROR_TOO_LARGE, "%s is %zu; the limit is %d", field, size,
-                        DUO_LARGEST_ELEMENT);
+                        DUO_MAX_ELEMENT_SIZE);
     }
     return DUOSORT_OK;
 }
@@ -134,7 +134,7 @@ duosort_status duo_check_count(const char *name, size_t count, size_t element_si
     return DUOSORT_OK;
 }
 
-duosort_status duo_resolve_desc(const duosort_desc *desc, duo_format *format, duo_demand *most) {
+duosort_status duo_resolve_desc(const duosort_desc *desc, duo_format *format, duo_workload *most) {
     duosort_desc asked;
     DUO_TRY(duo_read_struct("desc", desc, &asked, sizeof asked));
     DUO_TRY(check_fields(&asked));
@@ -167,7 +167,7 @@ duosort_status duo_resolve_desc(const duosort_desc *desc, duo_format *format, du
         .keep_keys = asked.flags & DUOSORT_KEEP_KEYS,
         .in_slabs = asked.layout == DUOSORT_LAYOUT_SLAB,
     };
-    *most = (duo_demand){
+    *most = (duo_workload){
         .count = asked.max_count,
         .permutation = asked.index_size != 0 || asked.flags & DUOSORT_PREPARE_PERMUTATION,
         .inverse = asked.flags & DUOSORT_PREPARE_INVERSE,

@@ -85,10 +85,10 @@ void duosort_plan_destroy(duosort_plan *plan) {
 static duo_job usual_job(const duosort_plan *plan, size_t count) {
     const bool has_no_output = plan->format.keep_keys && plan->format.value_size == 0;
     return duo_model_job(&plan->format,
-                         (duo_demand){.count = count,
-                                      .permutation = plan->most.permutation ||
-                                                     (has_no_output && !plan->most.inverse),
-                                      .inverse = plan->most.inverse});
+                         (duo_workload){.count = count,
+                                        .permutation = plan->most.permutation ||
+                                                       (has_no_output && !plan->most.inverse),
+                                        .inverse = plan->most.inverse});
 }
 
 duosort_status duosort_plan_prepare(duosort_plan *plan) {
@@ -99,7 +99,7 @@ duosort_status duosort_plan_prepare(duosort_plan *plan) {
     }
     const size_t count = plan->most.count > 0 ? plan->most.count : USUAL_COUNT;
     DUO_TRY(check_count(plan, "desc.max_count", count));
-    return duo_rehearse(plan, usual_job(plan, count));
+    return duo_warm_up(plan, usual_job(plan, count));
 }
 
 duosort_status duosort_plan_describe(duosort_plan *plan, size_t count, duosort_plan_info *info) {

@@ -3,14 +3,14 @@
 
 #include <string.h>
 
-enum { LARGEST_STRUCT = 4096 }; /* anything more is an uninitialized size */
+enum { MAX_STRUCT_SIZE = 4096 }; /* anything more is an uninitialized size */
 
 static duosort_status read_size(const char *name, const void *theirs, size_t *size) {
     if (!theirs) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID, "%s is NULL", name);
     }
     memcpy(size, theirs, sizeof *size);
-    if (*size < sizeof *size || *size > LARGEST_STRUCT) {
+    if (*size < sizeof *size || *size > MAX_STRUCT_SIZE) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID,
                         "%s.struct_size is %zu: start the struct from its _INIT macro", name,
                         *size);

@@ -55,7 +55,7 @@ duosort_status duo_cpu_merge(duo_cpu_plan *plan, const duo_job *job, const duo_s
 
 /* ---- lib/opencl/. The calls that need OpenCL's types are in opencl/interop.h. ---- */
 
-enum { DUO_MOST_DEVICES = 16, DUO_TARGET_TEXT_SIZE = 256 };
+enum { DUO_MAX_DEVICES = 16, DUO_TARGET_TEXT_SIZE = 256 };
 
 typedef struct duo_device duo_device;
 typedef struct duo_device_plan duo_device_plan;
@@ -76,7 +76,7 @@ void duo_device_describe(const duo_device *device, duosort_device_info *info);
 
 /* Opens one device or more, or fails. */
 duosort_status duo_open_devices(const duo_device_settings *settings, bool gpus_only,
-                                duo_device *devices[DUO_MOST_DEVICES], size_t *count);
+                                duo_device *devices[DUO_MAX_DEVICES], size_t *count);
 void duo_device_close(duo_device *device);
 bool duo_device_is_gpu(const duo_device *device);
 const char *duo_device_name(const duo_device *device);
@@ -92,14 +92,15 @@ void duo_device_plan_destroy(duo_device_plan *plan);
 
 /* Prepares for every job that asks no more than `most`. If those may come as host arrays, which can
  * be sorted in pieces, a count too large for the device is no failure. */
-duosort_status duo_device_prepare(duo_device_plan *plan, const duo_format *format, duo_demand most,
-                                  bool host_arrays);
+duosort_status duo_device_prepare(duo_device_plan *plan, const duo_format *format,
+                                  duo_workload most, bool host_arrays);
 
 /* Whether the job's programs are built already. */
 bool duo_device_is_ready(duo_device *device, const duo_job *job);
 
 /* These two may build programs, on whose limits the answers depend. */
-duosort_status duo_device_outline(duo_device_plan *plan, const duo_job *job, duo_outline *outline);
+duosort_status duo_device_outline(duo_device_plan *plan, const duo_job *job,
+                                  duo_outline *outline);
 duosort_status duo_device_fits(duo_device_plan *plan, const duo_job *job, bool *fits);
 
 typedef struct {

@@ -28,7 +28,7 @@ duosort_status duo_inspect_buffer(const duo_device *device, const char *name, cl
 
 /* What duo_device_prepare would allocate. */
 duosort_status duo_device_scratch_size(duo_device *device, const duo_format *format,
-                                       duo_demand most, size_t *bytes);
+                                       duo_workload most, size_t *bytes);
 
 duosort_status duo_device_enqueue(duo_device_plan *plan, const duo_job *job,
                                   const duo_submission *submission);

@@ -156,11 +156,11 @@ typedef struct {
     bool inverse;
     bool segments;
     bool top;
-} duo_demand;
+} duo_workload;
 
 /* An in-place sort of that kind, or a top-k of all its keys. It is for planning alone: its arrays
  * are at false addresses. */
-static inline duo_job duo_model_job(const duo_format *format, duo_demand demand) {
+static inline duo_job duo_model_job(const duo_format *format, duo_workload demand) {
     static char nowhere[DUO_ROLES];
     const bool has_values = format->value_size > 0;
     const bool has[DUO_ROLES] = {true,           !format->keep_keys, has_values,

@@ -30,7 +30,7 @@ static double data_size(const duo_job *job) {
     return (double)job->count * (double)(job->format->key_size + payload_size(job));
 }
 
-static double modelled(duo_situation at, duosort_backend backend) {
+static double modelled(duo_cost_query at, duosort_backend backend) {
     const double bytes = data_size(at.job);
     if (backend == DUOSORT_BACKEND_CPU) {
         const double threads = (double)duo_min(at.threads, at.job->count / 65536 + 1);
@@ -41,20 +41,20 @@ static double modelled(duo_situation at, duosort_backend backend) {
            bytes * (1.5 / bus_rate + 2 / (copiers * copying_rate) + 1 / gpu_sorting_rate);
 }
 
-static duo_experience *experiences(duo_situation at, duosort_backend backend) {
+static duo_timings *timings_of(duo_cost_query at, duosort_backend backend) {
     const duo_format *format = at.job->format;
     const int kind = (format->key_size > 4) | format->is_float << 1 |
                      (payload_size(at.job) > 0) << 2 | (at.job->segment_count > 0) << 3;
     return at.context->of[kind][backend == DUOSORT_BACKEND_OPENCL];
 }
 
-static size_t magnitude(duo_situation at) {
+static size_t magnitude(duo_cost_query at) {
     return duo_min(duo_bit_width(at.job->count), DUO_MAGNITUDES - 1);
 }
 
 /* A count that has not been timed borrows from the nearest that has. */
-double duo_predict(duo_situation at, duosort_backend backend) {
-    const duo_experience *known = experiences(at, backend);
+double duo_predict(duo_cost_query at, duosort_backend backend) {
+    const duo_timings *known = timings_of(at, backend);
     const size_t here = magnitude(at);
     float correction = 0;
     for (size_t distance = 0; distance <= 4 && correction == 0; distance++) {
@@ -65,8 +65,8 @@ double duo_predict(duo_situation at, duosort_backend backend) {
 }
 
 /* Whatever disturbs a timing makes it longer, so a shorter one is believed at once. */
-void duo_learn(duo_situation at, duosort_backend backend, double seconds) {
-    duo_experience *here = &experiences(at, backend)[magnitude(at)];
+void duo_learn(duo_cost_query at, duosort_backend backend, double seconds) {
+    duo_timings *here = &timings_of(at, backend)[magnitude(at)];
     const float before = here->correction;
     const float now = (float)(seconds / modelled(at, backend));
     const float capped = now < 3 * before ? now : 3 * before;
@@ -81,7 +81,7 @@ void duo_learn(duo_situation at, duosort_backend backend, double seconds) {
 }
 
 /* Whether the backend that is behind gets a turn. */
-static bool is_due(duo_experience *rival, double its_seconds, double best_seconds) {
+static bool is_due(duo_timings *rival, double its_seconds, double best_seconds) {
     const bool too_close_to_call = its_seconds < 1.5 * best_seconds && its_seconds < hiccup;
     const bool may_win = its_seconds < 3 * best_seconds + hiccup;
     if (may_win && rival->timings < (too_close_to_call ? CLOSE_TRIALS : FIRST_TRIALS)) {
@@ -91,18 +91,17 @@ static bool is_due(duo_experience *rival, double its_seconds, double best_second
     return ++rival->passed_over * best_seconds >= RETRIAL_SHARE * turn;
 }
 
-static duo_verdict choose_when_warm(duo_situation at, double cpu, double gpu) {
+static duo_choice choose_when_warm(duo_cost_query at, double cpu, double gpu) {
     const duosort_backend rival = gpu < cpu ? DUOSORT_BACKEND_CPU : DUOSORT_BACKEND_OPENCL;
-    if (is_due(&experiences(at, rival)[magnitude(at)], gpu < cpu ? cpu : gpu,
+    if (is_due(&timings_of(at, rival)[magnitude(at)], gpu < cpu ? cpu : gpu,
                gpu < cpu ? gpu : cpu)) {
-        return (duo_verdict){rival, "this backend is due to be timed"};
+        return (duo_choice){rival, "this backend is due to be timed"};
     }
-    return gpu < cpu
-               ? (duo_verdict){DUOSORT_BACKEND_OPENCL, "the GPU is faster, transfers included"}
-               : (duo_verdict){DUOSORT_BACKEND_CPU, "the CPU is faster than a trip to a GPU"};
+    return gpu < cpu ? (duo_choice){DUOSORT_BACKEND_OPENCL, "the GPU is faster, transfers included"}
+                     : (duo_choice){DUOSORT_BACKEND_CPU, "the CPU is faster than a trip to a GPU"};
 }
 
-duo_verdict duo_decide(duo_situation at, duo_gpu_state state) {
+duo_choice duo_decide(duo_cost_query at, duo_gpu_state state) {
     const double cpu = duo_predict(at, DUOSORT_BACKEND_CPU);
     const double gpu = duo_predict(at, DUOSORT_BACKEND_OPENCL);
     const bool has_room = at.plan->room >= at.job->count;
@@ -110,20 +109,20 @@ duo_verdict duo_decide(duo_situation at, duo_gpu_state state) {
         return choose_when_warm(at, cpu, gpu);
     }
     if (cpu <= gpu) {
-        return (duo_verdict){DUOSORT_BACKEND_CPU, "the CPU is faster than a trip to a GPU"};
+        return (duo_choice){DUOSORT_BACKEND_CPU, "the CPU is faster than a trip to a GPU"};
     }
     at.plan->lost += cpu - gpu;
     if (!has_room && at.plan->lost < 500e-6 + data_size(at.job) / allocating_rate) {
-        return (duo_verdict){DUOSORT_BACKEND_CPU, "a GPU would not yet repay its buffers"};
+        return (duo_choice){DUOSORT_BACKEND_CPU, "a GPU would not yet repay its buffers"};
     }
     /* A program that sorts once never starts OpenCL, however large the array. */
     const float lost = at.context->lost;
     const double start_up = building + (state == DUO_GPU_CLOSED ? opening : 0);
     if (state != DUO_GPU_READY && (!at.context->has_sorted || lost + cpu - gpu < start_up)) {
         at.context->lost = lost + (float)(cpu - gpu);
-        return (duo_verdict){DUOSORT_BACKEND_CPU, "a GPU would not yet repay its start-up"};
+        return (duo_choice){DUOSORT_BACKEND_CPU, "a GPU would not yet repay its start-up"};
     }
     at.context->lost = state == DUO_GPU_READY ? lost : 0;
     at.plan->lost = 0;
-    return (duo_verdict){DUOSORT_BACKEND_OPENCL, "the GPU has become worth starting"};
+    return (duo_choice){DUOSORT_BACKEND_OPENCL, "the GPU has become worth starting"};
 }

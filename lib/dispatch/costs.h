@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 
 enum {
-    DUO_LEAST_TIMED = 4096, /* fewer keys take less than a trip to a device, and go untimed */
+    DUO_MIN_TIMED = 4096, /* fewer keys take less than a trip to a device, and go untimed */
     DUO_SORT_KINDS = 16,
     DUO_MAGNITUDES = 40
 };
@@ -22,11 +22,11 @@ typedef struct {
     _Atomic float latest;     /* seconds */
     atomic_uint timings;
     atomic_uint passed_over; /* sorts since the last timing */
-} duo_experience;
+} duo_timings;
 
 /* A context's. Threads may lose each other's updates, which only delays the learning. */
 typedef struct {
-    duo_experience of[DUO_SORT_KINDS][2][DUO_MAGNITUDES];
+    duo_timings of[DUO_SORT_KINDS][2][DUO_MAGNITUDES];
     _Atomic float lost; /* seconds, for want of a started GPU */
     atomic_bool has_sorted;
 } duo_costs;
@@ -41,20 +41,20 @@ typedef struct {
     duo_plan_costs *plan;
     const duo_job *job;
     unsigned threads;
-} duo_situation;
+} duo_cost_query;
 
 typedef enum { DUO_GPU_CLOSED, DUO_GPU_OPEN, DUO_GPU_READY } duo_gpu_state;
 
 typedef struct {
     duosort_backend backend;
     const char *reason;
-} duo_verdict;
+} duo_choice;
 
 /* Once everything is started and allocated. */
-double duo_predict(duo_situation at, duosort_backend backend);
+double duo_predict(duo_cost_query at, duosort_backend backend);
 
-void duo_learn(duo_situation at, duosort_backend backend, double seconds);
+void duo_learn(duo_cost_query at, duosort_backend backend, double seconds);
 
-duo_verdict duo_decide(duo_situation at, duo_gpu_state state);
+duo_choice duo_decide(duo_cost_query at, duo_gpu_state state);
 
 #endif

@@ -2,21 +2,21 @@
 #include "lib/api/api.h"
 #include "lib/core/threads.h"
 
-static duo_situation situation(duosort_plan *plan, const duo_job *job) {
-    return (duo_situation){&plan->context->costs, &plan->costs, job, plan->context->threads};
+static duo_cost_query situation(duosort_plan *plan, const duo_job *job) {
+    return (duo_cost_query){&plan->context->costs, &plan->costs, job, plan->context->threads};
 }
 
 static bool has_costs(const duo_job *job) {
-    return job->operation == DUO_OP_SORT && job->count >= DUO_LEAST_TIMED;
+    return job->operation == DUO_OP_SORT && job->count >= DUO_MIN_TIMED;
 }
 
 static duosort_status run_on_cpu(duosort_plan *plan, const duo_job *job, duosort_run *run,
                                  double *seconds) {
-    const double start = job->count >= DUO_LEAST_TIMED ? duo_seconds() : 0;
+    const double start = job->count >= DUO_MIN_TIMED ? duo_seconds() : 0;
     duo_take_largest_team();
     DUO_TRY(duo_cpu_run(&plan->cpu, job, &run->threads));
     run->threads = duo_take_largest_team();
-    *seconds = run->seconds = job->count >= DUO_LEAST_TIMED ? duo_seconds() - start : 0;
+    *seconds = run->seconds = job->count >= DUO_MIN_TIMED ? duo_seconds() - start : 0;
     run->device = "";
     run->pieces = 1;
     return DUOSORT_OK;
@@ -56,28 +56,28 @@ static duo_gpu_state gpu_state(const duosort_plan *plan, const duo_job *job) {
     return ready ? DUO_GPU_READY : DUO_GPU_OPEN;
 }
 
-static duo_verdict choose(duosort_plan *plan, const duo_job *job) {
+static duo_choice choose(duosort_plan *plan, const duo_job *job) {
     duosort_context *context = plan->context;
     if (context->backend != DUOSORT_BACKEND_AUTO) {
-        return (duo_verdict){context->backend, "this backend was asked for"};
+        return (duo_choice){context->backend, "this backend was asked for"};
     }
     if (!has_costs(job)) {
-        return (duo_verdict){DUOSORT_BACKEND_CPU, "the CPU is faster than a trip to a GPU"};
+        return (duo_choice){DUOSORT_BACKEND_CPU, "the CPU is faster than a trip to a GPU"};
     }
     if (!context->no_gpu) {
-        const duo_verdict verdict = duo_decide(situation(plan, job), gpu_state(plan, job));
-        if (verdict.backend == DUOSORT_BACKEND_CPU || duo_open_gpus(context)) {
-            return verdict;
+        const duo_choice choice = duo_decide(situation(plan, job), gpu_state(plan, job));
+        if (choice.backend == DUOSORT_BACKEND_CPU || duo_open_gpus(context)) {
+            return choice;
         }
     }
-    return (duo_verdict){DUOSORT_BACKEND_CPU, duo_keep_reason(context->no_gpu_reason)};
+    return (duo_choice){DUOSORT_BACKEND_CPU, duo_keep_reason(context->no_gpu_reason)};
 }
 
 duosort_status duo_dispatch(duosort_plan *plan, const duo_job *job) {
-    const duo_verdict verdict = choose(plan, job);
-    duosort_run run = {.reason = verdict.reason};
-    duosort_status status = duo_run_on(verdict.backend, plan, job, &run);
-    if (status != DUOSORT_OK && verdict.backend == DUOSORT_BACKEND_OPENCL &&
+    const duo_choice choice = choose(plan, job);
+    duosort_run run = {.reason = choice.reason};
+    duosort_status status = duo_run_on(choice.backend, plan, job, &run);
+    if (status != DUOSORT_OK && choice.backend == DUOSORT_BACKEND_OPENCL &&
         plan->context->backend == DUOSORT_BACKEND_AUTO) {
         /* The input is still whole. The GPU must earn its next turn again. */
         plan->costs = (duo_plan_costs){0};

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { LEAST_PIECE = 1024, LARGEST_PIECE = 1 << 30 };
+enum { MIN_PIECE = 1024, MAX_PIECE = 1 << 30 };
 
 /* One device's part of the work. */
 typedef struct {
@@ -37,10 +37,10 @@ static size_t most_offsets(const duo_job *whole, size_t count) {
 /* With false addresses, for the caller to replace. */
 static duo_job model_piece(const share *own, size_t count) {
     const duo_job *whole = own->whole;
-    duo_job job = duo_model_job(own->format, (duo_demand){.count = count,
-                                                          .permutation = needs_permutation(whole),
-                                                          .segments = whole->segment_count > 0,
-                                                          .top = whole->operation == DUO_OP_TOP});
+    duo_job job = duo_model_job(own->format, (duo_workload){.count = count,
+                                                            .permutation = needs_permutation(whole),
+                                                            .segments = whole->segment_count > 0,
+                                                            .top = whole->operation == DUO_OP_TOP});
     job.kept = job.output_count = duo_min(whole->kept, count);
     job.sizes[DUO_KEYS_OUT] = job.kept * own->format->record_size;
     job.sizes[DUO_PERMUTATION] = needs_permutation(whole) ? job.kept * sizeof(uint32_t) : 0;
@@ -95,8 +95,8 @@ static void *sort_share(void *argument) {
 
 /* Each further device gets a thread, if there is one to be had. */
 static duosort_status sort_shares(share *shares, size_t count, duo_seconds_spent *spent) {
-    pthread_t threads[DUO_MOST_DEVICES] = {0};
-    bool started[DUO_MOST_DEVICES];
+    pthread_t threads[DUO_MAX_DEVICES] = {0};
+    bool started[DUO_MAX_DEVICES];
     for (size_t i = count; i-- > 0;) {
         started[i] = i > 0 && pthread_create(&threads[i], NULL, sort_share, &shares[i]) == 0;
         if (!started[i]) {
@@ -124,8 +124,8 @@ static size_t longest_piece(const share *own) {
 
 /* If even the least piece does not fit, running it will say so. */
 static duosort_status count_pieces(share *own) {
-    own->piece_count = duo_divide_up(own->count, LARGEST_PIECE);
-    for (bool fits = false; longest_piece(own) > LEAST_PIECE;
+    own->piece_count = duo_divide_up(own->count, MAX_PIECE);
+    for (bool fits = false; longest_piece(own) > MIN_PIECE;
          own->piece_count += own->piece_count / 4 + 1) {
         const duo_job job = model_piece(own, longest_piece(own));
         DUO_TRY(duo_device_fits(own->plan, &job, &fits));
@@ -171,8 +171,8 @@ static duosort_status run_in_shares(duosort_plan *plan, const duo_job *job, shar
     format.index_size = sizeof(uint32_t);
     format.keep_keys = format.in_slabs = false;
 
-    double capacities[DUO_MOST_DEVICES] = {0};
-    size_t starts[DUO_MOST_DEVICES + 1];
+    double capacities[DUO_MAX_DEVICES] = {0};
+    size_t starts[DUO_MAX_DEVICES + 1];
     for (size_t i = 0; i < devices; i++) {
         capacities[i] = duo_device_capacity(context->devices[i]);
     }
@@ -201,7 +201,7 @@ static duosort_status run_in_shares(duosort_plan *plan, const duo_job *job, shar
 duosort_status duo_run_on_devices(duosort_plan *plan, const duo_job *job, size_t *pieces,
                                   duo_seconds_spent *spent) {
     const size_t worthwhile = job->operation > DUO_OP_TOP || job->kept == 0 ? 0 : job->count;
-    const size_t devices = duo_min(plan->context->device_count, worthwhile / LEAST_PIECE);
+    const size_t devices = duo_min(plan->context->device_count, worthwhile / MIN_PIECE);
     duo_device_plan *first;
     bool whole = devices == 0;
     DUO_TRY(duo_plan_on_device(plan, 0, &first));

@@ -14,7 +14,7 @@ static void scramble_share(const void *context, size_t begin, size_t end, size_t
 }
 
 /* Twice, because the first time is not how fast it will be. */
-static duosort_status rehearse_on(duosort_backend backend, duosort_plan *plan, const duo_job *job) {
+static duosort_status warm_up_on(duosort_backend backend, duosort_plan *plan, const duo_job *job) {
     const size_t words = duo_divide_up(job->sizes[DUO_KEYS], sizeof(uint64_t));
     uint64_t *keys = job->arrays[DUO_KEYS].memory;
     for (int round = 0; round < 2; round++) {
@@ -25,28 +25,28 @@ static duosort_status rehearse_on(duosort_backend backend, duosort_plan *plan, c
     return DUOSORT_OK;
 }
 
-static duosort_status rehearse_on_gpus(duosort_plan *plan, const duo_job *job) {
+static duosort_status warm_up_on_gpus(duosort_plan *plan, const duo_job *job) {
     duo_device_plan *side;
-    duo_demand most = plan->most;
+    duo_workload most = plan->most;
     most.count = plan->context->device_count == 1 ? job->count : 0;
     DUO_TRY(duo_plan_on_device(plan, 0, &side));
     DUO_TRY(duo_device_prepare(side, &plan->format, most, true));
-    return rehearse_on(DUOSORT_BACKEND_OPENCL, plan, job);
+    return warm_up_on(DUOSORT_BACKEND_OPENCL, plan, job);
 }
 
-static duosort_status rehearse(duosort_plan *plan, const duo_job *job) {
+static duosort_status warm_up(duosort_plan *plan, const duo_job *job) {
     duosort_context *context = plan->context;
     if (context->backend != DUOSORT_BACKEND_AUTO) {
-        return rehearse_on(context->backend, plan, job);
+        return warm_up_on(context->backend, plan, job);
     }
-    if (job->count >= DUO_LEAST_TIMED && duo_open_gpus(context) &&
-        rehearse_on_gpus(plan, job) != DUOSORT_OK) {
+    if (job->count >= DUO_MIN_TIMED && duo_open_gpus(context) &&
+        warm_up_on_gpus(plan, job) != DUOSORT_OK) {
         duo_log("the GPU failed: %s", duosort_last_error());
     }
-    return rehearse_on(DUOSORT_BACKEND_CPU, plan, job);
+    return warm_up_on(DUOSORT_BACKEND_CPU, plan, job);
 }
 
-duosort_status duo_rehearse(duosort_plan *plan, duo_job job) {
+duosort_status duo_warm_up(duosort_plan *plan, duo_job job) {
     size_t starts[DUO_ROLES];
     size_t size = 0;
     for (duo_role role = 0; role < DUO_ROLES; role++) {
@@ -63,7 +63,7 @@ duosort_status duo_rehearse(duosort_plan *plan, duo_job job) {
     duo_format format = *job.format;
     format.in_slabs = false;
     job.format = &format;
-    const duosort_status status = rehearse(plan, &job);
+    const duosort_status status = warm_up(plan, &job);
     duo_free_scratch(&arrays);
     return status;
 }

@@ -56,7 +56,7 @@ void read_buffer(cl_mem buffer, size_t size, void *contents) {
 /* Only the last queue's event is awaited, as any one is promised to do. They are released
  * through the library's table, where spies count them. */
 static duosort_status sort_split(duosort_plan *plan, const duosort_cl_buffers *buffers) {
-    cl_event events[DUO_MOST_DEVICES];
+    cl_event events[DUO_MAX_DEVICES];
     const duosort_status status = duosort_cl_sort_split(
         plan, cl_fixture.split_count, cl_fixture.split_queues, buffers, 0, NULL, events);
     for (cl_uint i = cl_fixture.split_count; i-- > 0;) {
@@ -197,7 +197,7 @@ sort_control control_of(const duosort_plan *plan) {
 
 duo_shape shape_of(const duosort_plan *plan) {
     const duo_kernel_set *set = plan->devices[0]->kernel_sets;
-    while (set->program->variant.kind == DUO_PROGRAM_UTILITY) {
+    while (set->program->variant.kind == DUO_PROGRAM_OPS) {
         set = set->next;
     }
     return set->program->shape;

@@ -22,16 +22,16 @@ static void plan_padding(duo_planner *planner, const duo_job *job, duo_role role
     const column_args tail = {role == DUO_KEYS_OUT ? duo_key_column(job->format)
                                                    : (key_column){.stride = size},
                               job->output_count - job->kept};
-    duo_add_utility(planner, tail.count * size,
-                    (duo_step){.kernel = DUO_PAD,
-                               .arrays = {{array.memory, array.offset + job->kept * size}},
-                               .args.column = tail});
+    duo_add_ops_step(planner, tail.count * size,
+                     (duo_step){.kernel = DUO_PAD,
+                                .arrays = {{array.memory, array.offset + job->kept * size}},
+                                .args.column = tail});
     /* The inverse is indexed by input position, so its order stays. */
     if (job->format->in_slabs && role != DUO_INVERSE) {
         const reorder_args all = {.count = job->output_count,
                                   .words = size / duo_word_size(size),
                                   .size = (uint32_t)duo_word_size(size)};
-        duo_add_utility(
+        duo_add_ops_step(
             planner, all.count * all.words,
             (duo_step){.kernel = DUO_ARRANGE_SLABS, .arrays = {array}, .args.reorder = all});
     }
@@ -67,11 +67,11 @@ static bool is_one_word(const duo_format *format) {
            format->key_offset % format->key_size == 0 && !format->keep_keys;
 }
 
-static duo_keying record_keying(const duo_format *format) {
-    duo_keying keying = duo_keying_of(format);
-    keying.shape.size = (unsigned)format->record_size;
-    keying.shape.key_offset = (unsigned)format->key_offset;
-    return keying;
+static duo_key_format record_key_format(const duo_format *format) {
+    duo_key_format key = duo_key_format_of(format);
+    key.shape.size = (unsigned)format->record_size;
+    key.shape.key_offset = (unsigned)format->key_offset;
+    return key;
 }
 
 /* A value of one word goes through the passes as cheaply as an index. A larger one is better
@@ -87,14 +87,14 @@ static void plan_sort(duo_planner *planner, const duo_job *job) {
     const duo_format *format = job->format;
     const duo_array *arrays = job->arrays;
     const bool extracts = format->record_size > format->key_size && !is_one_word(format);
-    duo_sort_task task = {.keying = extracts ? duo_keying_of(format) : record_keying(format),
+    duo_sort_task task = {.key = extracts ? duo_key_format_of(format) : record_key_format(format),
                           .count = job->count,
                           .keys = arrays[DUO_KEYS],
                           .keys_out = arrays[DUO_KEYS_OUT],
                           .payload_size = format->value_size,
                           .payload = arrays[DUO_VALUES],
                           .payload_out = arrays[DUO_VALUES_OUT],
-                          .payload_spare = arrays[DUO_INVERSE],
+                          .payload_alternate = arrays[DUO_INVERSE],
                           .index_base = format->index_base,
                           .offsets = arrays[DUO_OFFSETS],
                           .offset_size = format->index_size,
@@ -135,31 +135,31 @@ static void plan_candidates(duo_planner *planner, const duo_job *job, size_t chu
     const duo_array order = duo_take_scratch(planner, chunks * index_size);
     const duo_array slots = duo_take_scratch(planner, chunks * index_size);
 
-    duo_add_utility(
-        planner, chunks * MOST_SQUAD,
+    duo_add_ops_step(
+        planner, chunks * MAX_SQUAD,
         (duo_step){.kernel = DUO_BEST_OF_CHUNKS, .arrays = {keys, best}, .args.top = args});
-    duo_plan_sort(planner, &(duo_sort_task){.keying = candidates->keying,
+    duo_plan_sort(planner, &(duo_sort_task){.key = candidates->key,
                                             .count = chunks,
                                             .keys = best,
                                             .keys_out = best,
                                             .payload_size = index_size,
                                             .payload_out = order});
-    duo_add_utility(
+    duo_add_ops_step(
         planner, chunks,
         (duo_step){.kernel = DUO_MARK_CHUNKS, .arrays = {order, slots}, .args.top = args});
     duo_plan_scan(planner, slots, slots, (duo_array){0},
                   (scan_args){chunks, (uint32_t)index_size, true});
-    duo_add_utility(planner, (chunks + 1) * MOST_SQUAD,
-                    (duo_step){.kernel = DUO_COLLECT_CHUNKS,
-                               .arrays = {keys, slots, candidates->keys, candidates->payload},
-                               .args.top = args});
+    duo_add_ops_step(planner, (chunks + 1) * MAX_SQUAD,
+                     (duo_step){.kernel = DUO_COLLECT_CHUNKS,
+                                .arrays = {keys, slots, candidates->keys, candidates->payload},
+                                .args.top = args});
     planner->taken = taken;
 }
 
 static void plan_top(duo_planner *planner, const duo_job *job) {
     const duo_format *format = job->format;
     const size_t chunk = duo_top_chunk(job->count, job->kept);
-    duo_sort_task task = {.keying = duo_keying_of(format),
+    duo_sort_task task = {.key = duo_key_format_of(format),
                           .count = chunk ? job->kept * chunk + job->count % chunk : job->count,
                           .payload_size = duo_carried_index_size(format, job->count),
                           .index_base = format->index_base};

@@ -21,7 +21,7 @@ static reorder_args indexed_elements(const duo_device_indexing *by, size_t size)
 
 void duo_plan_copy(duo_planner *planner, duo_array from, duo_array to, size_t count, size_t size) {
     const reorder_args args = elements_of(count, size);
-    duo_add_utility(
+    duo_add_ops_step(
         planner, count * args.words,
         (duo_step){.kernel = DUO_COPY_ELEMENTS, .arrays = {from, to}, .args.reorder = args});
 }
@@ -30,27 +30,27 @@ void duo_plan_move(duo_planner *planner, duo_operation operation, const duo_devi
                    duo_array from, duo_array to, size_t size) {
     reorder_args args = indexed_elements(by, size);
     args.scatters = operation == DUO_OP_SCATTER;
-    duo_add_utility(planner, by->count * args.words,
-                    (duo_step){.kernel = DUO_MOVE_ELEMENTS,
-                               .arrays = {from, to, by->indices},
-                               .args.reorder = args});
+    duo_add_ops_step(planner, by->count * args.words,
+                     (duo_step){.kernel = DUO_MOVE_ELEMENTS,
+                                .arrays = {from, to, by->indices},
+                                .args.reorder = args});
 }
 
 void duo_plan_invert(duo_planner *planner, const duo_device_indexing *by, duo_array to,
                      bool in_slabs) {
     reorder_args args = indexed_elements(by, by->index_size);
     args.in_slabs = in_slabs;
-    duo_add_utility(
+    duo_add_ops_step(
         planner, by->count,
         (duo_step){.kernel = DUO_INVERT, .arrays = {by->indices, to}, .args.reorder = args});
 }
 
 void duo_plan_extract(duo_planner *planner, const duo_format *format, duo_array records,
                       duo_array keys, size_t count) {
-    duo_add_utility(planner, count,
-                    (duo_step){.kernel = DUO_EXTRACT_KEYS,
-                               .arrays = {records, keys},
-                               .args.column = {duo_key_column(format), count}});
+    duo_add_ops_step(planner, count,
+                     (duo_step){.kernel = DUO_EXTRACT_KEYS,
+                                .arrays = {records, keys},
+                                .args.column = {duo_key_column(format), count}});
 }
 
 static size_t spans_for(const duo_planner *planner, size_t count, size_t least_span) {
@@ -60,7 +60,7 @@ static size_t spans_for(const duo_planner *planner, size_t count, size_t least_s
 
 void duo_plan_scan(duo_planner *planner, duo_array input, duo_array output, duo_array total,
                    scan_args args) {
-    const duo_shape *shape = duo_need_utilities(planner);
+    const duo_shape *shape = duo_ops_shape(planner);
     if (!shape) {
         return;
     }
@@ -70,17 +70,17 @@ void duo_plan_scan(duo_planner *planner, duo_array input, duo_array output, duo_
     duo_array sums = {0};
     if (spans > 1) {
         sums = duo_take_scratch(planner, spans * sizeof(cl_ulong));
-        duo_add_utility(planner, 0,
-                        (duo_step){wide ? DUO_SUM_SPANS_64 : DUO_SUM_SPANS_32,
-                                   spans,
-                                   {input, sums},
-                                   .args.scan = args});
+        duo_add_ops_step(planner, 0,
+                         (duo_step){wide ? DUO_SUM_SPANS_64 : DUO_SUM_SPANS_32,
+                                    spans,
+                                    {input, sums},
+                                    .args.scan = args});
     }
-    duo_add_utility(planner, 0,
-                    (duo_step){wide ? DUO_SCAN_SPANS_64 : DUO_SCAN_SPANS_32,
-                               spans,
-                               {input, output, sums, total},
-                               .args.scan = args});
+    duo_add_ops_step(planner, 0,
+                     (duo_step){wide ? DUO_SCAN_SPANS_64 : DUO_SCAN_SPANS_32,
+                                spans,
+                                {input, output, sums, total},
+                                .args.scan = args});
 }
 
 static void plan_positions(duo_planner *planner, const duo_job *job) {
@@ -90,14 +90,14 @@ static void plan_positions(duo_planner *planner, const duo_job *job) {
                         .entries = job->entries,
                         .index_size = (uint32_t)job->format->index_size};
     if (job->operation == DUO_OP_SEARCH) {
-        duo_add_utility(planner, job->entries,
-                        (duo_step){.kernel = DUO_SEARCH,
-                                   .arrays = {arrays[DUO_KEYS], arrays[DUO_QUERIES],
-                                              arrays[DUO_LOWER], arrays[DUO_UPPER]},
-                                   .args.search = args});
+        duo_add_ops_step(planner, job->entries,
+                         (duo_step){.kernel = DUO_SEARCH,
+                                    .arrays = {arrays[DUO_KEYS], arrays[DUO_QUERIES],
+                                               arrays[DUO_LOWER], arrays[DUO_UPPER]},
+                                    .args.search = args});
         return;
     }
-    const duo_shape *shape = duo_need_utilities(planner);
+    const duo_shape *shape = duo_ops_shape(planner);
     if (!shape) {
         return;
     }
@@ -105,12 +105,12 @@ static void plan_positions(duo_planner *planner, const duo_job *job) {
     args.reversed = job->format->descending;
     args.absent = job->absent;
     args.fill = job->fill;
-    const size_t longest_span = (size_t)MOST_BLOCKS * shape->group * shape->tile_rows;
+    const size_t longest_span = (size_t)MAX_BLOCKS * shape->group * shape->tile_rows;
     /* Each work-group starts with a long search, so they should all be running at once. */
     const size_t spans = duo_max(duo_min(duo_divide_up(job->entries, shape->group),
                                          (size_t)planner->device->facts.units * shape->resident),
                                  duo_divide_up(job->entries, longest_span));
-    duo_add_utility(
+    duo_add_ops_step(
         planner, 0,
         (duo_step){DUO_BOUNDS,
                    spans,

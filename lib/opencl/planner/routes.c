@@ -10,13 +10,13 @@ enum {
 /* The places of SORT_BUFFERS in kernels/group/arrays.cl. Segments have their offsets after them. */
 enum { KEYS_IN, KEYS_OUT, PAYLOAD_IN, PAYLOAD_OUT, PAYLOAD_SPARE, SCRATCH };
 
-duo_keying duo_keying_of(const duo_format *format) {
+duo_key_format duo_key_format_of(const duo_format *format) {
     const unsigned size = (unsigned)format->key_size;
-    return (duo_keying){format->order, format->radix_bits, {size, size, 0, format->is_float}};
+    return (duo_key_format){format->order, format->radix_bits, {size, size, 0, format->is_float}};
 }
 
 static size_t digits_of(const duo_sort_task *task) {
-    return duo_divide_up(task->keying.radix_bits, DIGIT_BITS);
+    return duo_divide_up(task->key.radix_bits, DIGIT_BITS);
 }
 
 /* The finish costs as much as two passes over 4-byte elements. On keys of up to four digits it
@@ -24,7 +24,7 @@ static size_t digits_of(const duo_sort_task *task) {
  * launches. */
 static bool may_finish(const duo_target *target, const duo_sort_task *task) {
     const bool heavy =
-        task->keying.shape.size + task->payload_size > 4 && task->count / 128 >= target->small;
+        task->key.shape.size + task->payload_size > 4 && task->count / 128 >= target->small;
     return target->finish > 0 && digits_of(task) > (heavy ? 2 : 4);
 }
 
@@ -32,7 +32,7 @@ void duo_plan_sort(duo_planner *planner, const duo_sort_task *task) {
     const duo_target *target = &planner->device->target;
     const size_t word_size = duo_word_size(task->payload_size);
     duo_route route = {.variant = {.kind = DUO_PROGRAM_MERGE,
-                                   .key = task->keying.shape,
+                                   .key = task->key.shape,
                                    .word_size = (unsigned)word_size,
                                    .words = (unsigned)(task->payload_size / word_size)}};
     if (task->segment_count > 0) {
@@ -54,7 +54,7 @@ static duo_step first_step(const duo_planner *planner, const duo_program *progra
         .program = program,
         .arrays = {task->keys, task->keys_out, task->payload, task->payload_out},
         .args.sort = {
-            .order = task->keying.order,
+            .order = task->key.order,
             .count = task->count,
             .keys_at = {task->keys.offset, task->keys_out.offset},
             .payload_at = {task->payload.offset, task->payload_out.offset},
@@ -69,12 +69,12 @@ static duo_step first_step(const duo_planner *planner, const duo_program *progra
 
 /* Not for a lone launch, which needs none: each buffer argument adds to its time. */
 static void add_spare_side(duo_planner *planner, const duo_sort_task *task, duo_step *step) {
-    step->arrays[SCRATCH] = duo_take_scratch(planner, task->count * task->keying.shape.size);
-    step->arrays[PAYLOAD_SPARE] = task->payload_spare.memory || task->payload_size == 0
-                                      ? task->payload_spare
+    step->arrays[SCRATCH] = duo_take_scratch(planner, task->count * task->key.shape.size);
+    step->arrays[PAYLOAD_SPARE] = task->payload_alternate.memory || task->payload_size == 0
+                                      ? task->payload_alternate
                                       : duo_take_scratch(planner, task->count * task->payload_size);
-    step->args.sort.keys_at[SIDE_SPARE] = step->arrays[SCRATCH].offset;
-    step->args.sort.payload_at[SIDE_SPARE] = step->arrays[PAYLOAD_SPARE].offset;
+    step->args.sort.keys_at[BUFFER_ALTERNATE] = step->arrays[SCRATCH].offset;
+    step->args.sort.payload_at[BUFFER_ALTERNATE] = step->arrays[PAYLOAD_SPARE].offset;
 }
 
 static void launch(duo_planner *planner, duo_step *step, duo_kernel_id kernel, size_t groups) {
@@ -121,13 +121,13 @@ static void plan_merges(duo_planner *planner, const duo_sort_task *task, duo_ste
     }
 
     const size_t groups = duo_divide_up(count, duo_min(shape->group, MERGE_SHARE));
-    args->from = SIDE_INPUT;
+    args->from = BUFFER_INPUT;
     args->run_length = (uint32_t)chunk_for(count, merges);
-    args->to = merges % 2 == 0 ? SIDE_OUTPUT : SIDE_SPARE;
+    args->to = merges % 2 == 0 ? BUFFER_OUTPUT : BUFFER_ALTERNATE;
     launch(planner, step, DUO_SORT_CHUNKS, groups);
     for (unsigned i = 0; i < merges; i++) {
         args->from = args->to;
-        args->to = args->from == SIDE_SPARE ? SIDE_OUTPUT : SIDE_SPARE;
+        args->to = args->from == BUFFER_ALTERNATE ? BUFFER_OUTPUT : BUFFER_ALTERNATE;
         launch(planner, step, DUO_MERGE_RUNS, groups);
         args->run_length *= MERGE_WAYS;
     }
@@ -144,7 +144,7 @@ typedef struct {
 static stage measure_passes(const duo_planner *planner, const duo_sort_task *task,
                             const duo_shape *shape) {
     const size_t row_size = RADIX * sizeof(cl_uint);
-    const size_t data_size = task->count * (task->keying.shape.size + task->payload_size);
+    const size_t data_size = task->count * (task->key.shape.size + task->payload_size);
     const size_t tiles = tiles_of(task, shape);
     /* A span's counts have 32 bits, and their table is to stay small beside the data. */
     const size_t spans =
@@ -161,15 +161,15 @@ static stage measure_finish(const duo_planner *planner, size_t count, const duo_
 }
 
 static void plan_survey(duo_planner *planner, const duo_sort_task *task, duo_step *step) {
-    const size_t key_size = task->keying.shape.key_size;
+    const size_t key_size = task->key.shape.key_size;
     if (planner->sequence->clean_digits < key_size) {
         launch(planner, step, DUO_RESET, 1);
         planner->sequence->clean_digits = (unsigned)key_size;
     }
     const size_t block = (size_t)step->program->shape.group * SURVEY_ITEM_BYTES;
-    const size_t surveyors = duo_min(duo_divide_up(task->count * task->keying.shape.size, block),
+    const size_t surveyors = duo_min(duo_divide_up(task->count * task->key.shape.size, block),
                                      (size_t)planner->device->facts.units * SURVEY_RESIDENT);
-    launch(planner, step, DUO_SURVEY,
+    launch(planner, step, DUO_HISTOGRAM,
            digits_of(task) + duo_max(surveyors, task->count / INT32_MAX + 1));
     launch(planner, step, DUO_SCHEDULE, key_size + 1);
 }
@@ -191,7 +191,7 @@ static void plan_radix(duo_planner *planner, const duo_sort_task *task, const du
     /* A slot may have to copy: after an odd number of passes in place, or after none. */
     const size_t slots = duo_max(args->in_place ? duo_round_up(args->digits, 2) : args->digits, 1);
     args->spans = (uint32_t)passes.spans;
-    for (args->slot = 0; args->slot < slots; args->slot++) {
+    for (args->pass = 0; args->pass < slots; args->pass++) {
         if (shape->lookback == 0) {
             launch(planner, step, DUO_COUNT_SPANS, passes.spans);
         }
@@ -202,8 +202,8 @@ static void plan_radix(duo_planner *planner, const duo_sort_task *task, const du
         step->program = finisher;
         args->spans = (uint32_t)finish.spans;
         launch(planner, step, DUO_CUT_SPANS, finish.spans);
-        launch(planner, step, DUO_SORT_SPANS, finish.spans);
-        launch(planner, step, DUO_SORT_LEFTOVERS, finish.spans);
+        launch(planner, step, DUO_LOCAL_SORT, finish.spans);
+        launch(planner, step, DUO_SORT_DEFERRED, finish.spans);
     }
 }
 
@@ -222,15 +222,15 @@ static void plan_segments(duo_planner *planner, const duo_sort_task *task, duo_s
     add_spare_side(planner, task, step);
     step->arrays[SCRATCH + 1] = task->offsets;
 
-    launch(planner, step, DUO_SORT_PIECES, groups);
-    for (args->slot = 0; args->slot < duo_bit_width(pieces - 1); args->slot++) {
-        launch(planner, step, DUO_MERGE_PIECES, groups);
+    launch(planner, step, DUO_SORT_BATCHES, groups);
+    for (args->pass = 0; args->pass < duo_bit_width(pieces - 1); args->pass++) {
+        launch(planner, step, DUO_MERGE_BATCHES, groups);
     }
 }
 
 void duo_plan_route(duo_planner *planner, duo_route route, const duo_sort_task *task) {
     duo_variant finishing = route.variant;
-    finishing.kind = DUO_PROGRAM_FINISH;
+    finishing.kind = DUO_PROGRAM_LOCAL_SORT;
     const duo_program *program = duo_need_program(planner, &route.variant);
     const duo_program *finisher = route.finishes ? duo_need_program(planner, &finishing) : NULL;
     if (planner->status != DUOSORT_OK) {

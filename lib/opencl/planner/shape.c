@@ -88,7 +88,7 @@ duosort_status duo_fit_shape(const duo_target *target, const duo_variant *varian
         shape->batch_rows = odd_rows(target->finish > 0 ? target->finish : 7,
                                      local_size - group_overhead(shape) - 1280,
                                      group * duo_max(staged, sizeof(cl_ulong)));
-    } else if (variant->kind == DUO_PROGRAM_UTILITY) {
+    } else if (variant->kind == DUO_PROGRAM_OPS) {
         /* It has no use for lanes, only for what comes with PTX: prefetches and a register limit.
          */
         shape->layer = shape->layer == DUO_LAYER_PTX ? DUO_LAYER_PTX : DUO_LAYER_LOCAL;

@@ -7,9 +7,9 @@
 typedef enum {
     DUO_PROGRAM_MERGE,
     DUO_PROGRAM_RADIX,
-    DUO_PROGRAM_FINISH, /* the radix route's second, which has a register limit of its own */
+    DUO_PROGRAM_LOCAL_SORT, /* the radix route's second, which has a register limit of its own */
     DUO_PROGRAM_SEGMENTS,
-    DUO_PROGRAM_UTILITY
+    DUO_PROGRAM_OPS
 } duo_program_kind;
 
 /* Where a key lies in what is moved as one: itself, or a record of one word. */

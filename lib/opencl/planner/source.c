@@ -28,14 +28,14 @@ static void list_files(const duo_variant *variant, unsigned layer, duo_source *s
         [DUO_PROGRAM_RADIX] = {group_group_cl, group_arrays_cl, radix_look_back_cl, radix_rank_cl,
                                radix_write_cl, radix_tile_cl, radix_count_cl, radix_passes_cl,
                                radix_histogram_cl, radix_schedule_cl},
-        [DUO_PROGRAM_FINISH] = {group_group_cl, group_arrays_cl, radix_look_back_cl, radix_rank_cl,
-                                radix_write_cl, radix_tile_cl, radix_count_cl, group_batch_cl,
-                                radix_local_sort_cl},
+        [DUO_PROGRAM_LOCAL_SORT] = {group_group_cl, group_arrays_cl, radix_look_back_cl,
+                                    radix_rank_cl, radix_write_cl, radix_tile_cl, radix_count_cl,
+                                    group_batch_cl, radix_local_sort_cl},
         [DUO_PROGRAM_SEGMENTS] = {group_group_cl, group_arrays_cl, group_batch_cl,
                                   segments_block_merge_cl, segments_offsets_cl,
                                   segments_segments_cl},
-        [DUO_PROGRAM_UTILITY] = {common_ops_args_h, ops_words_cl, ops_column_cl, ops_reorder_cl,
-                                 ops_scan_cl, ops_search_cl, ops_bounds_cl, ops_top_cl},
+        [DUO_PROGRAM_OPS] = {common_ops_args_h, ops_words_cl, ops_column_cl, ops_reorder_cl,
+                             ops_scan_cl, ops_search_cl, ops_bounds_cl, ops_top_cl},
     };
     source->file_count = 0;
     add_files(source, prelude);
@@ -76,7 +76,7 @@ static void specialise(const duo_device *device, const duo_variant *variant, con
     }
     add_number(source, "-DTILE_ROWS", shape->tile_rows);
     add_number(source, "-DBATCH_ROWS", shape->batch_rows);
-    if (variant->kind <= DUO_PROGRAM_FINISH) {
+    if (variant->kind <= DUO_PROGRAM_LOCAL_SORT) {
         add_number(source, "-DCOPIES", shape->copies);
         add_number(source, "-DATOMIC_RANK", device->target.rank == DUO_RANK_ATOMIC);
         add_number(source, "-DLOOKBACK", shape->lookback);

@@ -2,7 +2,7 @@
 
 enum { UTILITY_RESIDENT = 32 }; /* work-groups to a compute unit, where they take turns at items */
 
-char duo_the_scratch;
+char duo_scratch_placeholder;
 
 duo_planner duo_start_planning(duo_device *device, duo_purpose purpose, const duo_format *format,
                                unsigned clean_digits, duo_sequence *sequence) {
@@ -17,7 +17,7 @@ duo_planner duo_start_planning(duo_device *device, duo_purpose purpose, const du
 }
 
 duo_array duo_take_scratch(duo_planner *planner, size_t size) {
-    const duo_array array = {&duo_the_scratch, duo_reserve(&planner->taken, size)};
+    const duo_array array = {&duo_scratch_placeholder, duo_reserve(&planner->taken, size)};
     planner->sequence->scratch_size = duo_max(planner->sequence->scratch_size, planner->taken);
     return array;
 }
@@ -34,7 +34,7 @@ const duo_program *duo_need_program(duo_planner *planner, const duo_variant *var
 
 static const duo_program *need_utilities(duo_planner *planner) {
     static const duo_variant variant = {
-        .kind = DUO_PROGRAM_UTILITY, .key = {8, 8, 0, false}, .word_size = 1};
+        .kind = DUO_PROGRAM_OPS, .key = {8, 8, 0, false}, .word_size = 1};
     const duo_program *program = duo_need_program(planner, &variant);
     if (program && planner->purpose == DUO_TO_RUN && !duo_is_trusted(program)) {
         planner->status =
@@ -44,7 +44,7 @@ static const duo_program *need_utilities(duo_planner *planner) {
     return planner->status == DUOSORT_OK ? program : NULL;
 }
 
-const duo_shape *duo_need_utilities(duo_planner *planner) {
+const duo_shape *duo_ops_shape(duo_planner *planner) {
     const duo_program *program = need_utilities(planner);
     return program ? &program->shape : NULL;
 }
@@ -55,7 +55,7 @@ void duo_add_step(duo_planner *planner, const duo_step *step) {
     }
 }
 
-void duo_add_utility(duo_planner *planner, size_t items, duo_step step) {
+void duo_add_ops_step(duo_planner *planner, size_t items, duo_step step) {
     if ((items == 0 && step.groups == 0) || !(step.program = need_utilities(planner))) {
         return;
     }

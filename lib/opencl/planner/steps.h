@@ -8,9 +8,9 @@
 #include "lib/opencl/runtime/programs.h"
 
 enum {
-    DUO_MOST_ARRAYS = 7,
-    DUO_MOST_SORT_STEPS = 3 + 2 * MAX_DIGITS + 3, /* survey, passes, finish */
-    DUO_MOST_STEPS = 2 * DUO_MOST_SORT_STEPS + 20 /* a top-k, or the most merges of segments */
+    DUO_MAX_KERNEL_ARRAYS = 7,
+    DUO_MAX_SORT_STEPS = 3 + 2 * MAX_DIGITS + 3, /* survey, passes, finish */
+    DUO_MAX_STEPS = 2 * DUO_MAX_SORT_STEPS + 20  /* a top-k, or the most merges of segments */
 };
 
 /* A kernel takes the arrays' buffers and then `args`. A utility kernel takes each one's offset too;
@@ -18,7 +18,7 @@ enum {
 typedef struct {
     duo_kernel_id kernel;
     size_t groups;
-    duo_array arrays[DUO_MOST_ARRAYS];
+    duo_array arrays[DUO_MAX_KERNEL_ARRAYS];
     union {
         sort_args sort;
         column_args column;
@@ -31,14 +31,14 @@ typedef struct {
 } duo_step;
 
 typedef struct {
-    duo_step steps[DUO_MOST_STEPS];
+    duo_step steps[DUO_MAX_STEPS];
     size_t length;
     size_t scratch_size;
     unsigned clean_digits; /* see duo_planner */
 } duo_sequence;
 
 /* Stands for the plan's scratch in a step, as that may still have to grow. */
-extern char duo_the_scratch;
+extern char duo_scratch_placeholder;
 
 typedef enum {
     DUO_TO_RUN,     /* build programs, and put new ones through their self-check */
@@ -69,13 +69,13 @@ duo_array duo_take_scratch(duo_planner *planner, size_t size);
 const duo_program *duo_need_program(duo_planner *planner, const duo_variant *variant);
 
 /* The shape of the utility program, or NULL on failure. */
-const duo_shape *duo_need_utilities(duo_planner *planner);
+const duo_shape *duo_ops_shape(duo_planner *planner);
 
 void duo_add_step(duo_planner *planner, const duo_step *step);
 
 /* Unless the step names its work-groups, it gets enough for so many work-items; and with none of
  * those it is left out. */
-void duo_add_utility(duo_planner *planner, size_t items, duo_step step);
+void duo_add_ops_step(duo_planner *planner, size_t items, duo_step step);
 
 /* The widest word, up to 8 bytes, that an element of this size consists of. An absent one gets
  * the narrowest, so as to take no room from the keys in a tile. */
@@ -89,17 +89,17 @@ typedef struct {
     key_order order;
     unsigned radix_bits;
     duo_key_shape shape;
-} duo_keying;
+} duo_key_format;
 
 typedef struct {
-    duo_keying keying;
+    duo_key_format key;
     size_t count;
     duo_array keys;
     duo_array keys_out;
     size_t payload_size;
     duo_array payload; /* absent: each key's position plus index_base */
     duo_array payload_out;
-    duo_array payload_spare; /* optional: an array that may be overwritten instead of scratch */
+    duo_array payload_alternate; /* optional: an array that may be overwritten instead of scratch */
     size_t index_base;
     duo_array offsets;
     size_t offset_size;
@@ -111,7 +111,7 @@ typedef struct {
     bool finishes; /* the passes are followed by the launches of the finish */
 } duo_route;
 
-duo_keying duo_keying_of(const duo_format *format);
+duo_key_format duo_key_format_of(const duo_format *format);
 
 void duo_plan_sort(duo_planner *planner, const duo_sort_task *task);
 void duo_plan_route(duo_planner *planner, duo_route route, const duo_sort_task *task);

@@ -17,7 +17,7 @@ duosort_status duo_device_describe_nth(size_t index, duosort_device_info *info) 
 void duo_device_describe(const duo_device *device, duosort_device_info *info) {}
 
 duosort_status duo_open_devices(const duo_device_settings *settings, bool gpus_only,
-                                duo_device *devices[DUO_MOST_DEVICES], size_t *count) {
+                                duo_device *devices[DUO_MAX_DEVICES], size_t *count) {
     return absent();
 }
 
@@ -37,14 +37,15 @@ duosort_status duo_device_plan_create(duo_device *device, duo_device_plan **plan
 
 void duo_device_plan_destroy(duo_device_plan *plan) {}
 
-duosort_status duo_device_prepare(duo_device_plan *plan, const duo_format *format, duo_demand most,
-                                  bool host_arrays) {
+duosort_status duo_device_prepare(duo_device_plan *plan, const duo_format *format,
+                                  duo_workload most, bool host_arrays) {
     return absent();
 }
 
 bool duo_device_is_ready(duo_device *device, const duo_job *job) { return false; }
 
-duosort_status duo_device_outline(duo_device_plan *plan, const duo_job *job, duo_outline *outline) {
+duosort_status duo_device_outline(duo_device_plan *plan, const duo_job *job,
+                                  duo_outline *outline) {
     return absent();
 }
 

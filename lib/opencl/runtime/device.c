@@ -108,14 +108,14 @@ static duosort_status open_device(const duo_device_facts *facts,
 }
 
 duosort_status duo_open_devices(const duo_device_settings *settings, bool gpus_only,
-                                duo_device *devices[DUO_MOST_DEVICES], size_t *count) {
+                                duo_device *devices[DUO_MAX_DEVICES], size_t *count) {
     const duo_device_facts *all;
     size_t all_count;
     uint64_t chosen;
     DUO_TRY(duo_list_devices(&all, &all_count));
     DUO_TRY(duo_choose_devices(settings->selector, all, all_count, &chosen));
     duosort_status status = DUOSORT_OK;
-    for (*count = 0; chosen != 0 && *count < DUO_MOST_DEVICES && status == DUOSORT_OK;
+    for (*count = 0; chosen != 0 && *count < DUO_MAX_DEVICES && status == DUOSORT_OK;
          chosen &= chosen - 1) {
         const duo_device_facts *facts = &all[__builtin_ctzll(chosen)];
         status = gpus_only && !facts->is_gpu

@@ -7,10 +7,11 @@ static duosort_status launch(const duo_device_plan *plan, const duo_step *step,
     const duo_kernel_facts *facts = &duo_kernels[step->kernel];
     cl_uint next = 0;
     for (const duo_array *array = step->arrays; array < step->arrays + facts->arrays; array++) {
-        cl_mem buffer = array->memory == &duo_the_scratch ? plan->scratch.memory : array->memory;
+        cl_mem buffer =
+            array->memory == &duo_scratch_placeholder ? plan->scratch.memory : array->memory;
         const cl_ulong offset = array->offset;
         DUO_TRY(DUO_CL_CALL(SetKernelArg, kernel, next++, sizeof(cl_mem), &buffer));
-        if (facts->program == DUO_PROGRAM_UTILITY) {
+        if (facts->program == DUO_PROGRAM_OPS) {
             DUO_TRY(DUO_CL_CALL(SetKernelArg, kernel, next++, sizeof offset, &offset));
         }
     }
@@ -29,15 +30,15 @@ static void log_step(const duo_step *step, cl_command_queue queue, double start)
             (duo_seconds() - start) * 1e6);
 }
 
-void duo_release_tail(duo_tail *tail) {
+void duo_release_tail(duo_last_command *tail) {
     if (tail->event) {
         duo_cl.ReleaseEvent(tail->event);
         duo_cl.ReleaseCommandQueue(tail->queue);
     }
-    *tail = (duo_tail){0};
+    *tail = (duo_last_command){0};
 }
 
-static void move_tail(duo_tail *tail, cl_command_queue queue, cl_event event) {
+static void move_tail(duo_last_command *tail, cl_command_queue queue, cl_event event) {
     /* Releasing a queue flushes it, which takes as long as a small sort's kernel. */
     if (tail->queue == queue) {
         duo_cl.ReleaseEvent(tail->event);
@@ -45,12 +46,12 @@ static void move_tail(duo_tail *tail, cl_command_queue queue, cl_event event) {
         duo_cl.RetainCommandQueue(queue);
         duo_release_tail(tail);
     }
-    *tail = (duo_tail){event, queue};
+    *tail = (duo_last_command){event, queue};
 }
 
 /* Enqueues a marker, and makes it the tail. */
 static duosort_status mark(cl_command_queue queue, cl_uint wait_count, const cl_event *wait_list,
-                           duo_tail *tail) {
+                           duo_last_command *tail) {
     cl_event event;
     DUO_TRY(DUO_CL_CALL(EnqueueMarkerWithWaitList, queue, wait_count, wait_list, &event));
     move_tail(tail, queue, event);
@@ -58,7 +59,7 @@ static duosort_status mark(cl_command_queue queue, cl_uint wait_count, const cl_
 }
 
 /* A tail that failed, as when the caller cancels a user event, would fail every later sort. */
-static void forget_finished_tail(duo_tail *tail) {
+static void forget_finished_tail(duo_last_command *tail) {
     cl_int state = CL_QUEUED;
     duo_cl.GetEventInfo(tail->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
     if (state <= CL_COMPLETE) {
@@ -67,7 +68,7 @@ static void forget_finished_tail(duo_tail *tail) {
 }
 
 /* Gives the first step its wait list: the caller's, the tail, or a marker that joins the two. */
-static duosort_status order_start(duo_submission *first, bool in_order, duo_tail *tail) {
+static duosort_status order_start(duo_submission *first, bool in_order, duo_last_command *tail) {
     if (tail->event && !(in_order && tail->queue == first->queue)) {
         forget_finished_tail(tail);
     }
@@ -93,7 +94,7 @@ static duosort_status order_start(duo_submission *first, bool in_order, duo_tail
 
 static duosort_status launch_all(duo_device_plan *plan, const duo_sequence *sequence,
                                  duo_submission next, bool in_order) {
-    duo_tail *tail = &plan->tail;
+    duo_last_command *tail = &plan->tail;
     /* Events are slow, so on an in-order queue only the last step has one, and only if the caller
      * or the next user of the scratch needs it. */
     const bool ends_with_event = next.event || sequence->scratch_size > 0;
@@ -124,7 +125,7 @@ static duosort_status launch_all(duo_device_plan *plan, const duo_sequence *sequ
 
 duosort_status duo_submit(duo_device_plan *plan, const duo_sequence *sequence,
                           const duo_submission *submission) {
-    duo_tail *tail = &plan->tail;
+    duo_last_command *tail = &plan->tail;
     cl_command_queue_properties properties;
     DUO_TRY(DUO_CL_CALL(GetCommandQueueInfo, submission->queue, CL_QUEUE_PROPERTIES,
                         sizeof properties, &properties, NULL));

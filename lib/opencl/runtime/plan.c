@@ -36,14 +36,14 @@ void duo_device_plan_destroy(duo_device_plan *plan) {
         duo_release_kernels(set->kernels);
         free(set);
     }
-    for (size_t i = 0; i < DUO_MOST_DEVICES; i++) {
+    for (size_t i = 0; i < DUO_MAX_DEVICES; i++) {
         duo_device_plan_destroy(plan->helpers[i]);
     }
     for (size_t i = 0; i < DUO_PIECE_BUFFERS; i++) {
         duo_release_buffer(&plan->piece[i]);
     }
     duo_release_buffer(&plan->scratch);
-    duo_release_mirrors(plan);
+    duo_release_device_arrays(plan);
     duo_release_tail(&plan->tail);
     duo_cl.ReleaseCommandQueue(plan->queue);
     free(plan);
@@ -68,7 +68,7 @@ duosort_status duo_grow_buffer(const duo_device_plan *plan, const char *name, du
     if (size <= buffer->size) {
         return DUOSORT_OK;
     }
-    DUO_TRY(plan->is_exam ? DUOSORT_OK : duo_check_memory(plan->device, name, size));
+    DUO_TRY(plan->is_self_check ? DUOSORT_OK : duo_check_memory(plan->device, name, size));
     duo_release_buffer(buffer);
     const duosort_status status = allocate(plan, buffer, size);
     if (status != DUOSORT_OK) {
@@ -119,7 +119,7 @@ duosort_status duo_equip(duo_device_plan *plan, const duo_sequence *sequence) {
 /* ---- Jobs ---- */
 
 duosort_status duo_ready(duo_device_plan *plan, duo_purpose purpose, const duo_format *format,
-                         duo_recipe *recipe, const void *context, duo_sequence *sequence) {
+                         duo_plan_function *recipe, const void *context, duo_sequence *sequence) {
     /* New scratch has no clean control block, which changes the steps. */
     for (;;) {
         duo_planner planner =
@@ -161,7 +161,8 @@ bool duo_device_is_ready(duo_device *device, const duo_job *job) {
     return duo_sketch(device, DUO_TO_PEEK, job, &sequence) == DUOSORT_OK;
 }
 
-duosort_status duo_device_outline(duo_device_plan *plan, const duo_job *job, duo_outline *outline) {
+duosort_status duo_device_outline(duo_device_plan *plan, const duo_job *job,
+                                  duo_outline *outline) {
     duo_sequence sequence;
     DUO_TRY(duo_sketch(plan->device, DUO_TO_MEASURE, job, &sequence));
     *outline = (duo_outline){.scratch_size = sequence.scratch_size};

@@ -14,7 +14,7 @@ typedef struct {
     duo_buffer copy;
     duo_buffer staging;
     char *staged; /* where that is mapped */
-} duo_mirror;
+} duo_device_array;
 
 /* A plan's own kernel objects for one program. */
 typedef struct duo_kernel_set {
@@ -27,9 +27,9 @@ typedef struct duo_kernel_set {
 typedef struct {
     cl_event event;
     cl_command_queue queue;
-} duo_tail;
+} duo_last_command;
 
-enum { DUO_PIECE_KEYS, DUO_PIECE_INDICES, DUO_PIECE_PLACES, DUO_PIECE_BUFFERS };
+enum { DUO_PIECE_KEYS, DUO_PIECE_INDICES, DUO_PIECE_RANKS, DUO_PIECE_BUFFERS };
 
 struct duo_device_plan {
     duo_device *device;
@@ -38,12 +38,12 @@ struct duo_device_plan {
     duo_buffer scratch;
     unsigned clean_digits; /* see duo_start_planning */
     uint32_t calls;
-    bool is_exam; /* a self-check, whose little memory the limit does not apply to */
-    duo_tail tail;
-    duo_mirror mirrors[DUO_ROLES];
+    bool is_self_check; /* a self-check, whose little memory the limit does not apply to */
+    duo_last_command tail;
+    duo_device_array device_arrays[DUO_ROLES];
 
     /* A sort on several queues has a plan for each, which holds that queue's piece. */
-    duo_device_plan *helpers[DUO_MOST_DEVICES];
+    duo_device_plan *helpers[DUO_MAX_DEVICES];
     duo_buffer piece[DUO_PIECE_BUFFERS];
 };
 
@@ -60,11 +60,11 @@ duosort_status duo_grow_device_scratch(duo_device_plan *plan, size_t size);
 duosort_status duo_equip(duo_device_plan *plan, const duo_sequence *sequence);
 
 /* Adds steps to a planner. */
-typedef void duo_recipe(duo_planner *planner, const void *context);
+typedef void duo_plan_function(duo_planner *planner, const void *context);
 
 /* Plans a recipe, and gives the plan all that it lacks to run it. */
 duosort_status duo_ready(duo_device_plan *plan, duo_purpose purpose, const duo_format *format,
-                         duo_recipe *recipe, const void *context, duo_sequence *sequence);
+                         duo_plan_function *recipe, const void *context, duo_sequence *sequence);
 
 duosort_status duo_ready_job(duo_device_plan *plan, const duo_job *job, duo_sequence *sequence);
 
@@ -85,10 +85,10 @@ duosort_status duo_submit(duo_device_plan *plan, const duo_sequence *sequence,
 /* Submits to the plan's own queue, and waits. */
 duosort_status duo_submit_and_wait(duo_device_plan *plan, const duo_sequence *sequence);
 
-void duo_release_tail(duo_tail *tail);
+void duo_release_tail(duo_last_command *tail);
 
 /* ---- transfer.c ---- */
 
-void duo_release_mirrors(duo_device_plan *plan);
+void duo_release_device_arrays(duo_device_plan *plan);
 
 #endif

@@ -10,7 +10,7 @@ static duosort_status cover(duo_device *device, duo_device_plan *plan, const duo
     return plan ? duo_equip(plan, &sequence) : DUOSORT_OK;
 }
 
-static bool is_possible(const duo_format *format, duo_demand demand, duo_demand most) {
+static bool is_possible(const duo_format *format, duo_workload demand, duo_workload most) {
     const bool has_output = !format->keep_keys || format->value_size > 0 || demand.permutation ||
                             demand.inverse || demand.top;
     return has_output && demand.permutation <= most.permutation && demand.inverse <= most.inverse &&
@@ -20,7 +20,7 @@ static bool is_possible(const duo_format *format, duo_demand demand, duo_demand 
 
 /* Covers jobs that between them need every program, and as much scratch, as any within `most`. */
 static duosort_status cover_all(duo_device *device, duo_device_plan *plan, const duo_format *format,
-                                duo_demand most, size_t *scratch_size) {
+                                duo_workload most, size_t *scratch_size) {
     *scratch_size = 0;
     if (most.count == 0) {
         return DUOSORT_OK;
@@ -33,8 +33,8 @@ static duosort_status cover_all(duo_device *device, duo_device_plan *plan, const
     const size_t counts[] = {device->target.small, device->target.wide - 1, UINT32_MAX, most.count};
     for (size_t i = 0; i < DUO_LENGTH(counts); i++) {
         for (unsigned choice = 0; choice < 16; choice++) {
-            const duo_demand demand = {duo_min(counts[i], most.count), choice & 1, choice & 2,
-                                       choice & 4, choice & 8};
+            const duo_workload demand = {duo_min(counts[i], most.count), choice & 1, choice & 2,
+                                         choice & 4, choice & 8};
             const duo_job job = duo_model_job(format, demand);
             DUO_TRY(is_possible(format, demand, most) ? cover(device, plan, &job, scratch_size)
                                                       : DUOSORT_OK);
@@ -44,12 +44,12 @@ static duosort_status cover_all(duo_device *device, duo_device_plan *plan, const
 }
 
 duosort_status duo_device_scratch_size(duo_device *device, const duo_format *format,
-                                       duo_demand most, size_t *bytes) {
+                                       duo_workload most, size_t *bytes) {
     return cover_all(device, NULL, format, most, bytes);
 }
 
-duosort_status duo_device_prepare(duo_device_plan *plan, const duo_format *format, duo_demand most,
-                                  bool host_arrays) {
+duosort_status duo_device_prepare(duo_device_plan *plan, const duo_format *format,
+                                  duo_workload most, bool host_arrays) {
     /* Before anything is built, so that a hopeless count is refused at once. */
     const size_t data = most.count * (format->record_size + format->value_size);
     if (host_arrays && !duo_has_room(plan->device, data, data)) {

@@ -25,12 +25,12 @@ typedef struct {
 } exam;
 
 /* Ascending for integers, and for floats in total order, which these keys are never NaN in. */
-static duo_keying keying_for(const duo_variant *variant) {
+static duo_key_format key_format_for(const duo_variant *variant) {
     const unsigned bits = 8 * variant->key.key_size;
     const uint64_t all = UINT64_MAX >> (64 - bits);
     const key_order order = {
         .compared = all, .nan_above = all, .last_key = all >> variant->key.is_float};
-    return (duo_keying){order, bits, variant->key};
+    return (duo_key_format){order, bits, variant->key};
 }
 
 /* Fills `count` elements from `first` on, which is a multiple of 3 long. Hosts are little-endian
@@ -59,7 +59,7 @@ static void exam_recipe(duo_planner *planner, const void *context) {
     const duo_variant *variant = &test->route.variant;
     const duo_array keys = {test->buffer, 0};
     const duo_array payload = {test->payload_size > 0 ? test->buffer : NULL, test->payload};
-    if (variant->kind == DUO_PROGRAM_UTILITY) {
+    if (variant->kind == DUO_PROGRAM_OPS) {
         const duo_device_indexing by = {
             {test->buffer, test->places}, 4, 0, test->count, test->count};
         const duo_array scattered = {test->buffer, test->scattered};
@@ -68,7 +68,7 @@ static void exam_recipe(duo_planner *planner, const void *context) {
         return;
     }
     duo_plan_route(planner, test->route,
-                   &(duo_sort_task){.keying = keying_for(variant),
+                   &(duo_sort_task){.key = key_format_for(variant),
                                     .count = test->count,
                                     .keys = keys,
                                     .keys_out = keys,
@@ -132,7 +132,7 @@ duosort_status duo_self_check(duo_device *device, duo_route route, const duo_sha
     duo_device_plan *plan = NULL;
     duosort_status status = duo_device_plan_create(device, &plan);
     if (status == DUOSORT_OK) {
-        plan->is_exam = true;
+        plan->is_self_check = true;
         status = sit(plan, &test, images, images + test.size);
     }
     duo_device_plan_destroy(plan);

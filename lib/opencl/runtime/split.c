@@ -8,8 +8,8 @@ typedef struct {
     size_t index_size;
     size_t ways;
     const cl_command_queue *queues;
-    duo_device_plan *plans[DUO_MOST_DEVICES];
-    size_t starts[DUO_MOST_DEVICES + 1];
+    duo_device_plan *plans[DUO_MAX_DEVICES];
+    size_t starts[DUO_MAX_DEVICES + 1];
 } split;
 
 typedef struct {
@@ -33,14 +33,15 @@ static void sort_piece(duo_planner *planner, const void *context) {
     duo_array records = all->job->arrays[DUO_KEYS];
     records.offset += all->starts[way] * format->record_size;
     duo_plan_extract(planner, format, records, keys, length_of(all, way));
-    duo_plan_sort(planner, &(duo_sort_task){.keying = duo_keying_of(format),
-                                            .count = length_of(all, way),
-                                            .keys = keys,
-                                            .keys_out = keys,
-                                            .payload_size = all->index_size,
-                                            .payload_out = piece_of(all, way, DUO_PIECE_INDICES),
-                                            .payload_spare = piece_of(all, way, DUO_PIECE_PLACES),
-                                            .index_base = format->index_base + all->starts[way]});
+    duo_plan_sort(planner,
+                  &(duo_sort_task){.key = duo_key_format_of(format),
+                                   .count = length_of(all, way),
+                                   .keys = keys,
+                                   .keys_out = keys,
+                                   .payload_size = all->index_size,
+                                   .payload_out = piece_of(all, way, DUO_PIECE_INDICES),
+                                   .payload_alternate = piece_of(all, way, DUO_PIECE_RANKS),
+                                   .index_base = format->index_base + all->starts[way]});
 }
 
 static void place_piece(duo_planner *planner, const void *context) {
@@ -57,12 +58,12 @@ static void place_piece(duo_planner *planner, const void *context) {
         }
         args.count = length_of(all, other);
         args.is_earlier = other < way;
-        duo_add_utility(planner, args.entries,
-                        (duo_step){.kernel = DUO_ADD_PLACES,
-                                   .arrays = {piece_of(all, other, DUO_PIECE_KEYS),
-                                              piece_of(all, way, DUO_PIECE_KEYS),
-                                              piece_of(all, way, DUO_PIECE_PLACES)},
-                                   .args.search = args});
+        duo_add_ops_step(planner, args.entries,
+                         (duo_step){.kernel = DUO_ADD_RANKS,
+                                    .arrays = {piece_of(all, other, DUO_PIECE_KEYS),
+                                               piece_of(all, way, DUO_PIECE_KEYS),
+                                               piece_of(all, way, DUO_PIECE_RANKS)},
+                                    .args.search = args});
         args.is_first = false;
     }
 }
@@ -74,8 +75,8 @@ static void join_pieces(duo_planner *planner, const void *context) {
                                 ? job->arrays[DUO_PERMUTATION]
                                 : duo_take_scratch(planner, job->count * all->index_size);
     for (size_t way = 0; way < all->ways; way++) {
-        const duo_device_indexing places = {piece_of(all, way, DUO_PIECE_PLACES), all->index_size,
-                                            0, length_of(all, way), job->count};
+        const duo_device_indexing places = {piece_of(all, way, DUO_PIECE_RANKS), all->index_size, 0,
+                                            length_of(all, way), job->count};
         duo_plan_move(planner, DUO_OP_SCATTER, &places, piece_of(all, way, DUO_PIECE_INDICES),
                       order, all->index_size);
     }
@@ -93,7 +94,7 @@ static void only_wait(duo_planner *planner, const void *context) {
 
 /* What one phase ends with, and the next one waits for. */
 typedef struct {
-    cl_event events[DUO_MOST_DEVICES];
+    cl_event events[DUO_MAX_DEVICES];
     cl_uint count;
 } milestone;
 
@@ -104,7 +105,7 @@ static void release_events(milestone *reached) {
 }
 
 /* Runs a recipe on the first `ways` queues. Other queues can only await one that is flushed. */
-static duosort_status run_phase(const split *all, duo_recipe *recipe, size_t ways,
+static duosort_status run_phase(const split *all, duo_plan_function *recipe, size_t ways,
                                 duo_submission how, milestone *reached) {
     for (size_t way = 0; way < ways; way++) {
         duo_sequence sequence;
@@ -125,7 +126,7 @@ static duosort_status run_phase(const split *all, duo_recipe *recipe, size_t way
 
 static duosort_status run_phases(const split *all, bool in_pieces, duo_submission how) {
     const struct {
-        duo_recipe *recipe;
+        duo_plan_function *recipe;
         size_t ways;
     } phases[] = {{sort_piece, all->ways},
                   {place_piece, all->ways},
@@ -168,7 +169,7 @@ static duosort_status find_plan(duo_device_plan *plan, size_t way, split *all) {
 
 /* Queues on one device share its capacity. */
 static duosort_status share_out(split *all) {
-    double capacities[DUO_MOST_DEVICES] = {0};
+    double capacities[DUO_MAX_DEVICES] = {0};
     for (size_t way = 0; way < all->ways; way++) {
         size_t sharers = 0;
         for (size_t other = 0; other < all->ways; other++) {

@@ -3,17 +3,17 @@
 #include "lib/core/threads.h"
 #include "lib/opencl/runtime/plan.h"
 
-enum { LEAST_CHUNK = 1 << 20, MOST_CHUNKS = 32 };
+enum { MIN_CHUNK = 1 << 20, MAX_CHUNKS = 32 };
 
 /* ---- Mirrors ---- */
 
 /* Whatever can work in place does so on the device. */
-static duo_role mirror_of(const duo_job *job, duo_role role) {
+static duo_role device_array_of(const duo_job *job, duo_role role) {
     return duo_may_be_in_place(job->operation, role) ? role + 1 : role;
 }
 
 typedef struct {
-    duo_job job; /* on the mirrors, which are at false addresses until they are allocated */
+    duo_job job; /* on the device_arrays, which are at false addresses until they are allocated */
     size_t sizes[DUO_ROLES];
     size_t total; /* with the scratch */
     size_t largest;
@@ -22,9 +22,9 @@ typedef struct {
 static duosort_status measure(duo_device_plan *plan, const duo_job *job, mirroring *needs) {
     *needs = (mirroring){.job = *job};
     for (duo_role role = 0; role < DUO_ROLES; role++) {
-        const duo_role mirror = mirror_of(job, role);
+        const duo_role mirror = device_array_of(job, role);
         if (job->arrays[role].memory) {
-            needs->job.arrays[role].memory = &plan->mirrors[mirror];
+            needs->job.arrays[role].memory = &plan->device_arrays[mirror];
             needs->sizes[mirror] = duo_max(needs->sizes[mirror], job->sizes[role]);
         }
         needs->total += needs->sizes[role];
@@ -47,7 +47,7 @@ duosort_status duo_device_fits(duo_device_plan *plan, const duo_job *job, bool *
     return DUOSORT_OK;
 }
 
-static void release_staging(const duo_device_plan *plan, duo_mirror *mirror) {
+static void release_staging(const duo_device_plan *plan, duo_device_array *mirror) {
     if (mirror->staged) {
         duo_cl.EnqueueUnmapMemObject(plan->queue, mirror->staging.memory, mirror->staged, 0, NULL,
                                      NULL);
@@ -57,14 +57,15 @@ static void release_staging(const duo_device_plan *plan, duo_mirror *mirror) {
     duo_release_buffer(&mirror->staging);
 }
 
-void duo_release_mirrors(duo_device_plan *plan) {
+void duo_release_device_arrays(duo_device_plan *plan) {
     for (duo_role role = 0; role < DUO_ROLES; role++) {
-        release_staging(plan, &plan->mirrors[role]);
-        duo_release_buffer(&plan->mirrors[role].copy);
+        release_staging(plan, &plan->device_arrays[role]);
+        duo_release_buffer(&plan->device_arrays[role].copy);
     }
 }
 
-static duosort_status grow_staging(const duo_device_plan *plan, duo_mirror *mirror, size_t size) {
+static duosort_status grow_staging(const duo_device_plan *plan, duo_device_array *mirror,
+                                   size_t size) {
     if (size <= mirror->staging.size) {
         return DUOSORT_OK;
     }
@@ -87,10 +88,10 @@ static void make_room(duo_device_plan *plan, const mirroring *needs) {
     size_t total = 0;
     for (duo_role role = 0; role < DUO_ROLES; role++) {
         scratch -= needs->sizes[role];
-        total += duo_max(needs->sizes[role], plan->mirrors[role].copy.size);
+        total += duo_max(needs->sizes[role], plan->device_arrays[role].copy.size);
     }
     if (!duo_has_room(plan->device, total + duo_max(scratch, plan->scratch.size), 0)) {
-        duo_release_mirrors(plan);
+        duo_release_device_arrays(plan);
         duo_release_buffer(&plan->scratch);
         plan->clean_digits = 0;
     }
@@ -101,13 +102,14 @@ static duosort_status allocate(duo_device_plan *plan, const duo_job *job, mirror
     DUO_TRY(duo_check_memory(plan->device, "the operation", needs->total));
     make_room(plan, needs);
     for (duo_role role = 0; role < DUO_ROLES; role++) {
-        duo_mirror *mirror = &plan->mirrors[role];
+        duo_device_array *mirror = &plan->device_arrays[role];
         DUO_TRY(duo_grow_buffer(plan, "an array", &mirror->copy, needs->sizes[role]));
         DUO_TRY(grow_staging(plan, mirror, needs->sizes[role]));
     }
     for (duo_role role = 0; role < DUO_ROLES; role++) {
         needs->job.arrays[role].memory =
-            job->arrays[role].memory ? plan->mirrors[mirror_of(job, role)].copy.memory : NULL;
+            job->arrays[role].memory ? plan->device_arrays[device_array_of(job, role)].copy.memory
+                                     : NULL;
     }
     return DUOSORT_OK;
 }
@@ -121,7 +123,7 @@ typedef struct {
 } transfer;
 
 static size_t chunk_for(size_t size) {
-    return duo_max(duo_round_up(duo_divide_up(size, MOST_CHUNKS), 4096), LEAST_CHUNK);
+    return duo_max(duo_round_up(duo_divide_up(size, MAX_CHUNKS), 4096), MIN_CHUNK);
 }
 
 /* Whether the outputs keep some of their bytes. */
@@ -135,7 +137,7 @@ static bool is_uploaded(const duo_job *job, duo_role role) {
 }
 
 static duosort_status upload(transfer by, duo_role role) {
-    const duo_mirror *mirror = &by.plan->mirrors[mirror_of(by.job, role)];
+    const duo_device_array *mirror = &by.plan->device_arrays[device_array_of(by.job, role)];
     const char *array = by.job->arrays[role].memory;
     const size_t size = by.job->sizes[role];
     for (size_t at = 0, length; at < size; at += length) {
@@ -150,10 +152,10 @@ static duosort_status upload(transfer by, duo_role role) {
 
 /* Brings an output to its staging memory, and if `delivers` on to the caller's array. */
 static duosort_status download(transfer by, duo_role role, bool delivers) {
-    const duo_mirror *mirror = &by.plan->mirrors[role];
+    const duo_device_array *mirror = &by.plan->device_arrays[role];
     const size_t size = by.job->sizes[role];
     const size_t chunk = delivers ? chunk_for(size) : size;
-    cl_event arrivals[MOST_CHUNKS];
+    cl_event arrivals[MAX_CHUNKS];
     size_t enqueued = 0;
     duosort_status status = DUOSORT_OK;
     for (size_t at = 0; at < size && status == DUOSORT_OK; at += chunk) {
@@ -187,8 +189,8 @@ static duosort_status download_all(transfer by) {
     }
     for (duo_role role = 0; role < DUO_ROLES; role++) {
         if (duo_is_output(role) && job->arrays[role].memory && holds_input(job, role)) {
-            duo_copy(job->arrays[role].memory, by.plan->mirrors[role].staged, job->sizes[role],
-                     by.threads);
+            duo_copy(job->arrays[role].memory, by.plan->device_arrays[role].staged,
+                     job->sizes[role], by.threads);
         }
     }
     return DUOSORT_OK;
