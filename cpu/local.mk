@@ -5,12 +5,14 @@ libcore_la_SOURCES += \
 	cpu/leaves/map.h cpu/ops/bounds.c cpu/ops/column.h cpu/ops/merge.c cpu/ops/operations.h \
 	cpu/ops/run.c cpu/ops/scan.c cpu/ops/top.c cpu/sort/counting.c cpu/sort/local_sort.c \
 	cpu/sort/msd.c cpu/sort/msd.h cpu/sort/outputs.c cpu/sort/outputs.h cpu/sort/part.h \
-	cpu/sort/partition.c cpu/sort/reorder.c cpu/sort/reorder.h cpu/sort/sort.c
+	cpu/sort/partition.c cpu/sort/reorder.c cpu/sort/reorder.h cpu/sort/sort.c \
+	cpu/sort/sort.h
 
 leaves = \
 	cpu/leaves/bins-inl.h cpu/leaves/bucket-inl.h cpu/leaves/few-inl.h cpu/leaves/keys-inl.h \
 	cpu/leaves/leaves.h cpu/leaves/leaves32.c cpu/leaves/leaves64.c cpu/leaves/network-inl.h \
-	cpu/leaves/quicksort-inl.h cpu/leaves/workspace-inl.h cpu/simd/vector.h
+	cpu/leaves/quicksort-inl.h cpu/leaves/workspace-inl.h cpu/simd/separations.h \
+	cpu/simd/unroll.h cpu/simd/vector.h
 
 noinst_LTLIBRARIES += libportable.la
 libcore_la_LIBADD = libportable.la

@@ -50,7 +50,8 @@ START_TEST(few_keys_in_place) {
 }
 END_TEST
 
-/* A few keys at every magnitude, and the rest tiny, so that each split leaves one oversized bucket.
+/* A few keys at every magnitude, and the rest tiny, so that each partition leaves one oversized
+ * bucket.
  */
 START_TEST(deepest_recursion) {
     const size_t count = _i ? 200000 : 20000;
@@ -65,7 +66,7 @@ START_TEST(deepest_recursion) {
 }
 END_TEST
 
-START_TEST(ranks_that_differ_only_below_their_tags) {
+START_TEST(radix_keys_that_differ_only_below_their_packed_keys) {
     enum { COUNT = 30000 };
     uint64_t *keys = allocate(COUNT * sizeof *keys);
     make_keys(keys, DUOSORT_U64, COUNT, PATTERN_BITS, 1);
@@ -78,8 +79,8 @@ START_TEST(ranks_that_differ_only_below_their_tags) {
 }
 END_TEST
 
-/* Dense keys are rebuilt from their slots. Runs of equal ones overflow neighbouring slots. */
-START_TEST(bare_keys_with_a_few_full_slots) {
+/* Dense keys are rebuilt from their bins. Runs of equal ones overflow neighbouring bins. */
+START_TEST(bare_keys_with_a_few_full_bins) {
     enum { COUNT = 30000 };
     uint32_t *keys = allocate(COUNT * sizeof *keys);
     make_keys(keys, DUOSORT_U32, COUNT, PATTERN_20_BIT, 1);
@@ -114,8 +115,8 @@ START_TEST(values_need_no_alignment) {
 }
 END_TEST
 
-/* The clumps spread evenly enough to be given slots, and each overflows its own. */
-START_TEST(keys_that_overflow_every_slot) {
+/* The clumps spread evenly enough to be given bins, and each overflows its own. */
+START_TEST(keys_that_overflow_every_bin) {
     enum { COUNT = 300000 };
     uint64_t *keys = allocate(COUNT * sizeof *keys);
     make_keys(keys, DUOSORT_U64, COUNT, PATTERN_BITS, test_seed());
@@ -298,10 +299,10 @@ static void add_tests(void) {
     add_test(every_thread_count, 4);
     add_test(few_keys_in_place, 12);
     add_test(deepest_recursion, 2);
-    add_test(ranks_that_differ_only_below_their_tags, 1);
-    add_test(bare_keys_with_a_few_full_slots, 1);
+    add_test(radix_keys_that_differ_only_below_their_packed_keys, 1);
+    add_test(bare_keys_with_a_few_full_bins, 1);
     add_test(values_need_no_alignment, 1);
-    add_test(keys_that_overflow_every_slot, 2);
+    add_test(keys_that_overflow_every_bin, 2);
     add_test(few_values_that_cannot_be_counted, 2);
     add_test(floats_of_every_magnitude, 10);
     add_test(streamed_outputs, 1);

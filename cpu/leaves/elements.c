@@ -128,7 +128,7 @@ const char *duo_pack(const duo_table *table, bool from_inputs, size_t first, siz
     return room;
 }
 
-void duo_fetch_columns(const duo_table *table, bool from_inputs, size_t first, size_t count) {
+void duo_prefetch_columns(const duo_table *table, bool from_inputs, size_t first, size_t count) {
     for (size_t c = 0; c < table->column_count; c++) {
         const duo_column *column = &table->columns[c];
         const char *start = source_of(column, from_inputs, 0);
@@ -149,7 +149,7 @@ static void write_column(const duo_table *table, size_t c, const char *from, siz
 }
 
 void duo_unpack(const duo_table *table, const char *elements, size_t first, size_t count) {
-    _Alignas(64) char room[DUO_BLOCK * DUO_MOST_ELEMENT];
+    _Alignas(64) char room[DUO_BATCH * DUO_MOST_ELEMENT];
     if (table->column_count == 1) {
         write_column(table, 0, elements, first, count);
     } else if (is_word_pair(table)) {
@@ -165,15 +165,15 @@ void duo_unpack(const duo_table *table, const char *elements, size_t first, size
     }
 }
 
-INLINE void gather_as(char *restrict to, const char *restrict from, const uint32_t *tags,
+INLINE void gather_as(char *restrict to, const char *restrict from, const uint32_t *packed_keys,
                       uint32_t mask, size_t count, size_t size, size_t unit) {
 #pragma GCC unroll 8
     for (size_t i = 0; i < count; i++) {
-        duo_move(to + i * size, from + (tags[i] & mask) * size, size, unit);
+        duo_move(to + i * size, from + (packed_keys[i] & mask) * size, size, unit);
     }
 }
 
-void duo_gather(char *to, const char *from, size_t size, const uint32_t *tags, uint32_t mask,
+void duo_gather(char *to, const char *from, size_t size, const uint32_t *packed_keys, uint32_t mask,
                 size_t count) {
-    DUO_FOR_SIZE(size, gather_as, to, from, tags, mask, count);
+    DUO_FOR_SIZE(size, gather_as, to, from, packed_keys, mask, count);
 }

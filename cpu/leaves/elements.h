@@ -3,23 +3,16 @@
 #ifndef DUOSORT_ELEMENTS_H
 #define DUOSORT_ELEMENTS_H
 
+#include "cpu/simd/unroll.h"
 #include "lib/core/backend.h"
 
 #include <string.h>
 
-/* Given a number, clang unrolls by it before inlining has shown how many rounds there are. */
-#ifdef __clang__
-#pragma clang diagnostic ignored "-Wpass-failed"
-#define UNROLLED _Pragma("clang loop unroll(full)")
-#else
-#define UNROLLED _Pragma("GCC unroll 64")
-#endif
-
 enum {
-    DUO_BLOCK = 256, /* elements that are worked on at a time, to stay in L1 */
+    DUO_BATCH = 256, /* elements that are worked on at a time, to stay in L1 */
     DUO_MOST_ELEMENT = 32,
     DUO_MOST_COLUMNS = 3,
-    DUO_LINE_SIZE = 512
+    DUO_BLOCK_SIZE = 512
 };
 
 typedef struct {
@@ -47,17 +40,17 @@ typedef struct {
     bool streams; /* the outputs are too large for the cache, so they are written past it */
 } duo_table;
 
-/* Elements of one bucket that lie together in the pool. They end where the next piece's start. */
+/* Elements of one bucket that lie together in the pool. They end where the next block's start. */
 typedef struct {
     const char *elements;
     size_t position;
-} duo_piece;
+} duo_block;
 
-/* The pieces that a thread will read next. A leaf fetches them while it computes. */
+/* The blocks that a thread will read next. A leaf prefetches them while it computes. */
 typedef struct {
-    const duo_piece *next;
-    const duo_piece *end;
-    size_t quarters; /* of a line, to fetch at a time: a burst of more than two would stall */
+    const duo_block *next;
+    const duo_block *end;
+    size_t quarters; /* of a block, to prefetch at a time: a burst of more than two would stall */
     size_t offset;
 } duo_upcoming;
 
@@ -71,8 +64,8 @@ INLINE void duo_prefetch(const char *array, size_t offset, size_t size) {
 }
 
 /* Intel's cores seem to take the misses of scattered stores nearly one at a time, unless their
- * lines are asked for beforehand. On AMD's, asking only costs time. */
-INLINE bool duo_stores_need_notice(void) {
+ * cache lines are asked for beforehand. On AMD's, asking only costs time. */
+INLINE bool duo_prefetches_stores(void) {
 #ifdef HAVE_X86_LEAVES
     return __builtin_cpu_is("intel");
 #else
@@ -81,27 +74,27 @@ INLINE bool duo_stores_need_notice(void) {
 }
 
 /* The element may lie past the array. */
-INLINE void duo_give_notice(const void *array, size_t index, size_t size) {
+INLINE void duo_prefetch_element(const void *array, size_t index, size_t size) {
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     __builtin_prefetch((const void *)((uintptr_t)array + index * size));
 }
 
-/* For whoever reads pieces one after another. */
-INLINE void duo_fetch_ahead(const duo_piece *piece, const duo_piece *end) {
-    if (end - piece > 4) {
-        duo_prefetch(piece[4].elements, 0, DUO_LINE_SIZE);
+/* For whoever reads blocks one after another. */
+INLINE void duo_prefetch_ahead(const duo_block *block, const duo_block *end) {
+    if (end - block > 4) {
+        duo_prefetch(block[4].elements, 0, DUO_BLOCK_SIZE);
     }
 }
 
-INLINE void duo_fetch_some(duo_upcoming *upcoming) {
-    enum { QUARTER = DUO_LINE_SIZE / 4 };
+INLINE void duo_prefetch_some(duo_upcoming *upcoming) {
+    enum { QUARTER = DUO_BLOCK_SIZE / 4 };
     if (upcoming->next == upcoming->end) {
         return;
     }
     for (size_t i = 0; i < upcoming->quarters; i++, upcoming->offset += QUARTER) {
         duo_prefetch(upcoming->next->elements, upcoming->offset, QUARTER);
     }
-    upcoming->offset %= DUO_LINE_SIZE;
+    upcoming->offset %= DUO_BLOCK_SIZE;
     upcoming->next += upcoming->offset == 0;
 }
 
@@ -183,13 +176,13 @@ const char *duo_pack(const duo_table *table, bool from_inputs, size_t first, siz
                      char *room);
 
 /* Prefetches what duo_pack will read. */
-void duo_fetch_columns(const duo_table *table, bool from_inputs, size_t first, size_t count);
+void duo_prefetch_columns(const duo_table *table, bool from_inputs, size_t first, size_t count);
 
-/* Writes at most DUO_BLOCK elements to the outputs. */
+/* Writes at most DUO_BATCH elements to the outputs. */
 void duo_unpack(const duo_table *table, const char *elements, size_t first, size_t count);
 
-/* to[i] = from[tags[i] & mask] */
-void duo_gather(char *to, const char *from, size_t size, const uint32_t *tags, uint32_t mask,
+/* to[i] = from[packed keys[i] & mask] */
+void duo_gather(char *to, const char *from, size_t size, const uint32_t *packed_keys, uint32_t mask,
                 size_t count);
 
 /* memcpy past the cache. Before another thread may read the result, call duo_end_streams. */

@@ -1,5 +1,6 @@
 /* Picks the leaves for this processor. */
 #include "cpu/leaves/leaves.h"
+#include "cpu/simd/separations.h"
 #include "lib/core/base.h"
 
 #include <pthread.h>

@@ -6,5 +6,5 @@ typedef double real;
 
 #include "cpu/leaves/few-inl.h"
 
-const duo_leaves LEAVES_NAME(64) = {rank_widely,  survey, classify, bench_size,
-                                    order_bucket, decode, sort_few};
+const duo_leaves LEAVES_NAME(64) = {wide_radix_keys, scan_range, classify, workspace_size,
+                                    order_bucket,    decode,     sort_few};

@@ -1,4 +1,4 @@
-/* A vector quicksort of 32-bit words: slower than the slots, but indifferent to how the words are
+/* A vector quicksort of 32-bit words: slower than the bins, but indifferent to how the words are
  * spread. It need not be stable, as words that tie are interchangeable. */
 #ifndef DUOSORT_QUICKSORT_H
 #define DUOSORT_QUICKSORT_H

@@ -3,9 +3,8 @@
 #ifndef DUOSORT_OPERATIONS_H
 #define DUOSORT_OPERATIONS_H
 
-#include "lib/core/backend.h"
+#include "cpu/sort/sort.h"
 
-duosort_status duo_cpu_sort(duo_cpu_plan *plan, const duo_job *job, unsigned threads);
 duosort_status duo_cpu_top(duo_cpu_plan *plan, const duo_job *job, unsigned threads);
 void duo_cpu_bounds(const duo_job *job, unsigned threads);
 void duo_cpu_search(const duo_job *job, unsigned threads);

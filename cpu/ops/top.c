@@ -22,14 +22,14 @@ static void survey_chunks(const void *context, size_t begin, size_t end, size_t 
     const selection *top = context;
     const duo_format *format = top->job->format;
     const duo_element element = {format, format->record_size, format->key_offset};
-    const size_t block = duo_min(top->chunk, DUO_BLOCK);
+    const size_t block = duo_min(top->chunk, DUO_BATCH);
     const char *keys =
         (char *)top->job->arrays[DUO_KEYS].memory + begin * top->chunk * element.size;
     for (size_t chunk = begin; chunk < end; chunk++) {
         uint64_t lowest = UINT64_MAX;
         for (size_t done = 0; done < top->chunk; done += block, keys += block * element.size) {
             duo_prefetch(keys, 4096, duo_min(block * element.size, 4096));
-            const uint64_t rank = top->leaves->survey(&element, keys, block).lowest;
+            const uint64_t rank = top->leaves->scan_range(&element, keys, block).lowest;
             lowest = rank < lowest ? rank : lowest;
         }
         top->lowest[chunk] = top->sorted_lowest[chunk] = lowest;

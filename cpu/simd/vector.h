@@ -3,7 +3,9 @@
 #ifndef DUOSORT_VECTOR_H
 #define DUOSORT_VECTOR_H
 
-#include "cpu/leaves/leaves.h"
+#include "cpu/simd/separations.h"
+#include "cpu/simd/unroll.h"
+#include "kernels/common/rules.h"
 
 #include <string.h>
 

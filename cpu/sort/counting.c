@@ -3,54 +3,54 @@
 
 #include "lib/core/base.h"
 
-enum { CELL_BITS = 12, CELLS = 1 << CELL_BITS, MOST_VALUES = 512, MOST_PROBES = 16 };
+enum { ENTRY_BITS = 12, ENTRIES = 1 << ENTRY_BITS, MOST_VALUES = 512, MOST_PROBES = 16 };
 
 typedef struct {
     uint64_t key;
-    size_t count; /* 0 in an empty cell */
-} cell;
+    size_t count; /* 0 in an empty entry */
+} entry;
 
 typedef struct {
-    cell cells[CELLS];
+    entry entries[ENTRIES];
     size_t values;
     bool gave_up;
     struct {
-        uint64_t rank;
-        cell run;
+        uint64_t radix_key;
+        entry run;
     } sorted[MOST_VALUES];
-} tally;
+} hash_table;
 
-size_t duo_tally_desk_size(void) { return sizeof(tally); }
+size_t duo_counting_scratch_size(void) { return sizeof(hash_table); }
 
-static void clear(tally *table) {
-    memset(table->cells, 0, sizeof table->cells);
-    table->cells[0].key = 1; /* so that no empty cell holds a key whose home it is */
+static void clear(hash_table *table) {
+    memset(table->entries, 0, sizeof table->entries);
+    table->entries[0].key = 1; /* so that no empty entry holds a key whose home it is */
     table->values = 0;
     table->gave_up = false;
 }
 
 INLINE size_t home_of(uint64_t key) {
-    return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - CELL_BITS);
+    return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - ENTRY_BITS);
 }
 
-static void add(tally *table, uint64_t key, size_t count) {
+static void add(hash_table *table, uint64_t key, size_t count) {
     for (size_t probe = 0; probe < MOST_PROBES; probe++) {
-        cell *found = &table->cells[(home_of(key) + probe) % CELLS];
+        entry *found = &table->entries[(home_of(key) + probe) % ENTRIES];
         if (found->count == 0 || found->key == key) {
             table->values += found->count == 0;
             table->gave_up |= table->values > MOST_VALUES;
-            *found = (cell){key, found->count + count};
+            *found = (entry){key, found->count + count};
             return;
         }
     }
     table->gave_up = true;
 }
 
-INLINE void count_as(tally *table, const char *keys, size_t count, size_t size) {
+INLINE void count_as(hash_table *table, const char *keys, size_t count, size_t size) {
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         const uint64_t key = duo_load(keys + i * size, size);
-        cell *home = &table->cells[home_of(key)];
+        entry *home = &table->entries[home_of(key)];
         if (__builtin_expect(home->key == key, 1)) {
             home->count++;
         } else {
@@ -63,11 +63,11 @@ static void count_share(void *context, size_t thread, unsigned worker) {
     (void)worker;
     const duo_part *part = context;
     const size_t size = part->sort->table.element.size;
-    tally *table = duo_desk_of(part, thread);
+    hash_table *table = duo_scratch_of(part, thread);
     clear(table);
     duo_reader reader;
     duo_open_reader(&reader, &part->sort->table, duo_share_of(part, thread));
-    while (!table->gave_up && duo_read_block(&reader)) {
+    while (!table->gave_up && duo_read_batch(&reader)) {
         if (size == 4) {
             count_as(table, reader.elements, reader.count, 4);
         } else {
@@ -77,24 +77,24 @@ static void count_share(void *context, size_t thread, unsigned worker) {
 }
 
 /* Fails if different keys tie, as the two zeros may: only moving them keeps their order. */
-static bool sort_values(const duo_sort *sort, tally *table) {
+static bool sort_values(const duo_sort *sort, hash_table *table) {
     size_t placed = 0;
-    for (const cell *run = table->cells; run < table->cells + CELLS; run++) {
+    for (const entry *run = table->entries; run < table->entries + ENTRIES; run++) {
         if (run->count == 0) {
             continue;
         }
         char key[sizeof run->key];
-        uint64_t rank;
+        uint64_t radix_key;
         duo_store(key, sort->table.element.size, run->key);
-        sort->leaves->rank(&sort->table.element, key, 1, &rank);
+        sort->leaves->radix_keys(&sort->table.element, key, 1, &radix_key);
         size_t place = placed++;
-        for (; place > 0 && table->sorted[place - 1].rank >= rank; place--) {
-            if (table->sorted[place - 1].rank == rank) {
+        for (; place > 0 && table->sorted[place - 1].radix_key >= radix_key; place--) {
+            if (table->sorted[place - 1].radix_key == radix_key) {
                 return false;
             }
             table->sorted[place] = table->sorted[place - 1];
         }
-        table->sorted[place].rank = rank;
+        table->sorted[place].radix_key = radix_key;
         table->sorted[place].run = *run;
     }
     return true;
@@ -104,31 +104,31 @@ static void write_share(void *context, size_t thread, unsigned worker) {
     (void)worker;
     const duo_part *part = context;
     const size_t size = part->sort->table.element.size;
-    const tally *table = duo_desk_of(part, 0);
-    const duo_stretch share = duo_share_of(part, thread);
+    const hash_table *table = duo_scratch_of(part, 0);
+    const duo_span share = duo_share_of(part, thread);
     size_t position = share.begin;
-    size_t run_end = part->stretch.begin;
+    size_t run_end = part->span.begin;
     for (size_t value = 0; position < share.begin + share.count; value++) {
         run_end += table->sorted[value].run.count;
         const size_t stop = duo_min(run_end, share.begin + share.count);
-        _Alignas(64) char block[DUO_BLOCK * sizeof(uint64_t)];
-        for (size_t i = 0; i < DUO_BLOCK && position + i < stop; i++) {
-            duo_store(block + i * size, size, table->sorted[value].run.key);
+        _Alignas(64) char batch[DUO_BATCH * sizeof(uint64_t)];
+        for (size_t i = 0; i < DUO_BATCH && position + i < stop; i++) {
+            duo_store(batch + i * size, size, table->sorted[value].run.key);
         }
         for (size_t count; position < stop; position += count) {
-            count = duo_min(DUO_BLOCK - position % DUO_BLOCK, stop - position);
-            duo_unpack(&part->sort->table, block, position, count);
+            count = duo_min(DUO_BATCH - position % DUO_BATCH, stop - position);
+            duo_unpack(&part->sort->table, batch, position, count);
         }
     }
     duo_end_streams();
 }
 
-bool duo_sort_by_tally(const duo_part *part, const uint64_t *sample, size_t sample_size) {
+bool duo_sort_by_counting(const duo_part *part, const uint64_t *sample, size_t sample_size) {
     const duo_sort *sort = part->sort;
     if (!duo_is_bare(&sort->table.element)) {
         return false;
     }
-    tally *total = duo_desk_of(part, 0);
+    hash_table *total = duo_scratch_of(part, 0);
     const size_t few = duo_min(sample_size / 4, MOST_VALUES / 2);
     clear(total);
     for (size_t i = 0; i < sample_size && total->values <= few; i++) {
@@ -141,11 +141,11 @@ bool duo_sort_by_tally(const duo_part *part, const uint64_t *sample, size_t samp
     duo_part shared = *part;
     duo_run_tasks(part->threads, part->threads, count_share, &shared);
     for (size_t thread = 1; thread < part->threads; thread++) {
-        const tally *theirs = duo_desk_of(part, thread);
+        const hash_table *theirs = duo_scratch_of(part, thread);
         total->gave_up |= theirs->gave_up;
-        for (size_t i = 0; i < CELLS && !total->gave_up; i++) {
-            if (theirs->cells[i].count > 0) {
-                add(total, theirs->cells[i].key, theirs->cells[i].count);
+        for (size_t i = 0; i < ENTRIES && !total->gave_up; i++) {
+            if (theirs->entries[i].count > 0) {
+                add(total, theirs->entries[i].key, theirs->entries[i].count);
             }
         }
     }

@@ -3,7 +3,7 @@
 #include "cpu/leaves/elements.h"
 #include "lib/core/threads.h"
 
-enum { AHEAD = 24 }; /* indices whose elements are being fetched */
+enum { AHEAD = 24 }; /* indices whose elements are being prefetched */
 
 typedef struct {
     duo_indexing by;

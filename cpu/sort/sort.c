@@ -1,5 +1,6 @@
 /* The CPU's sort of a job: decides which columns travel with the keys, and finds them scratch. */
-#include "cpu/ops/operations.h"
+#include "cpu/sort/sort.h"
+
 #include "cpu/sort/msd.h"
 #include "cpu/sort/outputs.h"
 
@@ -50,7 +51,7 @@ static void choose_columns(const duo_job *job, duo_table *table, duo_outputs *ou
     table->streams = job->count * table->element.size > CACHED_BYTES;
 }
 
-/* A part is split again from the outputs, so they must hold its keys or its indices. */
+/* A part is partitioned again from the outputs, so they must hold its keys or its indices. */
 static duo_column *column_needing_scratch(duo_table *table) {
     duo_column *last = &table->columns[table->column_count - 1];
     duo_column *needed = last->input ? &table->columns[0] : last;
@@ -60,8 +61,8 @@ static duo_column *column_needing_scratch(duo_table *table) {
 typedef struct {
     duo_sort sort;
     duo_outputs outputs;
-    duo_column *homeless;
-    size_t homeless_size;
+    duo_column *in_scratch;
+    size_t in_scratch_size;
     size_t scratch_size;
 } arrangement;
 
@@ -84,10 +85,11 @@ static void arrange(const duo_cpu_plan *plan, const duo_job *job, unsigned threa
     choose_columns(job, &sort->table, &all->outputs);
     find_order(all);
 
-    all->homeless = column_needing_scratch(&sort->table);
-    all->homeless_size = all->homeless ? duo_round_up(job->count * all->homeless->width, 256) : 0;
+    all->in_scratch = column_needing_scratch(&sort->table);
+    all->in_scratch_size =
+        all->in_scratch ? duo_round_up(job->count * all->in_scratch->width, 256) : 0;
     all->scratch_size =
-        all->homeless_size + duo_max(duo_msd_arrange(sort, NULL), duo_spare_size(&all->outputs));
+        all->in_scratch_size + duo_max(duo_msd_arrange(sort, NULL), duo_spare_size(&all->outputs));
 }
 
 duosort_status duo_cpu_sort(duo_cpu_plan *plan, const duo_job *job, unsigned threads) {
@@ -102,11 +104,11 @@ duosort_status duo_cpu_sort(duo_cpu_plan *plan, const duo_job *job, unsigned thr
         DUO_TRY(duo_grow_scratch(&plan->scratch, all.scratch_size));
         scratch = plan->scratch.memory;
     }
-    if (all.homeless) {
-        all.homeless->output = scratch;
+    if (all.in_scratch) {
+        all.in_scratch->output = scratch;
         find_order(&all);
     }
-    all.outputs.spare = scratch + all.homeless_size;
+    all.outputs.spare = scratch + all.in_scratch_size;
     duo_msd_arrange(&all.sort, all.outputs.spare);
 
     duo_msd_sort(&all.sort);
@@ -123,7 +125,7 @@ void duo_cpu_outline(const duo_cpu_plan *plan, const duo_job *job, duo_outline *
     arrange(plan, job, duo_threads_for(job->count, plan->threads), &all);
     outline->scratch_size = all.scratch_size > STACK_SCRATCH ? all.scratch_size : 0;
     snprintf(outline->steps, sizeof outline->steps, "%ssort_in_cache%s%s%s",
-             job->count > DUO_LEAST_SPLIT ? "sample split " : "",
+             job->count > DUO_LEAST_PART ? "sample partition " : "",
              all.outputs.gathers_keys || all.outputs.gathers_values ? " gather" : "",
              job->arrays[DUO_INVERSE].memory ? " invert" : "",
              job->format->in_slabs ? " arrange_slabs" : "");
