@@ -6,6 +6,7 @@
 #include "tests/support/reference.h"
 #include "tests/support/trial.h"
 
+#include <fenv.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -47,6 +48,29 @@ START_TEST(few_keys_in_place) {
         duosort_plan_destroy(plan);
         free(awkward);
     }
+}
+END_TEST
+
+/* That leaf runs in the caller's floating-point environment, where a flag may be a trap. */
+START_TEST(few_keys_raise_no_floating_point_flag) {
+    double keys[DUO_MOST_FEW] = {1e100, 2e-300, 1e-300};
+    for (int i = 3; i < DUO_MOST_FEW; i++) {
+        keys[i] = i % 2 ? i : -i;
+    }
+    duosort_plan *plan = make_plan((duosort_desc){.key_type = DUOSORT_F64});
+    for (size_t count = 1; count <= DUO_MOST_FEW; count++) {
+        double copy[DUO_MOST_FEW];
+        uint32_t permutation[DUO_MOST_FEW];
+        duosort_arrays arrays = DUOSORT_ARRAYS_INIT;
+        arrays.count = count % 64 + 1;
+        arrays.keys = memcpy(copy, keys, sizeof keys);
+        arrays.permutation = count / 64 % 2 ? permutation : NULL;
+        feclearexcept(FE_ALL_EXCEPT);
+        const duosort_status status = duosort_sort(plan, &arrays);
+        ck_assert_int_eq(fetestexcept(FE_ALL_EXCEPT), 0);
+        ASSERT_OK(status);
+    }
+    duosort_plan_destroy(plan);
 }
 END_TEST
 
@@ -298,6 +322,7 @@ static void add_tests(void) {
     add_primitive_contract();
     add_test(every_thread_count, 4);
     add_test(few_keys_in_place, 12);
+    add_test(few_keys_raise_no_floating_point_flag, 1);
     add_test(deepest_recursion, 2);
     add_test(radix_keys_that_differ_only_below_their_packed_keys, 1);
     add_test(bare_keys_with_a_few_full_bins, 1);

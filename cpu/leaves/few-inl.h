@@ -85,7 +85,8 @@ INLINE void sort_few_packed_keys(key_order order, duo_few few, bool is_float) {
     workspace.radix_keys = radix_keys[0];
     workspace.local_index_bits = FEW_LOCAL_INDEX_BITS;
     convert_few(order, few.keys, &workspace, held, is_float);
-    const key_packer by = key_packer_for(&workspace, is_float);
+    /* No floating-point arithmetic: this runs in the caller's floating-point environment. */
+    const key_packer by = key_packer_for(&workspace, false);
     for (size_t done = 0; done < few.count; done += LANES) {
         make_packed_keys(by, vector_at(done, few.count, LANES), LANES, packed_keys[0]);
     }
