@@ -276,7 +276,7 @@ START_TEST(a_plan_tells_its_facts) {
     ck_assert(info.key_words == 2 && info.lanes == 32 && info.keys_per_lane == 8);
     ck_assert_uint_ge(info.scratch_size, LARGE * sizeof(uint64_t));
     ck_assert_str_ne(info.target, "");
-    assert_contains(info.steps, info.backend == DUOSORT_BACKEND_CPU ? "split" : "schedule");
+    assert_contains(info.steps, info.backend == DUOSORT_BACKEND_CPU ? "partition" : "schedule");
     ASSERT_OK(duosort_plan_describe(plan, 0, &info));
     ck_assert(info.scratch_size == 0 && *info.steps == '\0');
     duosort_plan_destroy(plan);
