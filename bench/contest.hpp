@@ -36,7 +36,8 @@ struct sort_kind {
     payload carries; // 4 bytes for each key
 };
 
-constexpr sort_kind sort_kinds[] = {{"u32", DUOSORT_U32, payload::none},
+constexpr sort_kind sort_kinds[] = {{"u16", DUOSORT_U16, payload::none},
+                                    {"u32", DUOSORT_U32, payload::none},
                                     {"f32", DUOSORT_F32, payload::none},
                                     {"u64", DUOSORT_U64, payload::none},
                                     {"f64", DUOSORT_F64, payload::none},
@@ -45,11 +46,13 @@ constexpr sort_kind sort_kinds[] = {{"u32", DUOSORT_U32, payload::none},
                                     {"u32+record", DUOSORT_U32, payload::in_record},
                                     {"u32+permutation", DUOSORT_U32, payload::permutation}};
 
-// KIND/PATTERN/COUNT, such as u32/uniform/2^24. The pattern "file" reads the file that KEYS names.
+// KIND/PATTERN/COUNT, such as u32/uniform/2^24. The patterns "file" and "file2" read the files that
+// KEYS and KEYS2 name. VARIANT, from 0 to 2, picks the parameters of the field keys.
 struct sort_case {
     std::string name;
     sort_kind kind{};
     key_pattern pattern = PATTERNS; // for a file
+    std::string file_variable;
     size_t count = 0;
 
     explicit sort_case(const std::string &text) : name(text) {
@@ -61,25 +64,30 @@ struct sort_case {
         }
         pattern = static_cast<key_pattern>(
             std::find(pattern_names, pattern_names + PATTERNS, middle) - pattern_names);
+        file_variable = middle == "file" ? "KEYS" : middle == "file2" ? "KEYS2" : "";
         const bool is_power = text.compare(last + 1, 2, "2^") == 0;
         const size_t number = std::strtoul(text.c_str() + last + (is_power ? 3 : 1), nullptr, 10);
         count = is_power ? size_t{number <= 30} << number % 32 : number;
-        if (kind.name == nullptr || (pattern == PATTERNS && middle != "file") || count == 0) {
+        if (kind.name == nullptr || (pattern == PATTERNS && file_variable.empty()) || count == 0) {
             fail(text + " is not a case such as u32/uniform/2^24");
         }
     }
 
     bytes keys(size_t arrays = 1) const {
         const size_t size = count * key_size_of(kind.type);
+        const char *chosen = std::getenv("VARIANT");
+        const size_t variant = chosen != nullptr ? std::strtoul(chosen, nullptr, 10) : 0;
         bytes made(arrays * size);
         for (size_t i = 0; i < arrays && pattern != PATTERNS; i++) {
-            make_keys(&made[i * size], kind.type, count, pattern, count + i);
+            make_keys(&made[i * size], kind.type, count, pattern,
+                      (count + i) * PATTERN_VARIANTS + variant);
         }
-        const char *path = std::getenv("KEYS");
+        const char *path = std::getenv(file_variable.c_str());
         if (pattern == PATTERNS && !std::ifstream(path != nullptr ? path : "", std::ios::binary)
                                         .read(reinterpret_cast<char *>(made.data()),
                                               static_cast<std::streamsize>(made.size()))) {
-            fail("KEYS must name a file of " + std::to_string(made.size()) + " bytes or more");
+            fail(file_variable + " must name a file of " + std::to_string(made.size()) +
+                 " bytes or more");
         }
         return made;
     }

@@ -50,6 +50,9 @@ template <typename Key> struct duosort_side {
         }
     }
 
+    static duosort_status one_line(uint16_t * /*start*/, size_t /*count*/) {
+        fail("there is no one-line call for u16");
+    }
     static duosort_status one_line(uint32_t *start, size_t count) {
         return duosort_u32(start, count);
     }
@@ -79,7 +82,7 @@ template <typename Key, typename Element = Key> void compare(const sort_case &wh
     duosort_side<Key> ours[] = {{work, 1}, {work, 0}, {work, 0}};
     std::vector<contestant> field = {
         {[&] { theirs = their_input; }, [&] { vqsort_each<Element>(work, theirs); }}};
-    for (size_t i = 0; i < (pairs ? 2 : 3); i++) {
+    for (size_t i = 0; i < (pairs || sizeof(Key) == 2 ? 2 : 3); i++) {
         field.push_back({[&, i] { ours[i].reset(); }, [&, i] { ours[i].sort(i < 2); }});
     }
     const std::vector<laps> times = race(field, which.count > 1 << 25 ? 5 : 15);
@@ -100,21 +103,31 @@ template <typename Key, typename Element = Key> void compare(const sort_case &wh
 
 std::vector<std::string> usual_cases() {
     std::vector<std::string> cases;
-    for (const char *kind :
-         {"u32/uniform", "u64/uniform", "u32+u32/uniform", "u32+permutation/uniform", "f32/uniform",
-          "f32/normal", "f64/uniform", "f64/normal"}) {
-        for (const char *count : {"100", "300", "1000", "2^12", "2^14", "2^16", "2^18", "2^20",
-                                  "2^22", "2^24", "2^27"}) {
-            cases.push_back(std::string(kind) + "/" + count);
+    const auto add = [&](std::initializer_list<const char *> kinds,
+                         std::initializer_list<const char *> counts) {
+        for (const char *kind : kinds) {
+            for (const char *count : counts) {
+                cases.push_back(std::string(kind) + "/" + count);
+            }
         }
-    }
-    for (const char *pattern : {"16-distinct", "zipf", "20-bit", "reversed", "nearly-sorted",
-                                "narrow", "and3", "morton"}) {
-        cases.push_back(std::string("u32/") + pattern + "/2^24");
-    }
+    };
+    const auto field_counts = {"1000000", "15000000"};
     if (std::getenv("KEYS") != nullptr) {
-        cases.emplace_back("u32/file/2^24");
+        add({"u32/file", "u64/file"}, field_counts);
     }
+    if (std::getenv("KEYS2") != nullptr) {
+        add({"u32/file2", "u64/file2"}, field_counts);
+    }
+    add({"u64/edges", "f64/amounts", "f32/activations", "u16/uniform", "f64/long-tail", "u64/times",
+         "u32+permutation/cells", "u32+permutation/time-step"},
+        field_counts);
+    add({"u32/sorted", "u32/reversed", "u32/appended", "u32+permutation/sorted",
+         "u32+permutation/reversed", "u32+permutation/appended", "u32/16-distinct", "u32/zipf",
+         "u32/and3", "u32/morton"},
+        field_counts);
+    add({"u32/uniform", "u64/uniform", "u32+u32/uniform", "u32+permutation/uniform", "f32/normal",
+         "f64/normal"},
+        {"100", "1000", "10000", "100000", "1000000", "15000000", "100000000"});
     return cases;
 }
 
@@ -132,8 +145,12 @@ int main(int argc, char **argv) {
         if (which.kind.carries == payload::in_record ||
             (which.kind.carries != payload::none && which.kind.type != DUOSORT_U32)) {
             fail(which.name + ": vqsort has no such pairs");
-        } else if (which.kind.carries != payload::none) {
+        } else if (which.kind.carries == payload::values) {
             compare<uint32_t, hwy::K32V32>(which);
+        } else if (which.kind.carries == payload::permutation) {
+            compare<uint32_t, uint64_t>(which);
+        } else if (which.kind.type == DUOSORT_U16) {
+            compare<uint16_t>(which);
         } else if (which.kind.type == DUOSORT_U32) {
             compare<uint32_t>(which);
         } else if (which.kind.type == DUOSORT_F32) {

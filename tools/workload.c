@@ -8,9 +8,36 @@
 enum { BLOCK = 1 << 20 }; /* keys from one stream of random numbers */
 
 const char *const pattern_names[PATTERNS] = {
-    "uniform", "bits",      "equal",         "16-distinct", "sorted", "reversed",
-    "zipf",    "and2",      "and3",          "and4",        "and5",   "20-bit",
-    "morton",  "few-highs", "nearly-sorted", "narrow",      "normal"};
+    "uniform",       "bits",   "equal",  "16-distinct", "sorted", "reversed", "zipf",
+    "and2",          "and3",   "and4",   "and5",        "20-bit", "morton",   "few-highs",
+    "nearly-sorted", "narrow", "normal", "appended",    "edges",  "amounts",  "activations",
+    "long-tail",     "times",  "cells",  "time-step"};
+
+typedef struct {
+    unsigned vertex_bits;
+    bool renumbered; /* the vertices, so that a number says nothing of the degree */
+    double usual_amount;
+    double amount_sigma;
+    double activation_threshold;
+    double tail_sigma;
+    unsigned most_places_late;
+    unsigned particles_in_cell;
+    unsigned percent_moved;
+} field_parameters;
+
+static const field_parameters variants[PATTERN_VARIANTS] = {
+    {22, false, 25, 1.1, 0, 2, 32, 30, 5},
+    {22, true, 8, 1.0, 0.5, 1, 8, 12, 2},
+    {25, false, 60, 1.3, -0.4, 4, 64, 100, 10},
+};
+
+/* What a key may depend on. */
+typedef struct {
+    key_pattern pattern;
+    unsigned width;
+    size_t count;
+    const field_parameters *field;
+} key_recipe;
 
 size_t key_size_of(duosort_key_type type) {
     static const size_t sizes[] = {
@@ -57,20 +84,81 @@ static double next_normal(uint64_t *state) {
     return radius * cos(2 * M_PI * next_fraction(state));
 }
 
-static uint64_t make_real(key_pattern pattern, unsigned width, uint64_t *state) {
-    const double wide =
-        pattern == PATTERN_NORMAL ? next_normal(state) : 2 * next_fraction(state) - 1;
+/* R-MAT (Chakrabarti, Zhan and Faloutsos), with Graph 500's odds for the four quadrants. */
+static uint64_t graph_edge(const key_recipe *recipe, uint64_t *state) {
+    const unsigned half = recipe->width / 2;
+    const unsigned bits = recipe->field->vertex_bits < half ? recipe->field->vertex_bits : half;
+    uint64_t source = 0;
+    uint64_t target = 0;
+    for (unsigned bit = 0; bit < bits; bit++) {
+        const uint64_t percent = next_random(state) % 100;
+        source = source << 1 | (percent >= 76);
+        target = target << 1 | ((percent >= 57 && percent < 76) || percent >= 95);
+    }
+    if (recipe->field->renumbered) {
+        source = hashed(source) >> (64 - bits);
+        target = hashed(target) >> (64 - bits);
+    }
+    return source << half | target;
+}
+
+/* The cells fill a periodic cube, row by row. */
+static uint64_t particle_cell(const key_recipe *recipe, size_t index, uint64_t *state) {
+    const uint64_t load = recipe->field->particles_in_cell;
+    const uint64_t cells = recipe->count / load + 1;
+    if (recipe->pattern == PATTERN_CELLS) {
+        return next_random(state) % cells;
+    }
+    const uint64_t even = index / load;
+    const uint64_t cell = even + (index % load > hashed(even) % load);
+    if (next_random(state) % 100 >= recipe->field->percent_moved) {
+        return cell % cells;
+    }
+    const uint64_t side = (uint64_t)cbrt((double)cells);
+    const uint64_t steps[] = {1, side, side * side};
+    const uint64_t way = next_random(state) % 6;
+    return (way < 3 ? cell + steps[way] : cell + cells - steps[way - 3]) % cells;
+}
+
+static double next_real(const key_recipe *recipe, uint64_t *state) {
+    const field_parameters *field = recipe->field;
+    if (recipe->pattern == PATTERN_UNIFORM) {
+        return 2 * next_fraction(state) - 1;
+    }
+    const double normal = next_normal(state);
+    switch (recipe->pattern) {
+    case PATTERN_AMOUNTS:
+        return round(100 * field->usual_amount * exp(field->amount_sigma * normal)) / 100;
+    case PATTERN_ACTIVATIONS:
+        return normal > field->activation_threshold ? normal - field->activation_threshold : 0;
+    case PATTERN_LONG_TAIL:
+        return exp(field->tail_sigma * normal);
+    default:
+        return normal;
+    }
+}
+
+static bool is_real(key_pattern pattern) {
+    return pattern == PATTERN_UNIFORM || pattern == PATTERN_NORMAL ||
+           (pattern >= PATTERN_AMOUNTS && pattern <= PATTERN_LONG_TAIL);
+}
+
+static uint64_t make_real(const key_recipe *recipe, uint64_t *state) {
+    const double wide = next_real(recipe, state);
     const float narrow = (float)wide;
     uint64_t wide_bits;
     uint32_t narrow_bits;
     memcpy(&wide_bits, &wide, sizeof wide);
     memcpy(&narrow_bits, &narrow, sizeof narrow);
-    return width == 64 ? wide_bits : narrow_bits;
+    return recipe->width == 64 ? wide_bits : narrow_bits;
 }
 
 /* Bits above `width` are dropped by the caller. */
-static uint64_t make_key(key_pattern pattern, unsigned width, size_t index, size_t count,
-                         uint64_t *state) {
+static uint64_t make_key(const key_recipe *recipe, size_t index, uint64_t *state) {
+    enum { APPENDED = 100, NANOSECONDS_APART = 1000 };
+    const key_pattern pattern = recipe->pattern;
+    const unsigned width = recipe->width;
+    const size_t count = recipe->count;
     uint64_t key = next_random(state);
     const uint64_t step = UINT64_MAX / count;
     switch (pattern) {
@@ -104,6 +192,20 @@ static uint64_t make_key(key_pattern pattern, unsigned width, size_t index, size
         return (next_random(state) % 10 == 0 ? key : UINT64_MAX / 3 + (key >> 12)) >> (64 - width);
     case PATTERN_NORMAL:
         return (uint64_t)((8 + fmin(fmax(next_normal(state), -7), 7)) * 0x1p60) >> (64 - width);
+    case PATTERN_APPENDED:
+        return (count - index <= APPENDED ? key : index * step + key % step) >> (64 - width);
+    case PATTERN_EDGES:
+        return graph_edge(recipe, state);
+    case PATTERN_AMOUNTS:
+    case PATTERN_ACTIVATIONS:
+    case PATTERN_LONG_TAIL:
+        return (uint64_t)(100 * next_real(recipe, state) + 0.5);
+    case PATTERN_TIMES:
+        return UINT64_C(1700000000000000000) + index * NANOSECONDS_APART -
+               key % ((uint64_t)recipe->field->most_places_late * NANOSECONDS_APART);
+    case PATTERN_CELLS:
+    case PATTERN_TIME_STEP:
+        return particle_cell(recipe, index, state);
     default:
         return key;
     }
@@ -112,13 +214,12 @@ static uint64_t make_key(key_pattern pattern, unsigned width, size_t index, size
 static void make_block(void *keys, duosort_key_type type, size_t count, key_pattern pattern,
                        uint64_t seed, size_t first) {
     const size_t size = key_size_of(type);
-    const unsigned width = 8 * (unsigned)size;
-    const bool reals =
-        (pattern == PATTERN_UNIFORM || pattern == PATTERN_NORMAL) && type >= DUOSORT_F32;
+    const key_recipe recipe = {pattern, 8 * (unsigned)size, count,
+                               &variants[seed % PATTERN_VARIANTS]};
+    const bool reals = is_real(pattern) && type >= DUOSORT_F32;
     uint64_t state = hashed(seed + (first << 20));
     for (size_t i = first; i < count && i < first + BLOCK; i++) {
-        const uint64_t key =
-            reals ? make_real(pattern, width, &state) : make_key(pattern, width, i, count, &state);
+        const uint64_t key = reals ? make_real(&recipe, &state) : make_key(&recipe, i, &state);
         if (size == sizeof(uint64_t)) {
             ((uint64_t *)keys)[i] = key;
         } else if (size == sizeof(uint32_t)) {

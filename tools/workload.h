@@ -28,8 +28,20 @@ typedef enum {
     PATTERN_NEARLY_SORTED, /* one key in 100 is random */
     PATTERN_NARROW,        /* 90% within a 4096th of the range */
     PATTERN_NORMAL,        /* floats with a deviation of 1, integers of a 16th of their range */
+    PATTERN_APPENDED,      /* sorted, but for a few random keys at the end */
+
+    /* The field keys, which programs really sort. Their parameters depend on the seed's variant. */
+    PATTERN_EDGES,       /* of a power-law graph: the source in the high half, the target below */
+    PATTERN_AMOUNTS,     /* log-normal, with two decimals; as integers, in hundredths */
+    PATTERN_ACTIVATIONS, /* normal, with those below a threshold set to zero */
+    PATTERN_LONG_TAIL,   /* log-normal */
+    PATTERN_TIMES,       /* nanoseconds, each at most a few dozen places late */
+    PATTERN_CELLS,       /* the cell numbers of shuffled particles */
+    PATTERN_TIME_STEP,   /* the same in the last step's order, with some in a neighbouring cell */
     PATTERNS
 } key_pattern;
+
+enum { PATTERN_VARIANTS = 3 }; /* a seed's variant is its remainder by this */
 
 extern const char *const pattern_names[PATTERNS];
 
