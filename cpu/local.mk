@@ -3,6 +3,7 @@
 libcore_la_SOURCES += \
 	cpu/leaves/elements.c cpu/leaves/elements.h cpu/leaves/isa.c cpu/leaves/map.c \
 	cpu/leaves/map.h cpu/ops/bounds.c cpu/ops/column.h cpu/ops/merge.c cpu/ops/operations.h \
+	cpu/ops/reorder.c \
 	cpu/ops/run.c cpu/ops/scan.c cpu/ops/top.c cpu/sort/counting.c cpu/sort/local_sort.c \
 	cpu/sort/msd.c cpu/sort/msd.h cpu/sort/outputs.c cpu/sort/outputs.h cpu/sort/part.h \
 	cpu/sort/partition.c cpu/sort/reorder.c cpu/sort/reorder.h cpu/sort/sort.c \

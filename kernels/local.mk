@@ -1,6 +1,7 @@
 # ---- The OpenCL C source, which the library embeds ----
 
 kernel_files = \
+	kernels/common/declarations.cl kernels/common/manifest.h kernels/lanes/amdgcn.cl \
 	kernels/common/ops_args.h kernels/common/order.h kernels/common/rules.h \
 	kernels/common/sort_args.h kernels/common/types.cl kernels/group/arrays.cl \
 	kernels/group/batch.cl kernels/group/group.cl kernels/lanes/local.cl \

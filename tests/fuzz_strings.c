@@ -1,7 +1,8 @@
 /* A libFuzzer target for the text that the library parses: its variables, target rows, device
  * selectors and cgroup files. */
-#include "lib/core/threads.h"
+#include "lib/core/process.h"
 #include "lib/opencl/planner/shape.h"
+#include "lib/opencl/runtime/device.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,9 +41,9 @@ static void try_target(const char *text) {
             memcmp(&target, &again, sizeof target) == 0);
     const duo_limits limits = {target.group, 16384, target.layer, target.lanes};
     for (duo_program_kind kind = DUO_PROGRAM_MERGE; kind <= DUO_PROGRAM_OPS; kind++) {
-        const duo_variant variant = {kind, false, {8, 8, 0, false}, 8, 1};
-        duo_shape shape;
-        require(duo_fit_shape(&target, &variant, &limits, &shape) == DUOSORT_OK);
+        duo_program program = {.variant = {kind, false, {8, 8, 0, false}, 8, 1}};
+        require(duo_fit_shape(&target, &limits, &program) == DUOSORT_OK);
+        const duo_shape shape = program.shape;
         require(shape.tile_rows >= 1 && shape.tile_rows <= 64 && shape.batch_rows <= 32 &&
                 shape.lanes >= 1 && shape.group % shape.lanes == 0);
     }

@@ -30,6 +30,7 @@ tests_libspies_la_SOURCES = tests/support/spies.c tests/support/spies.h
 spy_libraries = tests/libspies.la $(cl_libraries)
 spy_flags = -Wl,--wrap=malloc,--wrap=calloc,--wrap=strdup,--wrap=free
 tests_test_buffers_LDADD = $(cl_libraries)
+tests_test_cancel_LDADD = $(cl_libraries)
 tests_test_migration_LDADD = $(cl_libraries)
 tests_test_pieces_LDADD = $(cl_libraries)
 tests_test_routes_LDADD = $(cl_libraries)
@@ -47,10 +48,11 @@ check_PROGRAMS += tests/test_cpu
 if LIBOPENCL
 check_LTLIBRARIES += tests/libcl_fixture.la tests/libspies.la
 check_PROGRAMS += tests/test_buffers tests/test_routes tests/test_rows tests/test_driver \
-	tests/test_pieces tests/test_two_devices tests/test_faults tests/test_migration
+	tests/test_pieces tests/test_two_devices tests/test_faults tests/test_migration \
+	tests/test_cancel
 endif
 if OPENCL
-check_PROGRAMS += tests/test_opencl tests/test_threads
+check_PROGRAMS += tests/test_opencl tests/test_threads tests/test_planner
 endif
 check_PROGRAMS += tests/test_api tests/test_costs tests/test_process
 else
@@ -71,6 +73,11 @@ installcheck-local:
 	$(AM_TESTS_ENVIRONMENT) prefix='$(prefix)' bindir='$(bindir)' libdir='$(libdir)' \
 	includedir='$(includedir)' docdir='$(docdir)' mandir='$(mandir)' \
 	$(SHELL) $(srcdir)/tests/installed.sh
+
+# For scripts/check-kernels.
+EXTRA_PROGRAMS += tests/write_programs
+tests_write_programs_SOURCES = tests/write_programs.c tests/support/devices.h
+tests_write_programs_LDADD = libcore.la
 
 # ---- The long runs, which docs/testing.md describes ----
 

@@ -132,16 +132,12 @@ END_TEST
 
 START_TEST(misordered_tiles_are_repaired_and_late_ones_recounted) {
     use_buffers("nvidia" TINY ",finish=0,stress=1");
-    duosort_device_info info = DUOSORT_DEVICE_INFO_INIT;
-    ASSERT_OK(duosort_context_device(fixture.context, &info));
-    /* On a CPU a swapped tile waits in vain, unless two threads happen to keep step throughout. */
-    bool recounted = false;
-    for (int attempt = 0; attempt < 20 && !recounted; attempt++) {
-        const rare_paths rare = observe(atomic_deals[_i]).rare;
-        ck_assert_uint_gt(rare.repairs, 0);
-        recounted = info.is_gpu || (rare.waits > 0 && rare.recounts > 0);
-    }
-    ck_assert(recounted);
+    const rare_paths rare = observe(atomic_deals[_i]).rare;
+    ck_assert_uint_gt(rare.repairs, 0);
+    ck_assert_uint_gt(rare.waits, 0);
+    /* Two of the eleven tiles publish nothing, and each digit value of the next one recounts them.
+     */
+    ck_assert_uint_ge(rare.recounts, 2 * (size_t)RADIX);
 }
 END_TEST
 

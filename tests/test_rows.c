@@ -1,5 +1,6 @@
 /* The target rows at full size, the lane layers, and devices with tight limits. */
 #include "lib/api/api.h"
+#include "lib/opencl/runtime/device.h"
 #include "tests/support/cl_fixture.h"
 
 #include <stdio.h>

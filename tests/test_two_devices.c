@@ -75,62 +75,6 @@ START_TEST(buffers_go_to_each_queues_device) {
 }
 END_TEST
 
-static struct {
-    pthread_mutex_t lock;
-    duo_cl_functions real;
-    cl_command_queue queue;
-    cl_event latest;
-    unsigned overlaps;
-} watch = {.lock = PTHREAD_MUTEX_INITIALIZER};
-
-/* Counts the launches that wait for nothing while another queue's is unfinished. */
-static cl_int CL_API_CALL watched_launch(cl_command_queue queue, cl_kernel kernel,
-                                         cl_uint dimensions, const size_t *offset,
-                                         const size_t *items, const size_t *group,
-                                         cl_uint wait_count, const cl_event *wait_list,
-                                         cl_event *event) {
-    pthread_mutex_lock(&watch.lock);
-    cl_int state = CL_COMPLETE;
-    if (watch.latest) {
-        clGetEventInfo(watch.latest, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-        clReleaseEvent(watch.latest);
-    }
-    watch.overlaps += queue != watch.queue && wait_count == 0 && state != CL_COMPLETE;
-    watch.queue = queue;
-    const cl_int code = watch.real.EnqueueNDRangeKernel(
-        queue, kernel, dimensions, offset, items, group, wait_count, wait_list, &watch.latest);
-    if (event) {
-        clRetainEvent(*event = watch.latest);
-    }
-    pthread_mutex_unlock(&watch.lock);
-    return code;
-}
-
-START_TEST(fragile_drivers_get_one_launch_at_a_time) {
-    cl_command_queue queues[2] = {NULL};
-    if (_i == 0) {
-        use_config((duosort_config){.backend = DUOSORT_BACKEND_OPENCL, .device = selector});
-    } else {
-        use_buffers(NULL);
-        queues[0] = cl_fixture.queue;
-        queues[1] = make_queue(cl_fixture.device, false);
-        split_over(queues, 2);
-    }
-    for (size_t i = 0; i < fixture.context->device_count; i++) {
-        fixture.context->devices[i]->facts.takes_turns = true;
-    }
-    watch.real = duo_cl;
-    duo_cl.EnqueueNDRangeKernel = watched_launch;
-    run_trial(trials[1]);
-    duo_cl = watch.real;
-    ck_assert_uint_eq(last_run().pieces, 2);
-    ck_assert_uint_eq(watch.overlaps, 0);
-    ASSERT_CL(clReleaseEvent(watch.latest));
-    watch.latest = NULL;
-    ASSERT_CL(queues[1] ? clReleaseCommandQueue(queues[1]) : CL_SUCCESS);
-}
-END_TEST
-
 static const struct {
     const char *variable;
     const char *rank;
@@ -140,6 +84,10 @@ static const struct {
     {"OMPI_COMM_WORLD_LOCAL_RANK", "", NULL, 0x2},
     {"OMPI_COMM_WORLD_LOCAL_RANK", "1", NULL, 0x4},
     {"MPI_LOCALRANKID", "5", NULL, 0x8},
+    {"MV2_COMM_WORLD_LOCAL_RANK", "1", NULL, 0x4},
+    {"PALS_LOCAL_RANKID", "2", NULL, 0x8},
+    {"PMI_LOCAL_RANK", "4", NULL, 0x4},
+    {"FLUX_TASK_LOCAL_ID", "1", NULL, 0x4},
     {"SLURM_LOCALID", "3", NULL, 0x2},
     {"SLURM_LOCALID", "1", "big", 0x8},
     {"SLURM_LOCALID", "1", "0", 0x1},
@@ -168,7 +116,6 @@ END_TEST
 static void add_tests(void) {
     add_test(host_arrays_go_by_capacity, 1);
     add_test(buffers_go_to_each_queues_device, 1);
-    add_test(fragile_drivers_get_one_launch_at_a_time, 2);
     add_test(ranks_spread_over_the_gpus, LENGTH(choices));
 }
 

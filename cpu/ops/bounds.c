@@ -3,6 +3,8 @@
 #include "cpu/ops/operations.h"
 #include "lib/core/threads.h"
 
+enum { MIN_SEARCHES = 2048 }; /* for each thread: tens of microseconds, which repays waking it */
+
 static void set_entry(const duo_job *job, duo_role table, size_t entry, uint64_t value) {
     if (job->arrays[table].memory) {
         duo_set_index(job->arrays[table].memory, entry, job->format->index_size, value);
@@ -56,8 +58,10 @@ static void bound_bins(const void *context, size_t begin, size_t end, size_t sha
     }
 }
 
-void duo_cpu_bounds(const duo_job *job, unsigned threads) {
+duosort_status duo_cpu_bounds(duo_cpu_plan *plan, const duo_job *job, unsigned threads) {
+    threads = duo_threads_within(plan->threads, job->entries, MIN_SEARCHES);
     duo_run_shares(threads, job->entries, bound_bins, job);
+    return DUOSORT_OK;
 }
 
 /* ---- Search ---- */
@@ -102,6 +106,8 @@ static void search_queries(const void *context, size_t begin, size_t end, size_t
     }
 }
 
-void duo_cpu_search(const duo_job *job, unsigned threads) {
+duosort_status duo_cpu_search(duo_cpu_plan *plan, const duo_job *job, unsigned threads) {
+    threads = duo_threads_within(plan->threads, job->entries, MIN_SEARCHES);
     duo_run_shares(threads, job->entries, search_queries, job);
+    return DUOSORT_OK;
 }

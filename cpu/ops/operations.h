@@ -1,13 +1,14 @@
-/* The CPU's operations. Each allocates all that it needs before it writes, so a failure leaves the
- * caller's arrays whole. `threads` is how many to use. */
-#ifndef DUOSORT_OPERATIONS_H
-#define DUOSORT_OPERATIONS_H
+/* The CPU's function for each row of the operation table. Each allocates all that it needs before
+ * it writes, so that a failure leaves the caller's arrays whole. `threads` suits the job's count.
+ */
+#ifndef DUOSORT_CPU_OPERATIONS_H
+#define DUOSORT_CPU_OPERATIONS_H
 
-#include "cpu/sort/sort.h"
+#include "lib/core/backend.h"
 
-duosort_status duo_cpu_top(duo_cpu_plan *plan, const duo_job *job, unsigned threads);
-void duo_cpu_bounds(const duo_job *job, unsigned threads);
-void duo_cpu_search(const duo_job *job, unsigned threads);
-void duo_cpu_scan(const duo_job *job, unsigned threads);
+typedef duosort_status duo_cpu_operation(duo_cpu_plan *plan, const duo_job *job, unsigned threads);
+
+#define DUO_DECLARE_CPU_OPERATION(id, name) duo_cpu_operation duo_cpu_##name;
+DUO_FOR_EACH_OPERATION(DUO_DECLARE_CPU_OPERATION)
 
 #endif

@@ -2,7 +2,7 @@
 #include "cpu/ops/operations.h"
 #include "lib/core/threads.h"
 
-enum { MOST_SHARES = 256 };
+enum { MOST_SHARES = 256 }; /* their sums are on the stack, and memory limits a scan long before */
 
 typedef struct {
     const duo_job *job;
@@ -44,7 +44,8 @@ static void scan_share(const void *context, size_t begin, size_t end, size_t sha
                                         : scan_as(scan->job, begin, end, *sum, 8);
 }
 
-void duo_cpu_scan(const duo_job *job, unsigned threads) {
+duosort_status duo_cpu_scan(duo_cpu_plan *plan, const duo_job *job, unsigned threads) {
+    (void)plan;
     uint64_t sums[MOST_SHARES] = {0};
     const scanning scan = {job, sums};
     threads = (unsigned)duo_min(threads, MOST_SHARES);
@@ -60,4 +61,5 @@ void duo_cpu_scan(const duo_job *job, unsigned threads) {
     if (job->arrays[DUO_TOTAL].memory) {
         duo_set_index(job->arrays[DUO_TOTAL].memory, 0, job->element_size, sums[threads - 1]);
     }
+    return DUOSORT_OK;
 }

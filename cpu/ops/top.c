@@ -38,11 +38,10 @@ static void survey_chunks(const void *context, size_t begin, size_t end, size_t 
 
 static duosort_status sort_in_place(duo_cpu_plan *plan, const duo_format *format, size_t count,
                                     void *keys, void *values) {
-    const duo_job job = {.format = format,
-                         .count = count,
-                         .kept = count,
-                         .output_count = count,
-                         .arrays = {{keys, 0}, {keys, 0}, {values, 0}, {values, 0}}};
+    duo_job job;
+    duo_start_job(&job, DUO_OP_SORT, format, count);
+    job.kept = job.output_count = count;
+    duo_add_row_arrays(&job, (const void *[DUO_ROLES]){keys, keys, values, values});
     return duo_cpu_sort(plan, &job, duo_threads_for(count, plan->threads));
 }
 

@@ -25,7 +25,7 @@ size_t duo_spare_size(const duo_outputs *outputs) {
 
 static void gather(const duo_outputs *outputs, duo_role input) {
     const duo_job *job = outputs->job;
-    const size_t size = duo_element_size(job->format, input);
+    const size_t size = job->widths[input];
     const char *from = job->arrays[input].memory;
     if (in_place(job, input)) {
         duo_copy(outputs->spare, from, job->count * size, outputs->order.threads);
@@ -46,7 +46,7 @@ static void invert(const duo_outputs *outputs) {
 static void fill_tail(const duo_job *job, duo_role role) {
     const duo_format *format = job->format;
     char *array = job->arrays[role].memory;
-    const size_t size = duo_element_size(format, role);
+    const size_t size = job->widths[role];
     memset(array + job->kept * size, 0xff, (job->output_count - job->kept) * size);
     for (size_t i = job->kept; role == DUO_KEYS_OUT && i < job->output_count; i++) {
         duo_store(array + i * size + format->key_offset, format->key_size, format->order.last_key);
@@ -73,8 +73,8 @@ static void arrange_share(const void *context, size_t begin, size_t end, size_t 
     (void)share;
     const duo_job *job = context;
     for (duo_role role = 0; role < DUO_INVERSE; role++) {
-        char *array = duo_is_output(role) ? job->arrays[role].memory : NULL;
-        const size_t size = duo_element_size(job->format, role);
+        char *array = duo_is_output(job, role) ? job->arrays[role].memory : NULL;
+        const size_t size = job->widths[role];
         for (size_t slab = begin; array && slab < end; slab++) {
             arrange_slab(array + slab * SLAB_KEYS * size, size);
         }
@@ -93,7 +93,7 @@ void duo_write_outputs(const duo_outputs *outputs) {
         invert(outputs);
     }
     for (duo_role role = 0; job->output_count > job->kept && role < DUO_ROLES; role++) {
-        if (duo_is_output(role) && job->arrays[role].memory) {
+        if (duo_is_output(job, role) && job->arrays[role].memory) {
             fill_tail(job, role);
         }
     }

@@ -16,13 +16,13 @@ enum {
 };
 
 /* The three places that keys and their payload move between. */
-enum { BUFFER_INPUT, BUFFER_OUTPUT, BUFFER_ALTERNATE, BUFFERS };
+enum { BUFFER_INPUT, BUFFER_OUTPUT, BUFFER_ALTERNATE, SORT_BUFFER_COUNT };
 
 typedef struct {
     key_order order;
     uint64_t count;
-    uint64_t keys_at[BUFFERS]; /* byte offsets into the kernel's buffers */
-    uint64_t payload_at[BUFFERS];
+    uint64_t keys_at[SORT_BUFFER_COUNT]; /* byte offsets into the kernel's buffers */
+    uint64_t payload_at[SORT_BUFFER_COUNT];
     uint64_t table_at; /* byte offset in the scratch of a table that each stage uses its own way */
     uint64_t offsets_at;
     uint64_t segment_count;
@@ -98,5 +98,8 @@ typedef struct {
     uint64_t begin;
     uint64_t end;
 } key_range;
+
+/* A congruential generator of full period, so that each number of rounds has its own result. */
+INLINE uint32_t next_probe_state(uint32_t state) { return state * 1664525U + 1013904223U; }
 
 #endif

@@ -5,10 +5,12 @@
  *   WORD_TYPE, IS_FLOAT             its rank, and how that is made
  *   VALUE_TYPE, VALUE_WORDS         the payload that moves with each key; 0 words for none
  *   POSITION_TYPE                   an index into the whole array
+ *   PROGRAM_KERNELS                 its list in the manifest
  *
  * and, from the target row:
  *
  *   GROUP, LANES    work-items in a work-group, and in each of its teams (warps, sub-groups)
+ *   EMULATED_LANES  the lane operations go through local memory
  *   TILE_ROWS       keys per work-item in a radix pass or a scan
  *   BATCH_ROWS      keys per work-item in the finish and in segments
  *   CHUNK           the longest run that the merge route starts from
@@ -30,7 +32,23 @@ typedef ulong lane_mask;
 typedef uint lane_mask;
 #endif
 
-#define SUB_GROUPS (GROUP / LANES)
+/* For the manifest. */
+#define KEY_SIZE sizeof(key_bits)
+#define HELD_SIZE sizeof(held_bits)
+#define WORD_SIZE sizeof(word)
+#define VALUE_SIZE sizeof(value_word)
+#define POSITION_SIZE sizeof(position)
+
+/* Launches on pocl may put their work-groups along the third dimension: see runtime/pocl.c. */
+INLINE size_t group_id(void) { return get_group_id(0) + (ON_GPU ? 0 : get_group_id(2)); }
+
+INLINE size_t group_count(void) { return get_num_groups(0) * (ON_GPU ? 1 : get_num_groups(2)); }
+
+INLINE size_t global_id(void) {
+    return ON_GPU ? get_global_id(0) : group_id() * GROUP + get_local_id(0);
+}
+
+INLINE size_t global_size(void) { return ON_GPU ? get_global_size(0) : group_count() * GROUP; }
 
 /* Only unrolled loops keep their arrays in a GPU's registers. CPU compilers do better without. */
 #if ON_GPU
@@ -52,14 +70,21 @@ typedef uint lane_mask;
 
 /* pocl takes a branch that comes straight after a barrier to go the same way for all work-items. A
  * store that the compiler cannot drop keeps the two apart. */
-INLINE void fenced_barrier(cl_mem_fence_flags fences) {
-    barrier(fences);
+INLINE void follow_barrier(void) {
     if (!ON_GPU) {
         volatile uint spacer = 0;
         (void)spacer;
     }
 }
 
-INLINE void group_sync(void) { fenced_barrier(CLK_LOCAL_MEM_FENCE); }
+/* The fences must be literals at the call: the SPIR-V translator of Intel and Mesa aborts
+ * otherwise. */
+INLINE void group_sync(void) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    follow_barrier();
+}
 
-INLINE void group_sync_all(void) { fenced_barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
+INLINE void group_sync_all(void) {
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    follow_barrier();
+}

@@ -9,8 +9,6 @@
  * Memory is read and written in the rows of spot_of. In between, each work-item holds BATCH_ROWS
  * consecutive keys, which meet no bank conflicts if that number is odd. */
 
-#define BATCH (GROUP * BATCH_ROWS)
-
 enum {
     USUAL_DEPTH = 5, /* fewer than one key in 200 is in a deeper bin */
     DEEPEST_BIN = 64 /* beyond this, comparing all pairs costs more than other ways */

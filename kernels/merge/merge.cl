@@ -7,7 +7,7 @@
 #define SHARE (GROUP < MERGE_SHARE ? GROUP : MERGE_SHARE)
 #define SLICES (GROUP / SHARE)
 
-INLINE uint my_key(void) { return (uint)get_group_id(0) * SHARE + item_id() % SHARE; }
+INLINE uint my_key(void) { return (uint)group_id() * SHARE + item_id() % SHARE; }
 
 INLINE uint my_slice(void) { return item_id() / SHARE; }
 
@@ -60,8 +60,9 @@ INLINE uint count_below(local const word *ranks, uint begin, uint end, word limi
 KERNEL void sort_chunks(SORT_PARAMETERS) {
     local word ranks[CHUNK] __attribute__((aligned(16)));
     local uint counts[GROUP];
+    ASSERT_LOCAL_MEMORY(sort_chunks, sizeof ranks + sizeof counts);
     const arrays all = ARRAYS;
-    const uint share = (uint)get_group_id(0) * SHARE;
+    const uint share = (uint)group_id() * SHARE;
     const uint first = share & ~(args.run_length - 1);
     const uint size = min(args.run_length, (uint)args.count - first);
     prefetch_payload(all.input, share, min((uint)args.count - share, (uint)SHARE));
@@ -82,6 +83,7 @@ KERNEL void sort_chunks(SORT_PARAMETERS) {
 
 KERNEL void merge_runs(SORT_PARAMETERS) {
     local uint counts[GROUP];
+    ASSERT_LOCAL_MEMORY(merge_runs, sizeof counts);
     const arrays all = ARRAYS;
     global const key_bits *keys = side_of(&all, args.from).keys;
     const uint last = (uint)args.count - 1;

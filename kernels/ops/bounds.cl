@@ -105,17 +105,18 @@ INLINE void write_counted(local const uint *edges, const block *own, uint bins, 
 }
 
 INLINE ulong first_bin(ulong bins, ulong span) {
-    return min((bins + GROUP - 1) / GROUP * span / get_num_groups(0) * GROUP, bins);
+    return min((bins + GROUP - 1) / GROUP * span / group_count() * GROUP, bins);
 }
 
 /* The host launches enough work-groups that none has more than MAX_BLOCKS. */
 KERNEL void bounds(ARRAY(keys), ARRAY(lower), ARRAY(upper), ARRAY(counts), const search_args args) {
     local bounds_memory memory;
+    ASSERT_LOCAL_MEMORY(bounds, sizeof memory);
     const sorted_keys sorted = {args.column, AT(keys), args.count, args.reversed};
     const ulong zero = to_radix_key(0, args.column.order, false);
     const block all = {AT(lower), AT(upper), AT(counts), zero, 0, 0};
-    const ulong first = first_bin(args.entries, get_group_id(0));
-    const ulong end = first_bin(args.entries, get_group_id(0) + 1);
+    const ulong first = first_bin(args.entries, group_id());
+    const ulong end = first_bin(args.entries, group_id() + 1);
     const uint blocks = (uint)((end - first + BLOCK - 1) / BLOCK);
     for (uint i = item_id(); i <= blocks; i += GROUP) {
         memory.block_edges[i] =

@@ -51,7 +51,7 @@ INLINE void load_key_rows(ulong *held, key_column column, global const uchar *el
 
 /* Copies the keys out of their records. */
 KERNEL void extract_keys(ARRAY(records), ARRAY(keys), const column_args args) {
-    for (ulong i = get_global_id(0); i < args.count; i += get_global_size(0)) {
+    for (ulong i = global_id(); i < args.count; i += global_size()) {
         store_word(AT(keys), i, args.column.size, load_key(args.column, AT(records), i));
     }
 }

@@ -2,7 +2,7 @@
  * args.words words of args.size bytes. */
 
 KERNEL void copy_elements(ARRAY(from), ARRAY(to), const reorder_args args) {
-    for (ulong i = get_global_id(0); i < args.count * args.words; i += get_global_size(0)) {
+    for (ulong i = global_id(); i < args.count * args.words; i += global_size()) {
         store_word(AT(to), i, args.size, load_word(AT(from), i, args.size));
     }
 }
@@ -13,7 +13,7 @@ INLINE ulong index_at(global const uchar *indices, ulong i, reorder_args args) {
 
 /* A gather, or with args.scatters a scatter. */
 KERNEL void move_elements(ARRAY(from), ARRAY(to), ARRAY(indices), const reorder_args args) {
-    for (ulong i = get_global_id(0); i < args.count * args.words; i += get_global_size(0)) {
+    for (ulong i = global_id(); i < args.count * args.words; i += global_size()) {
         const ulong element = args.words == 1 ? i : i / args.words;
         const ulong index = index_at(AT(indices), element, args);
         const ulong other = i + (index - element) * args.words;
@@ -25,7 +25,7 @@ KERNEL void move_elements(ARRAY(from), ARRAY(to), ARRAY(indices), const reorder_
 }
 
 KERNEL void invert(ARRAY(indices), ARRAY(to), const reorder_args args) {
-    for (ulong i = get_global_id(0); i < args.count; i += get_global_size(0)) {
+    for (ulong i = global_id(); i < args.count; i += global_size()) {
         const ulong index = index_at(AT(indices), i, args);
         if (index < args.range) {
             store_word(AT(to), index, args.index_size,
@@ -37,7 +37,7 @@ KERNEL void invert(ARRAY(indices), ARRAY(to), const reorder_args args) {
 /* All ones, but for the last key in each element's column, which may have no bytes. */
 KERNEL void pad(ARRAY(tail), const column_args args) {
     const key_column column = args.column;
-    for (ulong i = get_global_id(0); i < args.count * column.stride; i += get_global_size(0)) {
+    for (ulong i = global_id(); i < args.count * column.stride; i += global_size()) {
         const ulong byte = i % column.stride - column.offset;
         AT(tail)[i] = byte < column.size ? (uchar)(column.order.last_key >> 8 * byte) : 0xff;
     }
@@ -46,9 +46,10 @@ KERNEL void pad(ARRAY(tail), const column_args args) {
 /* In place: a work-group takes one word of every element of a slab at a time. */
 KERNEL void arrange_slabs(ARRAY(array), const reorder_args args) {
     local ulong held[SLAB_KEYS];
+    ASSERT_LOCAL_MEMORY(arrange_slabs, sizeof held);
     const ulong words = args.words;
     const ulong tasks = args.count / SLAB_KEYS * words;
-    for (ulong task = get_group_id(0); task < tasks; task += get_num_groups(0)) {
+    for (ulong task = group_id(); task < tasks; task += group_count()) {
         const ulong first = task / words * SLAB_KEYS * words + task % words;
         for (uint k = item_id(); k < SLAB_KEYS; k += GROUP) {
             held[slab_position(k)] = load_word(AT(array), first + k * words, args.size);

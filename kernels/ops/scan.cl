@@ -1,9 +1,6 @@
 /* Prefix sums, by reduce-then-scan: one launch adds up each work-group's span, and in the next each
  * work-group scans its span from the sum of those before. */
 
-#define TILE (GROUP * TILE_ROWS)
-#define SQUAD (GROUP < MAX_SQUAD ? GROUP : MAX_SQUAD)
-
 typedef struct {
     ulong items[GROUP];
     ulong squads[GROUP / SQUAD];
@@ -44,7 +41,7 @@ INLINE uint rows_for(uint size) { return size == 4 ? MOST_ROWS : TILE_ROWS; }
 /* Spans are of whole tiles. */
 INLINE ulong span_start(ulong count, ulong span, uint size) {
     const uint tile = GROUP * rows_for(size);
-    return min((count + tile - 1) / tile * span / get_num_groups(0) * tile, count);
+    return min((count + tile - 1) / tile * span / group_count() * tile, count);
 }
 
 INLINE uint tile_length(ulong first, ulong end, uint size) {
@@ -76,7 +73,7 @@ INLINE void set_staged(local ulong *stage, uint spot, uint size, ulong value) {
 /* From the last span, so that what the next launch reads first is still in the cache. */
 INLINE void sum_span(local sums_memory *memory, global const uchar *input, global uchar *sums,
                      ulong count, uint size) {
-    const ulong span = get_num_groups(0) - 1 - get_group_id(0);
+    const ulong span = group_count() - 1 - group_id();
     const ulong end = span_start(count, span + 1, size);
     ulong sum = 0;
     for (ulong first = span_start(count, span, size); first < end;
@@ -116,12 +113,12 @@ INLINE ulong scan_stage(local ulong *stage, local sums_memory *memory, ulong bef
 INLINE void scan_span(local ulong *stage, local sums_memory *memory, global const uchar *input,
                       global uchar *output, global const uchar *sums, global uchar *total,
                       scan_args args, uint size) {
-    const ulong end = span_start(args.count, get_group_id(0) + 1, size);
-    ulong first = span_start(args.count, get_group_id(0), size);
+    const ulong end = span_start(args.count, group_id() + 1, size);
+    ulong first = span_start(args.count, group_id(), size);
     ulong held[MOST_ROWS];
     load_tile(held, input, first, end, size);
     ulong before = 0;
-    UNROLLED_BY_8 for (uint span = item_id(); span < get_group_id(0); span += GROUP) {
+    UNROLLED_BY_8 for (uint span = item_id(); span < group_id(); span += GROUP) {
         before += load_word(sums, span, size);
     }
     before = scan_items(memory, before).total;
@@ -144,18 +141,20 @@ INLINE void scan_span(local ulong *stage, local sums_memory *memory, global cons
         }
         group_sync();
     }
-    if (total && get_group_id(0) + 1 == get_num_groups(0) && item_id() == 0) {
+    if (total && group_id() + 1 == group_count() && item_id() == 0) {
         store_word(total, 0, size, before);
     }
 }
 
 KERNEL void sum_spans_32(ARRAY(input), ARRAY(sums), const scan_args args) {
     local sums_memory memory;
+    ASSERT_LOCAL_MEMORY(sum_spans_32, sizeof memory);
     sum_span(&memory, AT(input), AT(sums), args.count, 4);
 }
 
 KERNEL void sum_spans_64(ARRAY(input), ARRAY(sums), const scan_args args) {
     local sums_memory memory;
+    ASSERT_LOCAL_MEMORY(sum_spans_64, sizeof memory);
     sum_span(&memory, AT(input), AT(sums), args.count, 8);
 }
 
@@ -163,6 +162,7 @@ KERNEL void scan_spans_32(ARRAY(input), ARRAY(output), ARRAY(sums), ARRAY(total)
                           const scan_args args) {
     local ulong stage[TILE];
     local sums_memory memory;
+    ASSERT_LOCAL_MEMORY(scan_spans_32, sizeof stage + sizeof memory);
     scan_span(stage, &memory, AT(input), AT(output), AT(sums), AT(total), args, 4);
 }
 
@@ -170,5 +170,6 @@ KERNEL void scan_spans_64(ARRAY(input), ARRAY(output), ARRAY(sums), ARRAY(total)
                           const scan_args args) {
     local ulong stage[TILE];
     local sums_memory memory;
+    ASSERT_LOCAL_MEMORY(scan_spans_64, sizeof stage + sizeof memory);
     scan_span(stage, &memory, AT(input), AT(output), AT(sums), AT(total), args, 8);
 }

@@ -31,7 +31,7 @@ INLINE ulong query_rank(global const uchar *queries, ulong i, key_column column)
 KERNEL void search(ARRAY(keys), ARRAY(queries), ARRAY(lower), ARRAY(upper),
                    const search_args args) {
     const sorted_keys sorted = {args.column, AT(keys), args.count, false};
-    for (ulong i = get_global_id(0); i < args.entries; i += get_global_size(0)) {
+    for (ulong i = global_id(); i < args.entries; i += global_size()) {
         const ulong rank = query_rank(AT(queries), i, args.column);
         if (lower_buffer) {
             store_word(AT(lower), i, args.index_size, bound(&sorted, 0, args.count, rank, false));
@@ -45,7 +45,7 @@ KERNEL void search(ARRAY(keys), ARRAY(queries), ARRAY(lower), ARRAY(upper),
 /* A key's place among several pieces is that in its own, plus the keys before it in each other. */
 KERNEL void add_ranks(ARRAY(other), ARRAY(own), ARRAY(places), const search_args args) {
     const sorted_keys sorted = {args.column, AT(other), args.count, false};
-    for (ulong i = get_global_id(0); i < args.entries; i += get_global_size(0)) {
+    for (ulong i = global_id(); i < args.entries; i += global_size()) {
         const ulong so_far = args.is_first ? i : load_word(AT(places), i, args.index_size);
         const ulong rank = query_rank(AT(own), i, args.column);
         store_word(AT(places), i, args.index_size,

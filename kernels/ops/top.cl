@@ -48,11 +48,11 @@ INLINE ulong best_of_squad(local const contender *squad) {
 
 KERNEL void best_of_chunks(ARRAY(keys), ARRAY(best), const top_args args) {
     local contender finalists[GROUP / SQUAD][SQUAD + 1]; /* one more, against bank conflicts */
+    ASSERT_LOCAL_MEMORY(best_of_chunks, sizeof finalists);
     const uint squads = GROUP / SQUAD;
     const uint squad = item_id() / SQUAD;
     const ulong chunks = args.count / args.chunk;
-    for (ulong first = get_group_id(0) * squads; first < chunks;
-         first += get_num_groups(0) * squads) {
+    for (ulong first = group_id() * squads; first < chunks; first += group_count() * squads) {
         local contender *best = &finalists[squad][item_id() % SQUAD];
         const ulong start = min(first + squad, chunks - 1) * args.chunk;
         if (args.column.is_float && args.column.size == 4) {
@@ -71,7 +71,7 @@ KERNEL void best_of_chunks(ARRAY(keys), ARRAY(best), const top_args args) {
 
 /* `order` sorts the chunks by their best keys. A scan then turns the marks into slots. */
 KERNEL void mark_chunks(ARRAY(order), ARRAY(marks), const top_args args) {
-    for (ulong i = get_global_id(0); i < args.count / args.chunk; i += get_global_size(0)) {
+    for (ulong i = global_id(); i < args.count / args.chunk; i += global_size()) {
         store_word(AT(marks), load_word(AT(order), i, args.index_size), args.index_size,
                    i < args.kept);
     }
@@ -81,7 +81,7 @@ KERNEL void mark_chunks(ARRAY(order), ARRAY(marks), const top_args args) {
 KERNEL void collect_chunks(ARRAY(keys), ARRAY(slots), ARRAY(candidates), ARRAY(indices),
                            const top_args args) {
     const ulong chunks = args.count / args.chunk;
-    for (ulong item = get_global_id(0); item < (chunks + 1) * SQUAD; item += get_global_size(0)) {
+    for (ulong item = global_id(); item < (chunks + 1) * SQUAD; item += global_size()) {
         const ulong chunk = item / SQUAD;
         const ulong slot = chunk == 0 ? 0 : load_word(AT(slots), chunk - 1, args.index_size);
         const bool chosen = chunk == chunks || load_word(AT(slots), chunk, args.index_size) > slot;

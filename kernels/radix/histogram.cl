@@ -130,8 +130,9 @@ KERNEL void histogram(SORT_PARAMETERS) {
     local uint cells[SURVEY_CELLS + RADIX];
     local key_summary summary;
     local sample_ties ties;
+    ASSERT_LOCAL_MEMORY(histogram, sizeof cells + sizeof summary + sizeof ties);
     const arrays all = ARRAYS;
-    const uint group = (uint)get_group_id(0);
+    const uint group = (uint)group_id();
     const bool samples = group < args.digits;
 
     for (uint cell = item_id(); cell < SURVEY_CELLS + RADIX; cell += GROUP) {
@@ -145,7 +146,7 @@ KERNEL void histogram(SORT_PARAMETERS) {
 
     if (!samples) {
         survey_keys(cells, &summary, all.input.keys, args, group - args.digits,
-                    (uint)get_num_groups(0) - args.digits);
+                    (uint)group_count() - args.digits);
     } else if (args.batch > 0) {
         sample_ranks(cells, cells + SURVEY_CELLS, &ties, all.input.keys, args, group);
     }

@@ -45,12 +45,13 @@ INLINE position run_end(local group_memory *memory, const finish_job *job, posit
  * sorted in place without reading each other. */
 KERNEL void cut_spans(SORT_PARAMETERS) {
     local group_memory memory;
+    ASSERT_LOCAL_MEMORY(cut_spans, sizeof memory);
     const arrays all = ARRAYS;
     const finish_job job = finish_job_of(&all, args);
     if (job.low_bits == 0) {
         return;
     }
-    const uint span = (uint)get_group_id(0);
+    const uint span = (uint)group_id();
     const position last = (position)(args.count * (span + 1) / args.spans) - 1;
     const position end = run_end(&memory, &job, last, (position)args.count);
     if (item_id() == 0) {
@@ -78,12 +79,13 @@ INLINE uint find_runs(local batch_memory *memory, batch_rows *rows, const finish
 
 KERNEL void local_sort(SORT_PARAMETERS) {
     local batch_memory memory;
+    ASSERT_LOCAL_MEMORY(local_sort, sizeof memory);
     const arrays all = ARRAYS;
     const finish_job job = finish_job_of(&all, args);
     if (job.low_bits == 0) {
         return;
     }
-    const uint span = (uint)get_group_id(0);
+    const uint span = (uint)group_id();
     const position end = (position)span_bounds(&all)[span + 1];
     position first = span == 0 ? 0 : (position)span_bounds(&all)[span];
     lanes_open(&memory.group.lanes);
@@ -136,11 +138,12 @@ INLINE bool plan_range(local tile_memory *memory, const radix_pass *pass, positi
  * one work-group. */
 KERNEL void sort_deferred(SORT_PARAMETERS) {
     local tile_memory memory;
+    ASSERT_LOCAL_MEMORY(sort_deferred, sizeof memory);
     const arrays all = ARRAYS;
     const uint deferred = all.control->deferred;
     lanes_open(&memory.group.lanes);
 
-    for (uint i = (uint)get_group_id(0); i < deferred; i += (uint)get_num_groups(0)) {
+    for (uint i = (uint)group_id(); i < deferred; i += (uint)group_count()) {
         const position begin = (position)leftover_ranges(&all, args)[i].begin;
         const position end = (position)leftover_ranges(&all, args)[i].end;
         uint from = all.control->local_from;

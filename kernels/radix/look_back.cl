@@ -5,8 +5,10 @@
  * Neither OpenCL nor PTX promises that a predecessor is running. So a work-item waits only so long,
  * and then counts that tile itself. */
 
-#define TILE (GROUP * TILE_ROWS)
 #define PATIENCE (STRESS ? 64 : 1 << 14)
+
+/* Under stress, one tile in so many publishes nothing, so that its successors must recount it. */
+enum { SILENT_TILE_PERIOD = 5 };
 
 /* A link is a count above two flags. Each pass rewrites every link, so the parity of the pass tells
  * fresh from stale, and the chain is cleared only once a sort. */
@@ -31,7 +33,7 @@ typedef struct {
 
 INLINE void clear_chain(global uint *links, uint64_t count) {
     const size_t size = (size_t)(((uint)count + TILE - 1) / TILE) * RADIX;
-    for (size_t i = get_global_id(0); i < size; i += get_global_size(0)) {
+    for (size_t i = global_id(); i < size; i += global_size()) {
         links[i] = 0;
     }
 }
@@ -41,8 +43,10 @@ INLINE global uint *link_of(const tile_chain *chain, uint tile, uint value) {
 }
 
 INLINE void publish_count(const tile_chain *chain, uint value, uint count, uint flags) {
+    const bool is_silent = STRESS && chain->tile % SILENT_TILE_PERIOD == 2;
     shared_store(link_of(chain, chain->tile, value),
-                 count << LINK_FLAG_BITS | chain->parity | flags);
+                 is_silent ? chain->parity ^ LINK_PARITY
+                           : count << LINK_FLAG_BITS | chain->parity | flags);
 }
 
 INLINE uint recount(global const key_bits *keys, key_order order, uint digit, uint value) {

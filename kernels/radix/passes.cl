@@ -13,6 +13,7 @@ INLINE radix_pass pass_in_slot(const arrays *all, sort_args args) {
 /* Onesweep: a work-group for each tile, which learns its place from the tiles before it. */
 KERNEL void scatter(SORT_PARAMETERS) {
     local tile_memory memory;
+    ASSERT_LOCAL_MEMORY(scatter, sizeof memory);
     const arrays all = ARRAYS;
     const uint action = all.control->passes[args.pass].action;
     const radix_pass pass = pass_in_slot(&all, args);
@@ -21,9 +22,8 @@ KERNEL void scatter(SORT_PARAMETERS) {
     }
 
     /* Under stress, neighbours swap tiles, so that some start before their predecessor. */
-    const uint group = (uint)get_group_id(0);
-    const tile_chain chain = {all.table,
-                              STRESS && (group ^ 1) < get_num_groups(0) ? group ^ 1 : group,
+    const uint group = (uint)group_id();
+    const tile_chain chain = {all.table, STRESS && (group ^ 1) < group_count() ? group ^ 1 : group,
                               args.pass % 2 == 0 ? LINK_PARITY : 0};
     tile_state tile = {.rows = TILE_ROWS};
     tile.first = chain.tile * TILE;
@@ -50,8 +50,9 @@ INLINE position span_start(sort_args args, uint span) {
 
 KERNEL void count_spans(SORT_PARAMETERS) {
     local uint counts[RADIX];
+    ASSERT_LOCAL_MEMORY(count_spans, sizeof counts);
     const arrays all = ARRAYS;
-    const uint span = (uint)get_group_id(0);
+    const uint span = (uint)group_id();
     if (all.control->passes[args.pass].action != PASS_SCATTER) {
         return;
     }
@@ -64,10 +65,11 @@ KERNEL void count_spans(SORT_PARAMETERS) {
 
 KERNEL void scatter(SORT_PARAMETERS) {
     local tile_memory memory;
+    ASSERT_LOCAL_MEMORY(scatter, sizeof memory);
     const arrays all = ARRAYS;
     const uint action = all.control->passes[args.pass].action;
     const radix_pass pass = pass_in_slot(&all, args);
-    const uint span = (uint)get_group_id(0);
+    const uint span = (uint)group_id();
     const position begin = span_start(args, span);
     const position end = span_start(args, span + 1);
     if (action != PASS_SCATTER) {

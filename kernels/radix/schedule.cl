@@ -89,9 +89,10 @@ INLINE void write_schedule(global sort_control *control, sort_args args) {
 /* Work-group d turns the counts of digit d into starts; the one after the last digit schedules. */
 KERNEL void schedule(SORT_PARAMETERS) {
     local position counts[RADIX];
+    ASSERT_LOCAL_MEMORY(schedule, sizeof counts);
     const arrays all = ARRAYS;
-    const uint values = get_group_id(0) < KEY_DIGITS ? RADIX : 0;
-    global digit_table *table = digit_tables(&all) + get_group_id(0);
+    const uint values = group_id() < KEY_DIGITS ? RADIX : 0;
+    global digit_table *table = digit_tables(&all) + group_id();
 
     for (uint value = item_id(); value < values; value += GROUP) {
         counts[value] = (position)upsample(table->counts[value][1], table->counts[value][0]);
@@ -104,7 +105,7 @@ KERNEL void schedule(SORT_PARAMETERS) {
         table->starts[value] = start;
     }
 
-    if (get_group_id(0) == KEY_DIGITS && item_id() == 0) {
+    if (group_id() == KEY_DIGITS && item_id() == 0) {
         write_schedule(all.control, args);
     }
 }

@@ -3,7 +3,7 @@
  * Each further launch merges the runs of the longer ones in pairs. Every segment starts on the side
  * that makes its last merge land in the output. */
 
-#define SEGMENT_PARAMETERS SORT_BUFFERS, global const uchar *offsets, const sort_args args
+#define SEGMENT_PARAMETERS SORT_BUFFERS, global uchar *offsets, const sort_args args
 
 /* What the work-items find out together about a batch. */
 typedef struct {
@@ -30,7 +30,7 @@ INLINE uint merges_for(position length) {
 }
 
 INLINE position even_start(sort_args args, ulong span) {
-    return (position)(args.count * span / get_num_groups(0));
+    return (position)(args.count * span / group_count());
 }
 
 /* Finds this work-group's span, and its share of the table: the segment at each multiple of BATCH.
@@ -38,12 +38,12 @@ INLINE position even_start(sort_args args, ulong span) {
 INLINE void map_segments(local segment *span, global key_range *table, const segment_list *list,
                          sort_args args) {
     for (ulong task = item_id();; task += GROUP) {
-        const ulong entry = get_group_id(0) + (task - 2) * get_num_groups(0);
+        const ulong entry = group_id() + (task - 2) * group_count();
         if (task >= 2 && entry * BATCH >= args.count) {
             break;
         }
         const position at =
-            task < 2 ? even_start(args, get_group_id(0) + task) : (position)entry * BATCH;
+            task < 2 ? even_start(args, group_id() + task) : (position)entry * BATCH;
         const segment found = find_segment(list, min(at, list->key_count - 1));
         if (task < 2) {
             span[task] = found;
@@ -55,7 +55,7 @@ INLINE void map_segments(local segment *span, global key_range *table, const seg
 }
 
 INLINE position span_edge(local const segment *span, uint which, sort_args args) {
-    const position even = even_start(args, get_group_id(0) + which);
+    const position even = even_start(args, group_id() + which);
     return even < args.count ? piece_start(span[which].begin, even) : even;
 }
 
@@ -135,6 +135,7 @@ INLINE void sort_batch(local segments_memory *memory, side from, side to, positi
 
 KERNEL void sort_batches(SEGMENT_PARAMETERS) {
     local segments_memory memory;
+    ASSERT_LOCAL_MEMORY(sort_batches, sizeof memory);
     const arrays all = ARRAYS;
     const segment_list list = {offsets + args.offsets_at, args.segment_count, (position)args.count,
                                args.offset_size};
@@ -215,8 +216,9 @@ KERNEL void merge_batches(SEGMENT_PARAMETERS) {
     local stage_memory memory;
     local position cuts[2];
     local uint has_work;
+    ASSERT_LOCAL_MEMORY(merge_batches, sizeof memory + sizeof cuts + sizeof has_work);
     const arrays all = ARRAYS;
-    const position groups = (position)get_num_groups(0);
+    const position groups = (position)group_count();
     const position entries = (position)((args.count - 1) / BATCH) + 1;
 
     /* Most launches have nothing to do, and must find that out in one round of loads. */
@@ -224,15 +226,14 @@ KERNEL void merge_batches(SEGMENT_PARAMETERS) {
         has_work = 0;
     }
     group_sync();
-    for (position i = (position)get_group_id(0) + item_id() * groups; i < entries;
-         i += GROUP * groups) {
+    for (position i = (position)group_id() + item_id() * groups; i < entries; i += GROUP * groups) {
         const segment whole = table_entry(&all, i);
         if (args.pass < merges_for(whole.end - whole.begin)) {
             atomic_or(&has_work, 1);
         }
     }
     group_sync();
-    for (position i = has_work ? (position)get_group_id(0) : entries; i < entries; i += groups) {
+    for (position i = has_work ? (position)group_id() : entries; i < entries; i += groups) {
         const segment whole = table_entry(&all, i);
         position first = piece_start(whole.begin, i * BATCH);
         const position last = (i + 1) * BATCH < whole.end ? first + 1 : whole.end;

@@ -38,12 +38,11 @@ duosort_status duosort_cl_scratch_size(duosort_context *context, const duosort_d
 
 /* ---- What the operations share ---- */
 
-/* `offset` is in elements. */
-static duosort_status locate(const duo_device *device, duo_request *request, duo_role role,
-                             size_t offset, duo_extent *extent, cl_mem_flags *flags) {
-    const char *name = duo_role_names[request->job.operation][role];
-    const size_t width = request->widths[role];
-    duo_array *array = &request->job.arrays[role];
+static duosort_status locate(const duo_device *device, duo_job *job, duo_role role, size_t offset,
+                             duo_extent *extent, cl_mem_flags *flags) {
+    const char *name = job->rules[role]->name;
+    const size_t width = job->widths[role];
+    duo_array *array = &job->arrays[role];
     duo_buffer_facts facts;
     DUO_TRY(duo_inspect_buffer(device, name, array->memory, &facts));
     if (offset > facts.size / width) {
@@ -57,26 +56,27 @@ static duosort_status locate(const duo_device *device, duo_request *request, duo
 }
 
 static duosort_status check_access(const duo_job *job, duo_role role, cl_mem_flags flags) {
-    const char *name = duo_role_names[job->operation][role];
-    const bool in_place = duo_may_be_in_place(job->operation, role) &&
-                          duo_same_array(job->arrays[role], job->arrays[role + 1]);
-    const bool both = in_place || (duo_is_output(role) && job->operation <= DUO_OP_TOP);
+    const char *name = job->rules[role]->name;
+    const bool in_place =
+        duo_may_be_in_place(job, role) && duo_same_array(job->arrays[role], job->arrays[role + 1]);
+    const bool both =
+        in_place || (duo_is_output(job, role) && duo_operations[job->operation].reads_outputs);
     if (both && flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID,
                         "%s is both read and written, so it must be CL_MEM_READ_WRITE", name);
     }
-    if (flags & (duo_is_output(role) ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY)) {
+    if (flags & (duo_is_output(job, role) ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY)) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID,
-                        duo_is_output(role) ? "%s is an output, but is CL_MEM_READ_ONLY"
-                                            : "%s is an input, but is CL_MEM_WRITE_ONLY",
+                        duo_is_output(job, role) ? "%s is an output, but is CL_MEM_READ_ONLY"
+                                                 : "%s is an input, but is CL_MEM_WRITE_ONLY",
                         name);
     }
     return DUOSORT_OK;
 }
 
-/* Checks all but the queues. */
-static duosort_status place_buffers(const duosort_plan *plan, duo_request *request,
-                                    const size_t offsets[DUO_ROLES], duo_submission *how) {
+/* Checks all but the queues. `offsets` has one, in elements, for each of the job's arrays. */
+static duosort_status place_buffers(const duosort_plan *plan, duo_job *job, const size_t *offsets,
+                                    duo_submission *how) {
     if (!plan->context->callers_device) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID,
                         "the plan's context was not made by duosort_cl_context_create");
@@ -87,17 +87,17 @@ static duosort_status place_buffers(const duosort_plan *plan, duo_request *reque
     }
     how->wait_list = how->wait_count > 0 ? how->wait_list : NULL;
 
-    duo_extent extents[DUO_ROLES];
-    cl_mem_flags flags[DUO_ROLES] = {0};
-    for (duo_role role = 0; role < DUO_ROLES; role++) {
-        if (request->job.arrays[role].memory) {
-            DUO_TRY(locate(plan->context->devices[0], request, role, offsets[role], &extents[role],
+    duo_extent extents[DUO_MAX_ARRAYS];
+    cl_mem_flags flags[DUO_MAX_ARRAYS] = {0};
+    for (duo_role role = 0; role < job->array_count; role++) {
+        if (job->arrays[role].memory) {
+            DUO_TRY(locate(plan->context->devices[0], job, role, offsets[role], &extents[role],
                            &flags[role]));
         }
     }
-    DUO_TRY(duo_place_arrays(&request->job, extents));
-    for (duo_role role = 0; role < DUO_ROLES; role++) {
-        DUO_TRY(check_access(&request->job, role, flags[role]));
+    DUO_TRY(duo_place_arrays(job, extents));
+    for (duo_role role = 0; role < job->array_count; role++) {
+        DUO_TRY(check_access(job, role, flags[role]));
     }
     return DUOSORT_OK;
 }
@@ -110,11 +110,11 @@ static void record(const duosort_plan *plan, size_t pieces) {
                        .pieces = pieces});
 }
 
-static duosort_status enqueue(duosort_plan *plan, duo_request *request,
-                              const size_t offsets[DUO_ROLES], duo_submission how) {
+static duosort_status enqueue(duosort_plan *plan, duo_job *job, const size_t *offsets,
+                              duo_submission how) {
     DUO_ENTER_LIBRARY();
-    DUO_TRY(place_buffers(plan, request, offsets, &how));
-    DUO_TRY(duo_device_enqueue(plan->devices[0], &request->job, &how));
+    DUO_TRY(place_buffers(plan, job, offsets, &how));
+    DUO_TRY(duo_device_enqueue(plan->devices[0], job, &how));
     record(plan, 1);
     return DUOSORT_OK;
 }
@@ -140,10 +140,10 @@ duosort_status duosort_cl_sort(duosort_plan *plan, cl_command_queue queue,
                                const duosort_cl_buffers *buffers, cl_uint wait_count,
                                const cl_event *wait_list, cl_event *event) {
     sort_buffers asked;
-    duo_request request;
+    duo_job job;
     DUO_TRY(read_sort_buffers(buffers, &asked));
-    DUO_TRY(duo_request_sort(plan, &asked.arrays, &request));
-    return enqueue(plan, &request, asked.offsets,
+    DUO_TRY(duo_request_sort(plan, &asked.arrays, &job));
+    return enqueue(plan, &job, asked.offsets,
                    (duo_submission){queue, wait_count, wait_list, event});
 }
 
@@ -160,14 +160,13 @@ duosort_status duosort_cl_sort_split(duosort_plan *plan, cl_uint queue_count,
                         DUO_MAX_DEVICES);
     }
     sort_buffers asked;
-    duo_request request;
+    duo_job job;
     duo_submission how = {NULL, wait_count, wait_list, events};
     size_t pieces;
     DUO_TRY(read_sort_buffers(buffers, &asked));
-    DUO_TRY(duo_request_sort(plan, &asked.arrays, &request));
-    DUO_TRY(place_buffers(plan, &request, asked.offsets, &how));
-    DUO_TRY(duo_device_enqueue_split(plan->devices[0], &request.job, queues, queue_count, &how,
-                                     &pieces));
+    DUO_TRY(duo_request_sort(plan, &asked.arrays, &job));
+    DUO_TRY(place_buffers(plan, &job, asked.offsets, &how));
+    DUO_TRY(duo_device_enqueue_split(plan->devices[0], &job, queues, queue_count, &how, &pieces));
     record(plan, pieces);
     return DUOSORT_OK;
 }
@@ -176,10 +175,10 @@ duosort_status duosort_cl_top(duosort_plan *plan, cl_command_queue queue,
                               const duosort_cl_buffers *buffers, size_t k, cl_uint wait_count,
                               const cl_event *wait_list, cl_event *event) {
     sort_buffers asked;
-    duo_request request;
+    duo_job job;
     DUO_TRY(read_sort_buffers(buffers, &asked));
-    DUO_TRY(duo_request_top(plan, &asked.arrays, k, &request));
-    return enqueue(plan, &request, asked.offsets,
+    DUO_TRY(duo_request_top(plan, &asked.arrays, k, &job));
+    return enqueue(plan, &job, asked.offsets,
                    (duo_submission){queue, wait_count, wait_list, event});
 }
 
@@ -194,9 +193,9 @@ duosort_status duosort_cl_bounds(duosort_plan *plan, cl_command_queue queue,
                                        [DUO_LOWER] = b.lower_offset,
                                        [DUO_UPPER] = b.upper_offset,
                                        [DUO_COUNTS] = b.counts_offset};
-    duo_request request;
-    DUO_TRY(duo_request_bounds(plan, &arrays, &request));
-    return enqueue(plan, &request, offsets, (duo_submission){queue, wait_count, wait_list, event});
+    duo_job job;
+    DUO_TRY(duo_request_bounds(plan, &arrays, &job));
+    return enqueue(plan, &job, offsets, (duo_submission){queue, wait_count, wait_list, event});
 }
 
 duosort_status duosort_cl_search(duosort_plan *plan, cl_command_queue queue,
@@ -210,9 +209,9 @@ duosort_status duosort_cl_search(duosort_plan *plan, cl_command_queue queue,
                                        [DUO_QUERIES] = b.queries_offset,
                                        [DUO_LOWER] = b.lower_offset,
                                        [DUO_UPPER] = b.upper_offset};
-    duo_request request;
-    DUO_TRY(duo_request_search(plan, &arrays, &request));
-    return enqueue(plan, &request, offsets, (duo_submission){queue, wait_count, wait_list, event});
+    duo_job job;
+    DUO_TRY(duo_request_search(plan, &arrays, &job));
+    return enqueue(plan, &job, offsets, (duo_submission){queue, wait_count, wait_list, event});
 }
 
 duosort_status duosort_cl_scan(duosort_plan *plan, cl_command_queue queue,
@@ -224,9 +223,9 @@ duosort_status duosort_cl_scan(duosort_plan *plan, cl_command_queue queue,
                                         b.input, b.output, b.total};
     const size_t offsets[DUO_ROLES] = {
         [DUO_INPUT] = b.input_offset, [DUO_OUTPUT] = b.output_offset, [DUO_TOTAL] = b.total_offset};
-    duo_request request;
-    DUO_TRY(duo_request_scan(plan, &arrays, &request));
-    return enqueue(plan, &request, offsets, (duo_submission){queue, wait_count, wait_list, event});
+    duo_job job;
+    DUO_TRY(duo_request_scan(plan, &arrays, &job));
+    return enqueue(plan, &job, offsets, (duo_submission){queue, wait_count, wait_list, event});
 }
 
 static duosort_status reorder(duosort_plan *plan, duo_operation operation,
@@ -238,9 +237,9 @@ static duosort_status reorder(duosort_plan *plan, duo_operation operation,
     const size_t offsets[DUO_ROLES] = {[DUO_INDICES] = b.indices_offset,
                                        [DUO_INPUT] = b.input_offset,
                                        [DUO_OUTPUT] = b.output_offset};
-    duo_request request;
-    DUO_TRY(duo_request_reorder(plan, operation, &arrays, &request));
-    return enqueue(plan, &request, offsets, how);
+    duo_job job;
+    DUO_TRY(duo_request_reorder(plan, operation, &arrays, &job));
+    return enqueue(plan, &job, offsets, how);
 }
 
 duosort_status duosort_cl_gather(duosort_plan *plan, cl_command_queue queue,

@@ -3,10 +3,9 @@
 #include "lib/core/threads.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_THREADS = 4096 };
+enum { MAX_THREADS = 4096 }; /* past any machine, so that a larger number is a mistake */
 
 static duosort_status resolve_backend(duosort_backend *backend) {
     static const char *const names[] = {"auto", "cpu", "opencl"};
@@ -115,18 +114,11 @@ duosort_status duo_context_new(const duosort_config *config, duosort_context **c
     return discard_on_failure(configure(*context, config), context);
 }
 
-static duosort_status open_devices(duosort_context *context, bool gpus_only) {
-    size_t count;
-    DUO_TRY(duo_open_devices(&context->settings, gpus_only, context->devices, &count));
-    context->device_count = count;
-    return DUOSORT_OK;
-}
-
 duosort_status duosort_context_create(const duosort_config *config, duosort_context **context) {
     DUO_ENTER_LIBRARY();
     DUO_TRY(duo_context_new(config, context));
     return (*context)->backend == DUOSORT_BACKEND_OPENCL
-               ? discard_on_failure(open_devices(*context, false), context)
+               ? discard_on_failure(duo_open_context_devices(*context, false), context)
                : DUOSORT_OK;
 }
 
@@ -142,20 +134,6 @@ void duosort_context_destroy(duosort_context *context) {
     free(context->settings.target);
     free(context->settings.cache_folder);
     free(context);
-}
-
-bool duo_open_gpus(duosort_context *context) {
-    duo_acquire(&context->lock);
-    if (!context->no_gpu) {
-        const bool opened = context->device_count > 0 || open_devices(context, true) == DUOSORT_OK;
-        if (!opened || !duo_device_is_gpu(context->devices[0])) {
-            snprintf(context->no_gpu_reason, sizeof context->no_gpu_reason, "%s",
-                     opened ? "the context's device is not a GPU" : duosort_last_error());
-            context->no_gpu = true;
-        }
-    }
-    duo_release(&context->lock);
-    return !context->no_gpu;
 }
 
 duosort_status duosort_device_describe(size_t index, duosort_device_info *info) {

@@ -1,14 +1,15 @@
 /* The operations of duosort.h, on host arrays. */
 #include "lib/api/request.h"
 
-static duosort_status run(duosort_plan *plan, duo_request *request) {
+static duosort_status run(duosort_plan *plan, duo_job *job) {
     DUO_ENTER_LIBRARY();
-    DUO_TRY(duo_place_host_arrays(&request->job));
-    return duo_dispatch(plan, &request->job);
+    DUO_TRY(duo_place_host_arrays(job));
+    return duo_dispatch(plan, job);
 }
 
-/* Whether a call is valid, and of the kind that duo_cpu_sort_few takes. */
-static bool is_plainest(const duosort_plan *plan, const duosort_arrays *arrays) {
+/* Whether a call is valid, and of the kind that duo_cpu_sort_few takes. It repeats the general
+ * checks for that one kind, because they take as long as sorting a hundred keys. */
+static bool is_plain_sort(const duosort_plan *plan, const duosort_arrays *arrays) {
     const duo_format *format = &plan->format;
     const size_t count = arrays->count;
     const uintptr_t others = (uintptr_t)arrays->keys_out | (uintptr_t)arrays->values_out |
@@ -32,58 +33,58 @@ static bool is_plainest(const duosort_plan *plan, const duosort_arrays *arrays) 
 }
 
 duosort_status duosort_sort(duosort_plan *plan, const duosort_arrays *arrays) {
-    if (plan && arrays && arrays->struct_size == sizeof *arrays && is_plainest(plan, arrays) &&
+    if (plan && arrays && arrays->struct_size == sizeof *arrays && is_plain_sort(plan, arrays) &&
         duo_cpu_sort_few(&plan->cpu, &plan->format, arrays)) {
         static const duosort_run few = {0, DUOSORT_BACKEND_CPU, 1, "", "the keys are few", 1, 0};
         duo_record_run(&few);
         return DUOSORT_OK;
     }
     duosort_arrays asked;
-    duo_request request;
+    duo_job job;
     DUO_TRY(duo_read_struct("arrays", arrays, &asked, sizeof asked));
-    DUO_TRY(duo_request_sort(plan, &asked, &request));
-    return run(plan, &request);
+    DUO_TRY(duo_request_sort(plan, &asked, &job));
+    return run(plan, &job);
 }
 
 duosort_status duosort_top(duosort_plan *plan, const duosort_arrays *arrays, size_t k) {
     duosort_arrays asked;
-    duo_request request;
+    duo_job job;
     DUO_TRY(duo_read_struct("arrays", arrays, &asked, sizeof asked));
-    DUO_TRY(duo_request_top(plan, &asked, k, &request));
-    return run(plan, &request);
+    DUO_TRY(duo_request_top(plan, &asked, k, &job));
+    return run(plan, &job);
 }
 
 duosort_status duosort_bounds(duosort_plan *plan, const duosort_bounds_arrays *arrays) {
     duosort_bounds_arrays asked;
-    duo_request request;
+    duo_job job;
     DUO_TRY(duo_read_struct("arrays", arrays, &asked, sizeof asked));
-    DUO_TRY(duo_request_bounds(plan, &asked, &request));
-    return run(plan, &request);
+    DUO_TRY(duo_request_bounds(plan, &asked, &job));
+    return run(plan, &job);
 }
 
 duosort_status duosort_search(duosort_plan *plan, const duosort_search_arrays *arrays) {
     duosort_search_arrays asked;
-    duo_request request;
+    duo_job job;
     DUO_TRY(duo_read_struct("arrays", arrays, &asked, sizeof asked));
-    DUO_TRY(duo_request_search(plan, &asked, &request));
-    return run(plan, &request);
+    DUO_TRY(duo_request_search(plan, &asked, &job));
+    return run(plan, &job);
 }
 
 duosort_status duosort_scan(duosort_plan *plan, const duosort_scan_arrays *arrays) {
     duosort_scan_arrays asked;
-    duo_request request;
+    duo_job job;
     DUO_TRY(duo_read_struct("arrays", arrays, &asked, sizeof asked));
-    DUO_TRY(duo_request_scan(plan, &asked, &request));
-    return run(plan, &request);
+    DUO_TRY(duo_request_scan(plan, &asked, &job));
+    return run(plan, &job);
 }
 
 static duosort_status reorder(duosort_plan *plan, duo_operation operation,
                               const duosort_reorder_arrays *arrays) {
     duosort_reorder_arrays asked;
-    duo_request request;
+    duo_job job;
     DUO_TRY(duo_read_struct("arrays", arrays, &asked, sizeof asked));
-    DUO_TRY(duo_request_reorder(plan, operation, &asked, &request));
-    return run(plan, &request);
+    DUO_TRY(duo_request_reorder(plan, operation, &asked, &job));
+    return run(plan, &job);
 }
 
 duosort_status duosort_gather(duosort_plan *plan, const duosort_reorder_arrays *arrays) {

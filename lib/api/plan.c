@@ -1,4 +1,4 @@
-/* Plans: their life, and what can be asked of them. */
+/* Creates, destroys and describes plans. */
 #include "lib/api/api.h"
 
 #include <stdlib.h>
@@ -20,14 +20,6 @@ void duo_plan_release(duosort_plan *plan) {
     }
 }
 
-duosort_status duo_plan_on_device(duosort_plan *plan, size_t device, duo_device_plan **side) {
-    if (!plan->devices[device]) {
-        DUO_TRY(duo_device_plan_create(plan->context->devices[device], &plan->devices[device]));
-    }
-    *side = plan->devices[device];
-    return DUOSORT_OK;
-}
-
 static bool is_bound(const duosort_context *context) {
     return context->callers_device || context->backend == DUOSORT_BACKEND_OPENCL;
 }
@@ -39,12 +31,12 @@ static duosort_status check_count(const duosort_plan *plan, const char *name, si
 /* Several devices sort only pieces, which have programs and sizes of their own. */
 static duosort_status prepare_device(duosort_plan *plan) {
     const duosort_context *context = plan->context;
-    duo_device_plan *side;
+    duo_device_plan *part;
     DUO_TRY(check_count(plan, "desc.max_count", plan->most.count));
-    DUO_TRY(duo_plan_on_device(plan, 0, &side));
+    DUO_TRY(duo_plan_on_device(plan, 0, &part));
     return context->device_count > 1
                ? DUOSORT_OK
-               : duo_device_prepare(side, &plan->format, plan->most, !context->callers_device);
+               : duo_device_prepare(part, &plan->format, plan->most, !context->callers_device);
 }
 
 duosort_status duosort_plan_create(duosort_context *context, const duosort_desc *desc,
@@ -93,7 +85,7 @@ static duo_job usual_job(const duosort_plan *plan, size_t count) {
 
 duosort_status duosort_plan_prepare(duosort_plan *plan) {
     DUO_ENTER_LIBRARY();
-    enum { USUAL_COUNT = 1 << 20 };
+    enum { USUAL_COUNT = 1 << 20 }; /* enough for threads, and for radix passes on a device */
     if (!plan) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID, "plan is NULL");
     }
@@ -146,4 +138,11 @@ duosort_status duosort_pad(const duosort_plan *plan, size_t count, size_t *padde
         *padded_out = duo_round_up(count, SLAB_KEYS);
     }
     return DUOSORT_OK;
+}
+
+duosort_status duosort_last_run(duosort_run *run) {
+    if (duo_last_run()->backend == DUOSORT_BACKEND_AUTO) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "this thread has not sorted anything yet");
+    }
+    return duo_write_struct("run", run, duo_last_run(), sizeof *run);
 }

@@ -1,5 +1,5 @@
-/* The interface between the library's front and its two backends. A request is checked and resolved
- * once, into a job; backends trust it, and never call each other or upward. */
+/* The interface between the dispatcher and the two backends, which never call each other or
+ * upward. */
 #ifndef DUOSORT_BACKEND_H
 #define DUOSORT_BACKEND_H
 
@@ -30,8 +30,7 @@ typedef struct {
     duo_scratch candidates; /* of a top-k */
 } duo_cpu_plan;
 
-/* Tells how many threads it used. */
-duosort_status duo_cpu_run(duo_cpu_plan *plan, const duo_job *job, unsigned *threads);
+duosort_status duo_cpu_run(duo_cpu_plan *plan, const duo_job *job);
 
 /* Sorts a few bare keys in place, with values or else 4-byte indices from 0, or returns false.
  * Making a job of them would take as long as sorting them. */
@@ -40,7 +39,8 @@ bool duo_cpu_sort_few(const duo_cpu_plan *plan, const duo_format *format,
 
 void duo_cpu_outline(const duo_cpu_plan *plan, const duo_job *job, duo_outline *outline);
 
-/* A stretch of a job's keys that has been sorted on its own, segment by segment. */
+/* A *piece*: consecutive elements of a job that a device has sorted on their own, segment by
+ * segment. */
 typedef struct {
     size_t begin;
     size_t count;
@@ -53,7 +53,7 @@ typedef struct {
 duosort_status duo_cpu_merge(duo_cpu_plan *plan, const duo_job *job, const duo_sorted_piece *pieces,
                              size_t piece_count);
 
-/* ---- lib/opencl/. The calls that need OpenCL's types are in opencl/interop.h. ---- */
+/* ---- lib/opencl/runtime/. The calls that need OpenCL's types are in backend_cl.h. ---- */
 
 enum { DUO_MAX_DEVICES = 16, DUO_TARGET_TEXT_SIZE = 256 };
 
@@ -83,7 +83,7 @@ const char *duo_device_name(const duo_device *device);
 
 void duo_device_target(const duo_device *device, char text[DUO_TARGET_TEXT_SIZE]);
 
-/* Its speed beside other devices', roughly. */
+/* A rough measure of its speed, to compare with other devices. */
 double duo_device_capacity(const duo_device *device);
 
 /* The device must outlive the plan. */
@@ -99,8 +99,7 @@ duosort_status duo_device_prepare(duo_device_plan *plan, const duo_format *forma
 bool duo_device_is_ready(duo_device *device, const duo_job *job);
 
 /* These two may build programs, on whose limits the answers depend. */
-duosort_status duo_device_outline(duo_device_plan *plan, const duo_job *job,
-                                  duo_outline *outline);
+duosort_status duo_device_outline(duo_device_plan *plan, const duo_job *job, duo_outline *outline);
 duosort_status duo_device_fits(duo_device_plan *plan, const duo_job *job, bool *fits);
 
 typedef struct {

@@ -1,20 +1,20 @@
 /* Picks a backend for host arrays, and falls back to the CPU where that is allowed. */
-#include "lib/api/api.h"
+#include "lib/dispatch/dispatch.h"
 #include "lib/core/threads.h"
 
-static duo_cost_query situation(duosort_plan *plan, const duo_job *job) {
+static duo_cost_query cost_query(duosort_plan *plan, const duo_job *job) {
     return (duo_cost_query){&plan->context->costs, &plan->costs, job, plan->context->threads};
 }
 
 static bool has_costs(const duo_job *job) {
-    return job->operation == DUO_OP_SORT && job->count >= DUO_MIN_TIMED;
+    return duo_operations[job->operation].may_prefer_gpu && job->count >= DUO_MIN_TIMED;
 }
 
 static duosort_status run_on_cpu(duosort_plan *plan, const duo_job *job, duosort_run *run,
                                  double *seconds) {
     const double start = job->count >= DUO_MIN_TIMED ? duo_seconds() : 0;
     duo_take_largest_team();
-    DUO_TRY(duo_cpu_run(&plan->cpu, job, &run->threads));
+    DUO_TRY(duo_cpu_run(&plan->cpu, job));
     run->threads = duo_take_largest_team();
     *seconds = run->seconds = job->count >= DUO_MIN_TIMED ? duo_seconds() - start : 0;
     run->device = "";
@@ -40,7 +40,7 @@ duosort_status duo_run_on(duosort_backend backend, duosort_plan *plan, const duo
     DUO_TRY(backend == DUOSORT_BACKEND_CPU ? run_on_cpu(plan, job, run, &seconds)
                                            : run_on_devices(plan, job, run, &seconds));
     if (plan->context->backend == DUOSORT_BACKEND_AUTO && has_costs(job)) {
-        duo_learn(situation(plan, job), backend, seconds);
+        duo_learn(cost_query(plan, job), backend, seconds);
     }
     return DUOSORT_OK;
 }
@@ -65,7 +65,7 @@ static duo_choice choose(duosort_plan *plan, const duo_job *job) {
         return (duo_choice){DUOSORT_BACKEND_CPU, "the CPU is faster than a trip to a GPU"};
     }
     if (!context->no_gpu) {
-        const duo_choice choice = duo_decide(situation(plan, job), gpu_state(plan, job));
+        const duo_choice choice = duo_decide(cost_query(plan, job), gpu_state(plan, job));
         if (choice.backend == DUOSORT_BACKEND_CPU || duo_open_gpus(context)) {
             return choice;
         }
@@ -79,7 +79,8 @@ duosort_status duo_dispatch(duosort_plan *plan, const duo_job *job) {
     duosort_status status = duo_run_on(choice.backend, plan, job, &run);
     if (status != DUOSORT_OK && choice.backend == DUOSORT_BACKEND_OPENCL &&
         plan->context->backend == DUOSORT_BACKEND_AUTO) {
-        /* The input is still whole. The GPU must earn its next turn again. */
+        /* The input is still whole. With its costs cleared, the plan leaves the GPU alone a while.
+         */
         plan->costs = (duo_plan_costs){0};
         duo_set_error("the GPU failed: %s", duosort_last_error());
         run.reason = duo_keep_reason(duosort_last_error());

@@ -1,5 +1,7 @@
 /* What ran each thread's latest operation, and why. */
-#include "lib/api/api.h"
+#include "lib/dispatch/dispatch.h"
+
+#include <string.h>
 
 static _Thread_local duosort_run last_run;
 
@@ -21,9 +23,4 @@ void duo_record_run(const duosort_run *run) {
     }
 }
 
-duosort_status duosort_last_run(duosort_run *run) {
-    if (last_run.backend == DUOSORT_BACKEND_AUTO) {
-        return DUO_FAIL(DUOSORT_ERROR_INVALID, "this thread has not sorted anything yet");
-    }
-    return duo_write_struct("run", run, &last_run, sizeof last_run);
-}
+const duosort_run *duo_last_run(void) { return &last_run; }

@@ -1,12 +1,16 @@
 /* Spreads a sort of host arrays over the context's devices, in pieces that each can hold, and has
  * the CPU merge them. The caller's arrays are only read until every piece is back. */
-#include "lib/api/api.h"
 #include "lib/core/threads.h"
+#include "lib/dispatch/dispatch.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MIN_PIECE = 1024, MAX_PIECE = 1 << 30 };
+enum {
+    MIN_PIECE = 1024,   /* below this, a device's fixed scratch is most of a piece's memory */
+    MAX_PIECE = 1 << 30 /* so that a piece's indices have 4 bytes */
+};
 
 /* One device's part of the work. */
 typedef struct {
@@ -34,7 +38,7 @@ static size_t most_offsets(const duo_job *whole, size_t count) {
     return whole->segment_count > 0 ? duo_min(whole->segment_count, count) + 1 : 0;
 }
 
-/* With false addresses, for the caller to replace. */
+/* With placeholder addresses, for the caller to replace. */
 static duo_job model_piece(const share *own, size_t count) {
     const duo_job *whole = own->whole;
     duo_job job = duo_model_job(own->format, (duo_workload){.count = count,
@@ -122,7 +126,7 @@ static size_t longest_piece(const share *own) {
     return duo_divide_up(own->count, own->piece_count);
 }
 
-/* If even the least piece does not fit, running it will say so. */
+/* If even the smallest piece does not fit, running it will say so. */
 static duosort_status count_pieces(share *own) {
     own->piece_count = duo_divide_up(own->count, MAX_PIECE);
     for (bool fits = false; longest_piece(own) > MIN_PIECE;
@@ -200,8 +204,10 @@ static duosort_status run_in_shares(duosort_plan *plan, const duo_job *job, shar
 
 duosort_status duo_run_on_devices(duosort_plan *plan, const duo_job *job, size_t *pieces,
                                   duo_seconds_spent *spent) {
-    const size_t worthwhile = job->operation > DUO_OP_TOP || job->kept == 0 ? 0 : job->count;
-    const size_t devices = duo_min(plan->context->device_count, worthwhile / MIN_PIECE);
+    const size_t most_pieces =
+        duo_operations[job->operation].is_divisible ? job->count / MIN_PIECE : 0;
+    const size_t devices =
+        duo_min(plan->context->device_count, duo_has_work(job) ? most_pieces : 0);
     duo_device_plan *first;
     bool whole = devices == 0;
     DUO_TRY(duo_plan_on_device(plan, 0, &first));

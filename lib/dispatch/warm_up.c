@@ -1,8 +1,12 @@
 /* Prepares a plan by using it: no other way reaches every page, thread and driver buffer. */
-#include "lib/api/api.h"
 #include "lib/core/threads.h"
+#include "lib/dispatch/dispatch.h"
 
-static void scramble_share(const void *context, size_t begin, size_t end, size_t share) {
+#include <string.h>
+
+enum { MIN_WORDS_PER_THREAD = 1 << 15 }; /* tens of microseconds, which repays waking a thread */
+
+static void fill_randomly(const void *context, size_t begin, size_t end, size_t share) {
     (void)share;
     uint64_t *words = *(uint64_t *const *)context;
     for (size_t i = begin; i < end; i++) {
@@ -13,24 +17,24 @@ static void scramble_share(const void *context, size_t begin, size_t end, size_t
     }
 }
 
-/* Twice, because the first time is not how fast it will be. */
+/* Twice, because the first run pays for page faults and so gives a misleading time. */
 static duosort_status warm_up_on(duosort_backend backend, duosort_plan *plan, const duo_job *job) {
     const size_t words = duo_divide_up(job->sizes[DUO_KEYS], sizeof(uint64_t));
     uint64_t *keys = job->arrays[DUO_KEYS].memory;
     for (int round = 0; round < 2; round++) {
-        duo_run_shares(duo_threads_within(plan->context->threads, words, 1 << 15), words,
-                       scramble_share, &keys);
+        duo_run_shares(duo_threads_within(plan->context->threads, words, MIN_WORDS_PER_THREAD),
+                       words, fill_randomly, &keys);
         DUO_TRY(duo_run_on(backend, plan, job, &(duosort_run){0}));
     }
     return DUOSORT_OK;
 }
 
 static duosort_status warm_up_on_gpus(duosort_plan *plan, const duo_job *job) {
-    duo_device_plan *side;
+    duo_device_plan *part;
     duo_workload most = plan->most;
     most.count = plan->context->device_count == 1 ? job->count : 0;
-    DUO_TRY(duo_plan_on_device(plan, 0, &side));
-    DUO_TRY(duo_device_prepare(side, &plan->format, most, true));
+    DUO_TRY(duo_plan_on_device(plan, 0, &part));
+    DUO_TRY(duo_device_prepare(part, &plan->format, most, true));
     return warm_up_on(DUOSORT_BACKEND_OPENCL, plan, job);
 }
 
@@ -50,7 +54,7 @@ duosort_status duo_warm_up(duosort_plan *plan, duo_job job) {
     size_t starts[DUO_ROLES];
     size_t size = 0;
     for (duo_role role = 0; role < DUO_ROLES; role++) {
-        const bool in_place = role == DUO_KEYS_OUT || role == DUO_VALUES_OUT;
+        const bool in_place = job.rules[role]->usage == DUO_IN_PLACE_OUTPUT;
         starts[role] = in_place ? starts[role - 1] : duo_reserve(&size, job.sizes[role]);
     }
     duo_scratch arrays = {0};

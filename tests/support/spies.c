@@ -107,6 +107,7 @@ MAKER(cl_program, CreateProgramWithSource, &spies.compilations, (cl_context a, c
     **c, const size_t *d, cl_int *code), (a, b, c, d, code))
 MAKER(cl_program, CreateProgramWithBinary, NULL, (cl_context a, cl_uint b, const cl_device_id *c,
     const size_t *d, const unsigned char **e, cl_int *f, cl_int *code), (a, b, c, d, e, f, code))
+MAKER(cl_event, CreateUserEvent, NULL, (cl_context a, cl_int *code), (a, code))
 GETTER(GetCommandQueueInfo, cl_command_queue)
 GETTER(GetContextInfo, cl_context)
 GETTER(GetDeviceInfo, cl_device_id)
@@ -161,6 +162,7 @@ void reset_spies(void) {
         duo_cl.CreateKernel = CreateKernel;
         duo_cl.CreateProgramWithBinary = CreateProgramWithBinary;
         duo_cl.CreateProgramWithSource = CreateProgramWithSource;
+        duo_cl.CreateUserEvent = CreateUserEvent;
         duo_cl.EnqueueMapBuffer = EnqueueMapBuffer;
         duo_cl.EnqueueMarkerWithWaitList = EnqueueMarkerWithWaitList;
         duo_cl.EnqueueMigrateMemObjects = EnqueueMigrateMemObjects;

@@ -6,24 +6,24 @@
 static void plan_gather(duo_planner *planner, const duo_job *job, const duo_device_indexing *by,
                         duo_role input) {
     const size_t taken = planner->taken;
-    const size_t size = duo_element_size(job->format, input);
+    const size_t size = job->widths[input];
     const duo_array from = job->arrays[input];
     const duo_array to = job->arrays[input + 1];
     const bool in_place = duo_same_array(from, to);
-    const duo_array stop = in_place ? duo_take_scratch(planner, job->kept * size) : to;
-    duo_plan_move(planner, DUO_OP_GATHER, by, from, stop, size);
-    duo_plan_copy(planner, stop, to, in_place ? job->kept : 0, size);
+    const duo_array gathered = in_place ? duo_take_scratch(planner, job->kept * size) : to;
+    duo_plan_move(planner, DUO_OP_GATHER, by, from, gathered, size);
+    duo_plan_copy(planner, gathered, to, in_place ? job->kept : 0, size);
     planner->taken = taken;
 }
 
 static void plan_padding(duo_planner *planner, const duo_job *job, duo_role role) {
     const duo_array array = job->arrays[role];
-    const size_t size = duo_element_size(job->format, role);
+    const size_t size = job->widths[role];
     const column_args tail = {role == DUO_KEYS_OUT ? duo_key_column(job->format)
                                                    : (key_column){.stride = size},
                               job->output_count - job->kept};
     duo_add_ops_step(planner, tail.count * size,
-                     (duo_step){.kernel = DUO_PAD,
+                     (duo_step){.kernel = DUO_KERNEL_pad,
                                 .arrays = {{array.memory, array.offset + job->kept * size}},
                                 .args.column = tail});
     /* The inverse is indexed by input position, so its order stays. */
@@ -33,7 +33,7 @@ static void plan_padding(duo_planner *planner, const duo_job *job, duo_role role
                                   .size = (uint32_t)duo_word_size(size)};
         duo_add_ops_step(
             planner, all.count * all.words,
-            (duo_step){.kernel = DUO_ARRANGE_SLABS, .arrays = {array}, .args.reorder = all});
+            (duo_step){.kernel = DUO_KERNEL_arrange_slabs, .arrays = {array}, .args.reorder = all});
     }
 }
 
@@ -52,7 +52,7 @@ void duo_plan_outputs(duo_planner *planner, const duo_job *job, duo_array order,
         duo_plan_invert(planner, &by, job->arrays[DUO_INVERSE], format->in_slabs);
     }
     for (duo_role role = 0; role < DUO_ROLES; role++) {
-        if (duo_is_output(role) && job->arrays[role].memory &&
+        if (duo_is_output(job, role) && job->arrays[role].memory &&
             (job->output_count > job->kept || format->in_slabs)) {
             plan_padding(planner, job, role);
         }
@@ -80,10 +80,11 @@ static bool carries_values(const duo_format *format) {
     const size_t data = format->record_size + format->value_size;
     const size_t gathering =
         format->index_size + duo_max(format->record_size + format->index_size, format->value_size);
-    return duo_word_size(format->value_size) == format->value_size || gathering > data + data / 16;
+    return duo_word_size(format->value_size) == format->value_size ||
+           gathering > data + data / 16; /* the rest of the tenth is for tables */
 }
 
-static void plan_sort(duo_planner *planner, const duo_job *job) {
+void duo_plan_sort(duo_planner *planner, const duo_job *job) {
     const duo_format *format = job->format;
     const duo_array *arrays = job->arrays;
     const bool extracts = format->record_size > format->key_size && !is_one_word(format);
@@ -115,7 +116,7 @@ static void plan_sort(duo_planner *planner, const duo_job *job) {
         task.keys = task.keys_out;
         duo_plan_extract(planner, format, arrays[DUO_KEYS], task.keys, job->count);
     }
-    duo_plan_sort(planner, &task);
+    duo_plan_task(planner, &task);
     planner->taken = taken;
     duo_plan_outputs(planner, job, order, extracts);
 }
@@ -133,30 +134,32 @@ static void plan_candidates(duo_planner *planner, const duo_job *job, size_t chu
     const duo_array keys = job->arrays[DUO_KEYS];
     const duo_array best = duo_take_scratch(planner, chunks * job->format->key_size);
     const duo_array order = duo_take_scratch(planner, chunks * index_size);
-    const duo_array slots = duo_take_scratch(planner, chunks * index_size);
+    const duo_array chosen_through = duo_take_scratch(planner, chunks * index_size);
 
     duo_add_ops_step(
         planner, chunks * MAX_SQUAD,
-        (duo_step){.kernel = DUO_BEST_OF_CHUNKS, .arrays = {keys, best}, .args.top = args});
-    duo_plan_sort(planner, &(duo_sort_task){.key = candidates->key,
+        (duo_step){.kernel = DUO_KERNEL_best_of_chunks, .arrays = {keys, best}, .args.top = args});
+    duo_plan_task(planner, &(duo_sort_task){.key = candidates->key,
                                             .count = chunks,
                                             .keys = best,
                                             .keys_out = best,
                                             .payload_size = index_size,
                                             .payload_out = order});
-    duo_add_ops_step(
-        planner, chunks,
-        (duo_step){.kernel = DUO_MARK_CHUNKS, .arrays = {order, slots}, .args.top = args});
-    duo_plan_scan(planner, slots, slots, (duo_array){0},
-                  (scan_args){chunks, (uint32_t)index_size, true});
-    duo_add_ops_step(planner, (chunks + 1) * MAX_SQUAD,
-                     (duo_step){.kernel = DUO_COLLECT_CHUNKS,
-                                .arrays = {keys, slots, candidates->keys, candidates->payload},
+    duo_add_ops_step(planner, chunks,
+                     (duo_step){.kernel = DUO_KERNEL_mark_chunks,
+                                .arrays = {order, chosen_through},
                                 .args.top = args});
+    duo_plan_prefix_sums(planner, chosen_through, chosen_through, (duo_array){0},
+                         (scan_args){chunks, (uint32_t)index_size, true});
+    duo_add_ops_step(
+        planner, (chunks + 1) * MAX_SQUAD,
+        (duo_step){.kernel = DUO_KERNEL_collect_chunks,
+                   .arrays = {keys, chosen_through, candidates->keys, candidates->payload},
+                   .args.top = args});
     planner->taken = taken;
 }
 
-static void plan_top(duo_planner *planner, const duo_job *job) {
+void duo_plan_top(duo_planner *planner, const duo_job *job) {
     const duo_format *format = job->format;
     const size_t chunk = duo_top_chunk(job->count, job->kept);
     duo_sort_task task = {.key = duo_key_format_of(format),
@@ -171,16 +174,17 @@ static void plan_top(duo_planner *planner, const duo_job *job) {
     } else {
         duo_plan_extract(planner, format, job->arrays[DUO_KEYS], task.keys, job->count);
     }
-    duo_plan_sort(planner, &task);
+    duo_plan_task(planner, &task);
     duo_plan_copy(planner, task.payload_out, job->arrays[DUO_PERMUTATION],
                   job->arrays[DUO_PERMUTATION].memory ? job->kept : 0, task.payload_size);
     duo_plan_outputs(planner, job, task.payload_out, true);
 }
 
 void duo_plan_job(duo_planner *planner, const duo_job *job) {
-    if (job->operation > DUO_OP_TOP) {
-        duo_plan_primitive(planner, job);
-    } else if (job->kept > 0) {
-        (job->operation == DUO_OP_SORT ? plan_sort : plan_top)(planner, job);
+#define FUNCTION(id, name) duo_plan_##name,
+    static void (*const functions[])(duo_planner *,
+                                     const duo_job *) = {DUO_FOR_EACH_OPERATION(FUNCTION)};
+    if (duo_has_work(job)) {
+        functions[job->operation](planner, job);
     }
 }

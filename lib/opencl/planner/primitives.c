@@ -1,4 +1,4 @@
-/* The steps of the utility kernels. */
+/* Plans the operations that follow a sort, and the moves that complete one. */
 #include "lib/opencl/planner/steps.h"
 
 enum { SPANS_PER_UNIT = 24 }; /* several rounds of work-groups, so that the last matters little */
@@ -23,7 +23,7 @@ void duo_plan_copy(duo_planner *planner, duo_array from, duo_array to, size_t co
     const reorder_args args = elements_of(count, size);
     duo_add_ops_step(
         planner, count * args.words,
-        (duo_step){.kernel = DUO_COPY_ELEMENTS, .arrays = {from, to}, .args.reorder = args});
+        (duo_step){.kernel = DUO_KERNEL_copy_elements, .arrays = {from, to}, .args.reorder = args});
 }
 
 void duo_plan_move(duo_planner *planner, duo_operation operation, const duo_device_indexing *by,
@@ -31,7 +31,7 @@ void duo_plan_move(duo_planner *planner, duo_operation operation, const duo_devi
     reorder_args args = indexed_elements(by, size);
     args.scatters = operation == DUO_OP_SCATTER;
     duo_add_ops_step(planner, by->count * args.words,
-                     (duo_step){.kernel = DUO_MOVE_ELEMENTS,
+                     (duo_step){.kernel = DUO_KERNEL_move_elements,
                                 .arrays = {from, to, by->indices},
                                 .args.reorder = args});
 }
@@ -42,65 +42,73 @@ void duo_plan_invert(duo_planner *planner, const duo_device_indexing *by, duo_ar
     args.in_slabs = in_slabs;
     duo_add_ops_step(
         planner, by->count,
-        (duo_step){.kernel = DUO_INVERT, .arrays = {by->indices, to}, .args.reorder = args});
+        (duo_step){.kernel = DUO_KERNEL_invert, .arrays = {by->indices, to}, .args.reorder = args});
 }
 
 void duo_plan_extract(duo_planner *planner, const duo_format *format, duo_array records,
                       duo_array keys, size_t count) {
     duo_add_ops_step(planner, count,
-                     (duo_step){.kernel = DUO_EXTRACT_KEYS,
+                     (duo_step){.kernel = DUO_KERNEL_extract_keys,
                                 .arrays = {records, keys},
                                 .args.column = {duo_key_column(format), count}});
 }
 
-static size_t spans_for(const duo_planner *planner, size_t count, size_t least_span) {
-    return duo_min(duo_divide_up(count, least_span),
-                   (size_t)planner->device->facts.units * SPANS_PER_UNIT);
+static size_t spans_for(const duo_planner *planner, size_t count, size_t min_span) {
+    return duo_min(duo_divide_up(count, min_span), (size_t)planner->units * SPANS_PER_UNIT);
 }
 
-void duo_plan_scan(duo_planner *planner, duo_array input, duo_array output, duo_array total,
-                   scan_args args) {
-    const duo_shape *shape = duo_ops_shape(planner);
-    if (!shape) {
+void duo_plan_prefix_sums(duo_planner *planner, duo_array input, duo_array output, duo_array total,
+                          scan_args args) {
+    const duo_program *program = duo_need_ops(planner);
+    if (!program) {
         return;
     }
-    const size_t stage_size = (size_t)shape->group * shape->tile_rows * sizeof(cl_ulong);
-    const size_t spans = duo_max(spans_for(planner, args.count * args.size, 2 * stage_size), 1);
+    const duo_shape *shape = &program->shape;
+    const size_t tile_size = (size_t)shape->group * shape->tile_rows * sizeof(uint64_t);
+    const size_t spans = duo_max(spans_for(planner, args.count * args.size, 2 * tile_size), 1);
     const bool wide = args.size == 8;
     duo_array sums = {0};
     if (spans > 1) {
-        sums = duo_take_scratch(planner, spans * sizeof(cl_ulong));
+        sums = duo_take_scratch(planner, spans * sizeof(uint64_t));
         duo_add_ops_step(planner, 0,
-                         (duo_step){wide ? DUO_SUM_SPANS_64 : DUO_SUM_SPANS_32,
+                         (duo_step){wide ? DUO_KERNEL_sum_spans_64 : DUO_KERNEL_sum_spans_32,
                                     spans,
                                     {input, sums},
                                     .args.scan = args});
     }
     duo_add_ops_step(planner, 0,
-                     (duo_step){wide ? DUO_SCAN_SPANS_64 : DUO_SCAN_SPANS_32,
+                     (duo_step){wide ? DUO_KERNEL_scan_spans_64 : DUO_KERNEL_scan_spans_32,
                                 spans,
                                 {input, output, sums, total},
                                 .args.scan = args});
 }
 
-static void plan_positions(duo_planner *planner, const duo_job *job) {
+/* ---- The operations ---- */
+
+static search_args positions_of(const duo_job *job) {
+    return (search_args){.column = duo_key_column(job->format),
+                         .count = job->count,
+                         .entries = job->entries,
+                         .index_size = (uint32_t)job->format->index_size};
+}
+
+void duo_plan_search(duo_planner *planner, const duo_job *job) {
     const duo_array *arrays = job->arrays;
-    search_args args = {.column = duo_key_column(job->format),
-                        .count = job->count,
-                        .entries = job->entries,
-                        .index_size = (uint32_t)job->format->index_size};
-    if (job->operation == DUO_OP_SEARCH) {
-        duo_add_ops_step(planner, job->entries,
-                         (duo_step){.kernel = DUO_SEARCH,
-                                    .arrays = {arrays[DUO_KEYS], arrays[DUO_QUERIES],
-                                               arrays[DUO_LOWER], arrays[DUO_UPPER]},
-                                    .args.search = args});
+    duo_add_ops_step(planner, job->entries,
+                     (duo_step){.kernel = DUO_KERNEL_search,
+                                .arrays = {arrays[DUO_KEYS], arrays[DUO_QUERIES], arrays[DUO_LOWER],
+                                           arrays[DUO_UPPER]},
+                                .args.search = positions_of(job)});
+}
+
+void duo_plan_bounds(duo_planner *planner, const duo_job *job) {
+    const duo_array *arrays = job->arrays;
+    search_args args = positions_of(job);
+    const duo_program *program = duo_need_ops(planner);
+    if (!program) {
         return;
     }
-    const duo_shape *shape = duo_ops_shape(planner);
-    if (!shape) {
-        return;
-    }
+    const duo_shape *shape = &program->shape;
     args.column = duo_ascending_column(job->format);
     args.reversed = job->format->descending;
     args.absent = job->absent;
@@ -108,33 +116,38 @@ static void plan_positions(duo_planner *planner, const duo_job *job) {
     const size_t longest_span = (size_t)MAX_BLOCKS * shape->group * shape->tile_rows;
     /* Each work-group starts with a long search, so they should all be running at once. */
     const size_t spans = duo_max(duo_min(duo_divide_up(job->entries, shape->group),
-                                         (size_t)planner->device->facts.units * shape->resident),
+                                         (size_t)planner->units * shape->resident),
                                  duo_divide_up(job->entries, longest_span));
     duo_add_ops_step(
         planner, 0,
-        (duo_step){DUO_BOUNDS,
+        (duo_step){DUO_KERNEL_bounds,
                    spans,
                    {arrays[DUO_KEYS], arrays[DUO_LOWER], arrays[DUO_UPPER], arrays[DUO_COUNTS]},
                    .args.search = args});
 }
 
-void duo_plan_primitive(duo_planner *planner, const duo_job *job) {
+void duo_plan_scan(duo_planner *planner, const duo_job *job) {
     const duo_array *arrays = job->arrays;
-    if (job->operation == DUO_OP_BOUNDS || job->operation == DUO_OP_SEARCH) {
-        plan_positions(planner, job);
-        return;
-    }
-    if (job->operation == DUO_OP_SCAN) {
-        duo_plan_scan(planner, arrays[DUO_INPUT], arrays[DUO_OUTPUT], arrays[DUO_TOTAL],
-                      (scan_args){job->count, (uint32_t)job->element_size, job->inclusive});
-        return;
-    }
-    const duo_device_indexing by = {arrays[DUO_INDICES], job->format->index_size,
-                                    job->format->index_base, job->count, job->range};
-    if (job->operation == DUO_OP_INVERT) {
-        duo_plan_invert(planner, &by, arrays[DUO_OUTPUT], false);
-    } else {
-        duo_plan_move(planner, job->operation, &by, arrays[DUO_INPUT], arrays[DUO_OUTPUT],
-                      job->element_size);
-    }
+    duo_plan_prefix_sums(planner, arrays[DUO_INPUT], arrays[DUO_OUTPUT], arrays[DUO_TOTAL],
+                         (scan_args){job->count, (uint32_t)job->element_size, job->inclusive});
+}
+
+static duo_device_indexing indexing_of(const duo_job *job) {
+    return (duo_device_indexing){job->arrays[DUO_INDICES], job->format->index_size,
+                                 job->format->index_base, job->count, job->range};
+}
+
+void duo_plan_gather_elements(duo_planner *planner, const duo_job *job) {
+    const duo_device_indexing by = indexing_of(job);
+    duo_plan_move(planner, job->operation, &by, job->arrays[DUO_INPUT], job->arrays[DUO_OUTPUT],
+                  job->element_size);
+}
+
+void duo_plan_scatter_elements(duo_planner *planner, const duo_job *job) {
+    duo_plan_gather_elements(planner, job);
+}
+
+void duo_plan_invert_indices(duo_planner *planner, const duo_job *job) {
+    const duo_device_indexing by = indexing_of(job);
+    duo_plan_invert(planner, &by, job->arrays[DUO_OUTPUT], false);
 }

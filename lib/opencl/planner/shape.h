@@ -1,15 +1,17 @@
-/* Shapes: a target row cut to one program, and to the limits of its device and kernels. */
+/* A *program* is one build of the kernels. Its *variant* says what data it is for, and its *shape*
+ * is the target row cut to that data and to the limits of the device. */
 #ifndef DUOSORT_SHAPE_H
 #define DUOSORT_SHAPE_H
 
-#include "lib/opencl/runtime/device.h"
+#include "lib/opencl/planner/facts.h"
 
 typedef enum {
     DUO_PROGRAM_MERGE,
     DUO_PROGRAM_RADIX,
-    DUO_PROGRAM_LOCAL_SORT, /* the radix route's second, which has a register limit of its own */
+    DUO_PROGRAM_LOCAL_SORT, /* apart from the passes, as it needs another register limit */
     DUO_PROGRAM_SEGMENTS,
-    DUO_PROGRAM_OPS
+    DUO_PROGRAM_OPS,
+    DUO_PROGRAM_KINDS
 } duo_program_kind;
 
 /* Where a key lies in what is moved as one: itself, or a record of one word. */
@@ -42,7 +44,16 @@ typedef struct {
     unsigned resident; /* work-groups that a compute unit is meant to hold at once */
 } duo_shape;
 
-/* Starts as the device's and the row's, and is lowered if a built kernel turns out to want less. */
+typedef struct duo_program {
+    const struct duo_program *next; /* in a device's list */
+    duo_variant variant;
+    duo_shape shape;
+} duo_program;
+
+/* NULL if the list has none for the variant. */
+const duo_program *duo_find_program(const duo_program *list, const duo_variant *variant);
+
+/* They start as the device's and the row's, and are lowered if a built kernel reports less. */
 typedef struct {
     size_t group;
     size_t local_size;
@@ -50,9 +61,10 @@ typedef struct {
     unsigned lanes;
 } duo_limits;
 
-duo_limits duo_initial_limits(const duo_device *device);
+duo_limits duo_initial_limits(const duo_device_facts *facts, const duo_target *target);
 
-duosort_status duo_fit_shape(const duo_target *target, const duo_variant *variant,
-                             const duo_limits *limits, duo_shape *shape);
+/* Sets the shape of a program that has its variant. */
+duosort_status duo_fit_shape(const duo_target *target, const duo_limits *limits,
+                             duo_program *program);
 
 #endif

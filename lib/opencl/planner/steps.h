@@ -1,20 +1,17 @@
-/* A job as a sequence of kernel launches. Planning one may build programs, but enqueues and
- * allocates nothing. */
+/* The planner turns a job into a sequence of kernel launches and a size of scratch. It is pure: it
+ * makes no OpenCL call and allocates nothing. */
 #ifndef DUOSORT_STEPS_H
 #define DUOSORT_STEPS_H
 
-#include "kernels/common/ops_args.h"
-#include "kernels/common/sort_args.h"
-#include "lib/opencl/runtime/programs.h"
+#include "lib/opencl/planner/kernels.h"
 
 enum {
     DUO_MAX_KERNEL_ARRAYS = 7,
-    DUO_MAX_SORT_STEPS = 3 + 2 * MAX_DIGITS + 3, /* survey, passes, finish */
+    DUO_MAX_SORT_STEPS = 3 + 2 * MAX_DIGITS + 3, /* histogram, passes, local sort */
     DUO_MAX_STEPS = 2 * DUO_MAX_SORT_STEPS + 20  /* a top-k, or the most merges of segments */
 };
 
-/* A kernel takes the arrays' buffers and then `args`. A utility kernel takes each one's offset too;
- * a sorting kernel finds them in `args`. */
+/* One launch. The manifest says how the kernel takes the arrays, which `args` follows. */
 typedef struct {
     duo_kernel_id kernel;
     size_t groups;
@@ -26,6 +23,7 @@ typedef struct {
         scan_args scan;
         search_args search;
         top_args top;
+        uint32_t rounds;
     } args;
     const duo_program *program;
 } duo_step;
@@ -34,47 +32,45 @@ typedef struct {
     duo_step steps[DUO_MAX_STEPS];
     size_t length;
     size_t scratch_size;
-    unsigned clean_digits; /* see duo_planner */
+    /* The scratch starts with a control block, which each radix sort leaves ready for the next.
+     * This many of its digit tables are so: before the sequence when planning starts, and then
+     * after. */
+    unsigned clean_digits;
 } duo_sequence;
 
-/* Stands for the plan's scratch in a step, as that may still have to grow. */
+/* Its address stands for the plan's scratch in a step, as that may not be allocated yet. */
 extern char duo_scratch_placeholder;
 
-typedef enum {
-    DUO_TO_RUN,     /* build programs, and put new ones through their self-check */
-    DUO_TO_MEASURE, /* only build */
-    DUO_TO_PEEK     /* fail rather than build */
-} duo_purpose;
-
-/* After a failure, the functions that take a planner do nothing more. */
+/* The caller sets the first group of fields. Programs are needed for their shapes: at the first one
+ * that the list lacks, planning stops, and the caller is to build it and plan again. */
 typedef struct {
-    duo_device *device;
-    duo_purpose purpose;
+    const duo_target *target;
+    const duo_program *programs;
+    unsigned units;       /* compute units to launch work-groups for */
+    bool has_short_loops; /* no work-group may be left with much of the data */
+    uint32_t seed;        /* of the histogram's sample */
+
     duo_sequence *sequence;
-    duosort_status status;
     size_t taken; /* of the scratch. Setting it back frees what has been taken since. */
-    uint32_t seed;
+    bool lacks_program;
+    duo_variant lacking;
 } duo_planner;
 
 /* ---- steps.c ---- */
 
-/* The scratch starts with a control block, which every radix sort leaves fit for the next. The
- * sequence keeps count of the digit tables in it that are so, from `clean_digits` on. */
-duo_planner duo_start_planning(duo_device *device, duo_purpose purpose, const duo_format *format,
-                               unsigned clean_digits, duo_sequence *sequence);
+void duo_start_sequence(duo_planner *planner, const duo_format *format, unsigned clean_digits,
+                        duo_sequence *sequence);
 
 duo_array duo_take_scratch(duo_planner *planner, size_t size);
 
-/* NULL on failure. */
+/* These two return NULL if this program, or an earlier one, is lacking. */
 const duo_program *duo_need_program(duo_planner *planner, const duo_variant *variant);
-
-/* The shape of the utility program, or NULL on failure. */
-const duo_shape *duo_ops_shape(duo_planner *planner);
+const duo_program *duo_need_ops(duo_planner *planner);
 
 void duo_add_step(duo_planner *planner, const duo_step *step);
 
-/* Unless the step names its work-groups, it gets enough for so many work-items; and with none of
- * those it is left out. */
+/* Adds a step of the ops program. Unless it has a number of work-groups, it gets enough for so many
+ * work-items, and is left out if that is none. */
 void duo_add_ops_step(duo_planner *planner, size_t items, duo_step step);
 
 /* The widest word, up to 8 bytes, that an element of this size consists of. An absent one gets
@@ -108,12 +104,13 @@ typedef struct {
 
 typedef struct {
     duo_variant variant;
-    bool finishes; /* the passes are followed by the launches of the finish */
+    bool sorts_locally; /* the launches of the local sort follow the passes */
 } duo_route;
 
 duo_key_format duo_key_format_of(const duo_format *format);
 
-void duo_plan_sort(duo_planner *planner, const duo_sort_task *task);
+/* The first picks the route. */
+void duo_plan_task(duo_planner *planner, const duo_sort_task *task);
 void duo_plan_route(duo_planner *planner, duo_route route, const duo_sort_task *task);
 
 /* ---- primitives.c: the other operations, and the moves that complete a sort ---- */
@@ -135,22 +132,19 @@ void duo_plan_extract(duo_planner *planner, const duo_format *format, duo_array 
                       duo_array keys, size_t count);
 
 /* `total` may be absent. */
-void duo_plan_scan(duo_planner *planner, duo_array input, duo_array output, duo_array total,
-                   scan_args args);
-
-/* For a job that is neither a sort nor a top-k. */
-void duo_plan_primitive(duo_planner *planner, const duo_job *job);
+void duo_plan_prefix_sums(duo_planner *planner, duo_array input, duo_array output, duo_array total,
+                          scan_args args);
 
 /* ---- jobs.c ---- */
+
+/* A function for each row of the operation table. */
+#define DUO_DECLARE_PLAN_FUNCTION(id, name)                                                        \
+    void duo_plan_##name(duo_planner *planner, const duo_job *job);
+DUO_FOR_EACH_OPERATION(DUO_DECLARE_PLAN_FUNCTION)
 
 void duo_plan_job(duo_planner *planner, const duo_job *job);
 
 /* Completes a sort or a top-k from its sorted indices, which are absent if nothing needs them. */
 void duo_plan_outputs(duo_planner *planner, const duo_job *job, duo_array order, bool gathers_keys);
-
-/* ---- selfcheck.c ---- */
-
-/* Sorts a known input by the route. For the utility program, it scatters one into order. */
-duosort_status duo_self_check(duo_device *device, duo_route route, const duo_shape *shape);
 
 #endif

@@ -1,4 +1,4 @@
-#include "lib/opencl/planner/target.h"
+#include "lib/opencl/planner/facts.h"
 
 #include "kernels/common/sort_args.h"
 #include "lib/core/base.h"
@@ -107,6 +107,22 @@ duosort_status duo_target_parse(const char *text, duo_row usual, duo_target *tar
             DUO_TRY(parse_setting(part, length, target));
         }
         part += length + (part[length] == ',');
+    }
+    return DUOSORT_OK;
+}
+
+/* A row keeps its algorithms on a device without its lane layer: the lanes are emulated. */
+duosort_status duo_resolve_target(const duo_device_facts *facts, const char *text,
+                                  duo_target *target) {
+    DUO_TRY(duo_target_parse(text, facts->row, target));
+    const bool has_widths = (facts->has_subgroups || facts->has_amdgcn) && facts->lane_widths != 0;
+    if (target->layer == DUO_LAYER_SUBGROUP && has_widths) {
+        /* The widest that is no wider than the row's, or else the narrowest. */
+        const uint32_t narrower = facts->lane_widths & (2 * target->lanes - 1);
+        target->lanes = narrower ? 1U << (duo_bit_width(narrower) - 1)
+                                 : facts->lane_widths & (0 - facts->lane_widths);
+    } else if (target->layer != DUO_LAYER_PTX || !facts->has_ptx) {
+        target->layer = DUO_LAYER_LOCAL;
     }
     return DUOSORT_OK;
 }

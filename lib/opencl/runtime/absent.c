@@ -44,8 +44,7 @@ duosort_status duo_device_prepare(duo_device_plan *plan, const duo_format *forma
 
 bool duo_device_is_ready(duo_device *device, const duo_job *job) { return false; }
 
-duosort_status duo_device_outline(duo_device_plan *plan, const duo_job *job,
-                                  duo_outline *outline) {
+duosort_status duo_device_outline(duo_device_plan *plan, const duo_job *job, duo_outline *outline) {
     return absent();
 }
 

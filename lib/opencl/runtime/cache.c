@@ -7,11 +7,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
-    uint64_t recipe;
+    uint64_t inputs; /* the digest of the device, the source and the options */
     uint64_t size;
     uint64_t checksum; /* drivers may crash on a damaged binary */
 } header;
@@ -24,7 +25,7 @@ static uint64_t digest(uint64_t hash, const void *bytes, size_t size) {
     return hash;
 }
 
-static uint64_t digest_recipe(const duo_device *device, const duo_source *source) {
+static uint64_t digest_inputs(const duo_device *device, const duo_source *source) {
     const char *const texts[] = {device->facts.platform, device->facts.name, device->facts.version,
                                  device->facts.driver, source->options};
     uint64_t hash = UINT64_C(0xcbf29ce484222325);
@@ -35,24 +36,24 @@ static uint64_t digest_recipe(const duo_device *device, const duo_source *source
     return hash;
 }
 
-static bool name_entry(const duo_device *device, uint64_t recipe, const char *suffix,
+static bool name_entry(const duo_device *device, uint64_t inputs, const char *suffix,
                        char path[PATH_MAX]) {
     return snprintf(path, PATH_MAX, "%s/duosort-%016llx.%s", device->settings->cache_folder,
-                    (unsigned long long)recipe, suffix) < PATH_MAX;
+                    (unsigned long long)inputs, suffix) < PATH_MAX;
 }
 
 /* The caller frees it. */
-static unsigned char *read_binary(FILE *file, uint64_t recipe, size_t *size) {
+static unsigned char *read_binary(FILE *file, uint64_t inputs, size_t *size) {
     header head;
     struct stat facts;
     if (fread(&head, sizeof head, 1, file) != 1 || fstat(fileno(file), &facts) != 0 ||
-        head.recipe != recipe || head.size != (uint64_t)facts.st_size - sizeof head) {
+        head.inputs != inputs || head.size != (uint64_t)facts.st_size - sizeof head) {
         return NULL;
     }
     *size = (size_t)head.size;
     unsigned char *binary = malloc(*size);
     if (binary &&
-        (fread(binary, *size, 1, file) != 1 || digest(recipe, binary, *size) != head.checksum)) {
+        (fread(binary, *size, 1, file) != 1 || digest(inputs, binary, *size) != head.checksum)) {
         free(binary);
         return NULL;
     }
@@ -63,16 +64,16 @@ cl_program duo_load_cached(const duo_device *device, const duo_source *source) {
     if (!device->settings->cache_folder) {
         return NULL;
     }
-    const uint64_t recipe = digest_recipe(device, source);
+    const uint64_t inputs = digest_inputs(device, source);
     char path[PATH_MAX];
-    FILE *file = name_entry(device, recipe, "bin", path) ? fopen(path, "rbe") : NULL;
+    FILE *file = name_entry(device, inputs, "bin", path) ? fopen(path, "rbe") : NULL;
     if (!file) {
         return NULL;
     }
     size_t size;
-    unsigned char *binary = read_binary(file, recipe, &size);
+    unsigned char *binary = read_binary(file, inputs, &size);
     fclose(file);
-    const cl_device_id *id = &device->facts.id;
+    const cl_device_id *id = &device->id;
     cl_program program =
         binary ? duo_cl.CreateProgramWithBinary(device->context, 1, id, &size,
                                                 (const unsigned char *[]){binary}, NULL, NULL)
@@ -88,14 +89,14 @@ cl_program duo_load_cached(const duo_device *device, const duo_source *source) {
 
 /* A program has a binary for each device of its context. The caller frees this one's. */
 static unsigned char *binary_of(const duo_device *device, cl_program program, size_t *size) {
-    enum { MOST = 64 };
-    cl_device_id ids[MOST] = {NULL};
-    size_t sizes[MOST] = {0};
-    unsigned char *binaries[MOST] = {NULL};
+    enum { MAX_CONTEXT_DEVICES = 64 };
+    cl_device_id ids[MAX_CONTEXT_DEVICES] = {NULL};
+    size_t sizes[MAX_CONTEXT_DEVICES] = {0};
+    unsigned char *binaries[MAX_CONTEXT_DEVICES] = {NULL};
     duo_cl.GetProgramInfo(program, CL_PROGRAM_DEVICES, sizeof ids, ids, NULL);
     duo_cl.GetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, NULL);
     size_t own = 0;
-    while (own + 1 < MOST && ids[own] != device->facts.id) {
+    while (own + 1 < MAX_CONTEXT_DEVICES && ids[own] != device->id) {
         own++;
     }
     *size = sizes[own];
@@ -112,9 +113,13 @@ static unsigned char *binary_of(const duo_device *device, cl_program program, si
 static bool write_entry(const duo_device *device, header head, const unsigned char *binary) {
     char path[PATH_MAX];
     char draft[PATH_MAX];
+    struct rlimit limit; /* a write past it would end the process with SIGXFSZ */
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < sizeof head + head.size) {
+        return false;
+    }
     mkdir(device->settings->cache_folder, 0777);
-    const bool named = name_entry(device, head.recipe, "bin", path) &&
-                       name_entry(device, head.recipe, "XXXXXX", draft);
+    const bool named = name_entry(device, head.inputs, "bin", path) &&
+                       name_entry(device, head.inputs, "XXXXXX", draft);
     const int file = named ? mkostemp(draft, O_CLOEXEC) : -1;
     if (file < 0) {
         return false;
@@ -132,11 +137,11 @@ void duo_store_cached(const duo_device *device, const duo_source *source, cl_pro
     if (!device->settings->cache_folder) {
         return;
     }
-    const uint64_t recipe = digest_recipe(device, source);
+    const uint64_t inputs = digest_inputs(device, source);
     size_t size;
     unsigned char *binary = binary_of(device, program, &size);
     if (!binary ||
-        !write_entry(device, (header){recipe, size, digest(recipe, binary, size)}, binary)) {
+        !write_entry(device, (header){inputs, size, digest(inputs, binary, size)}, binary)) {
         duo_log("could not keep a program in %s", device->settings->cache_folder);
     }
     free(binary);

@@ -5,10 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* This process's number on its node, from Open MPI, MPICH or Slurm. Slurm's comes last, as it is
- * also set, to the launcher's own number, under the other two. */
+/* This process's number on its node. MPI libraries come before resource managers, whose variables
+ * are also set, to the launcher's own number, when one starts the other. */
 static size_t local_rank(void) {
-    static const char *const variables[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
+    static const char *const variables[] = {"OMPI_COMM_WORLD_LOCAL_RANK",
+                                            "MV2_COMM_WORLD_LOCAL_RANK",
+                                            "MPI_LOCALRANKID",
+                                            "PALS_LOCAL_RANKID",
+                                            "PMI_LOCAL_RANK",
+                                            "FLUX_TASK_LOCAL_ID",
                                             "SLURM_LOCALID"};
     for (size_t i = 0; i < DUO_LENGTH(variables); i++) {
         const char *text = duo_variable(variables[i]);
@@ -19,7 +24,7 @@ static size_t local_rank(void) {
     return 0;
 }
 
-/* Sets have a bit for each device. */
+/* The devices that an index or a part of a name picks, with a bit for each. GPUs are preferred. */
 static uint64_t matches(const char *name, const duo_device_facts *devices, size_t count) {
     char *end;
     const unsigned long number = strtoul(name, &end, 10);

@@ -6,18 +6,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* A forced row keeps its algorithms on a device without its lane layer: the lanes are emulated. */
-static duosort_status resolve_target(const duo_device_facts *facts, const char *text,
-                                     duo_target *target) {
-    DUO_TRY(duo_target_parse(text, facts->row, target));
-    if ((target->layer == DUO_LAYER_PTX && !facts->has_ptx) ||
-        (target->layer == DUO_LAYER_SUBGROUP &&
-         (!facts->has_subgroups || target->lanes > facts->most_lanes))) {
-        target->layer = DUO_LAYER_LOCAL;
-    }
-    return DUOSORT_OK;
-}
-
 static void describe(const duo_device_facts *facts, const duo_target *target,
                      duosort_device_info *info) {
     static _Thread_local duo_device_facts kept;
@@ -41,7 +29,7 @@ duosort_status duo_device_describe_nth(size_t index, duosort_device_info *info) 
                         count - 1);
     }
     duo_target target;
-    DUO_TRY(resolve_target(&devices[index], NULL, &target));
+    DUO_TRY(duo_resolve_target(&devices[index], NULL, &target));
     describe(&devices[index], &target, info);
     return DUOSORT_OK;
 }
@@ -76,7 +64,7 @@ duosort_status duo_check_memory(const duo_device *device, const char *name, size
     return DUOSORT_OK;
 }
 
-/* The driver and the rest of the program need some too. */
+/* An eighth of the memory is left to the driver and the rest of the program. */
 bool duo_has_room(const duo_device *device, size_t total, size_t largest) {
     return total <= within_limit(device, device->facts.memory_size / 8 * 7) &&
            largest <= device->facts.largest_buffer;
@@ -85,13 +73,14 @@ bool duo_has_room(const duo_device *device, size_t total, size_t largest) {
 static duosort_status wrap(cl_context context, const duo_device_facts *facts,
                            const duo_device_settings *settings, duo_device **device) {
     duo_target row;
-    DUO_TRY(resolve_target(facts, settings->target, &row));
+    DUO_TRY(duo_resolve_target(facts, settings->target, &row));
+    DUO_TRY(duo_check_not_inherited(context, facts->id));
     *device = malloc(sizeof **device);
     if (!*device) {
         return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY, "no memory for a device");
     }
-    **device =
-        (duo_device){.context = context, .facts = *facts, .target = row, .settings = settings};
+    **device = (duo_device){
+        .context = context, .id = facts->id, .facts = *facts, .target = row, .settings = settings};
     pthread_mutex_init(&(*device)->lock, NULL);
     duo_cl.RetainContext(context);
     return DUOSORT_OK;
@@ -100,10 +89,13 @@ static duosort_status wrap(cl_context context, const duo_device_facts *facts,
 static duosort_status open_device(const duo_device_facts *facts,
                                   const duo_device_settings *settings, duo_device **device) {
     cl_int code;
-    cl_context context = duo_cl.CreateContext(NULL, 1, &facts->id, NULL, NULL, &code);
+    cl_context context =
+        duo_cl.CreateContext(NULL, 1, (cl_device_id[]){facts->id}, NULL, NULL, &code);
     DUO_TRY(duo_cl_check(code, "clCreateContext"));
     const duosort_status status = wrap(context, facts, settings, device);
-    duo_cl.ReleaseContext(context);
+    if (!duo_cl_orphaned()) {
+        duo_cl.ReleaseContext(context);
+    }
     return status;
 }
 

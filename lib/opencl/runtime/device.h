@@ -3,42 +3,23 @@
 #define DUOSORT_DEVICE_H
 
 #include "lib/core/backend_cl.h"
-#include "lib/opencl/planner/target.h"
+#include "lib/opencl/planner/shape.h"
 #include "lib/opencl/runtime/loader.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 
-typedef struct {
-    cl_device_id id;
-    char name[256];
-    char platform[256];
-    char version[256];
-    char driver[256];
-    cl_ulong memory_size;
-    cl_ulong largest_buffer;
-    cl_ulong local_size;
-    size_t max_group;
-    cl_uint units;
-    cl_uint megahertz;
-    cl_uint registers; /* of a compute unit; known only with PTX */
-    duo_row row;
-    unsigned opencl_major;
-    unsigned most_lanes; /* in a sub-group */
-    bool is_gpu;
-    bool takes_turns; /* our launches on it must not overlap */
-    bool has_ptx;
-    bool has_subgroups;     /* with ballots */
-    bool can_require_lanes; /* a kernel may choose its sub-group size */
-} duo_device_facts;
+typedef enum { DUO_LOOPS_UNKNOWN, DUO_LOOPS_UNLIMITED, DUO_LOOPS_SHORT } duo_loop_support;
 
 struct duo_device {
     cl_context context;
+    cl_device_id id;
     duo_device_facts facts;
     duo_target target;
     const duo_device_settings *settings;
-    pthread_mutex_t lock; /* for adding to either list */
-    _Atomic(struct duo_program *) programs;
+    _Atomic duo_loop_support loops; /* as the first self-check finds them */
+    pthread_mutex_t lock;           /* for adding to either list */
+    _Atomic(const duo_program *) programs;
     duo_device *sibling; /* the next of the other devices of its cl_context that queues were on */
 };
 
@@ -59,6 +40,11 @@ bool duo_has_room(const duo_device *device, size_t total, size_t largest);
 /* Sets a bit of `chosen` for each device that a selector picks. It may be NULL. */
 duosort_status duo_choose_devices(const char *selector, const duo_device_facts *devices,
                                   size_t count, uint64_t *chosen);
+
+/* ---- inherited.c ---- */
+
+/* Fails, rather than hangs, if the driver was started by a parent of this process. */
+duosort_status duo_check_not_inherited(cl_context context, cl_device_id id);
 
 /* ---- discovery.c ---- */
 

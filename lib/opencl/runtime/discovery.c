@@ -1,15 +1,28 @@
 /* Finds the machine's OpenCL devices and learns their limits. */
+#include "lib/core/process.h"
 #include "lib/opencl/runtime/device.h"
+#include "lib/opencl/runtime/pocl.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64 };
+enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64 }; /* a set of devices is a 64-bit mask */
 
 enum { VENDOR_AMD = 0x1002, VENDOR_INTEL = 0x8086 };
 
-/* From cl_nv_device_attribute_query. */
-enum { NV_CAPABILITY_MAJOR = 0x4000, NV_REGISTERS_PER_BLOCK = 0x4002 };
+/* Queries from the vendors' extensions. */
+enum {
+    NV_CAPABILITY_MAJOR = 0x4000,
+    NV_REGISTERS_PER_BLOCK = 0x4002,
+    AMD_WAVEFRONT_WIDTH = 0x4043,
+    INTEL_SUB_GROUP_SIZES = 0x4108
+};
+
+enum {
+    MIN_PTX_CAPABILITY = 7,    /* the first with the synchronising warp instructions */
+    ANY_LANE_WIDTH = 127,      /* the sum of the powers of two up to 64 */
+    INTEL_CPU_LANE_WIDTHS = 31 /* with more than 16 lanes, its compiler may never finish */
+};
 
 #define QUERY(id, what, result)                                                                    \
     DUO_CL_CALL(GetDeviceInfo, id, what, sizeof(result), &(result), NULL)
@@ -22,6 +35,22 @@ static bool has_extension(const char *extensions, const char *name) {
         }
     }
     return false;
+}
+
+static uint32_t lane_widths_of(cl_device_id id, const duo_device_facts *facts) {
+    size_t sizes[8] = {0};
+    cl_uint widths = 0;
+    if (facts->has_amdgcn) {
+        return QUERY(id, AMD_WAVEFRONT_WIDTH, widths) == DUOSORT_OK ? widths : 0;
+    }
+    if (!facts->can_require_lanes || QUERY(id, INTEL_SUB_GROUP_SIZES, sizes) != DUOSORT_OK) {
+        return ANY_LANE_WIDTH;
+    }
+    for (size_t i = 0; i < DUO_LENGTH(sizes); i++) {
+        widths |= (cl_uint)sizes[i];
+    }
+    return widths & (!facts->is_gpu && strstr(facts->platform, "Intel") ? INTEL_CPU_LANE_WIDTHS
+                                                                        : ANY_LANE_WIDTH);
 }
 
 static duosort_status learn_lane_layers(cl_device_id id, duo_device_facts *facts) {
@@ -38,11 +67,15 @@ static duosort_status learn_lane_layers(cl_device_id id, duo_device_facts *facts
     facts->can_require_lanes = has_extension(extensions, "cl_intel_required_subgroup_size");
     /* By extension, not vendor: other drivers for NVIDIA's cards take no inline PTX. */
     const bool nvidia_driver = has_extension(extensions, "cl_nv_compiler_options");
+    /* AMD's older drivers, which had another compiler, name their devices by family. */
+    facts->has_amdgcn = has_extension(extensions, "cl_amd_device_attribute_query") &&
+                        strncmp(facts->name, "gfx", 3) == 0;
     free(extensions);
+    facts->lane_widths = lane_widths_of(id, facts);
 
     cl_uint capability = 0;
     facts->has_ptx = nvidia_driver && QUERY(id, NV_CAPABILITY_MAJOR, capability) == DUOSORT_OK &&
-                     capability >= 7 &&
+                     capability >= MIN_PTX_CAPABILITY &&
                      QUERY(id, NV_REGISTERS_PER_BLOCK, facts->registers) == DUOSORT_OK;
     return status;
 }
@@ -65,13 +98,6 @@ static duosort_status learn_version(cl_device_id id, duo_device_facts *facts) {
     return DUOSORT_OK;
 }
 
-/* These versions miscount a kernel's users if its widest launch so far overlaps another, in any
- * context, and distributions' builds then abort. */
-static bool is_fragile_pocl(const duo_device_facts *facts) {
-    const unsigned long major = strtoul(facts->driver, NULL, 10);
-    return strstr(facts->platform, "Portable Computing Language") && (major == 4 || major == 5);
-}
-
 static duo_row usual_row(const duo_device_facts *facts, cl_uint vendor) {
     if (facts->has_ptx) {
         return DUO_ROW_NVIDIA;
@@ -87,6 +113,7 @@ duosort_status duo_learn_device(cl_device_id id, duo_device_facts *facts) {
     cl_platform_id platform;
     cl_device_type type;
     cl_uint vendor;
+    cl_bool shares_memory;
     size_t max_items[8] = {0};
     DUO_TRY(QUERY(id, CL_DEVICE_NAME, facts->name));
     DUO_TRY(learn_version(id, facts));
@@ -103,14 +130,15 @@ duosort_status duo_learn_device(cl_device_id id, duo_device_facts *facts) {
     DUO_TRY(QUERY(id, CL_DEVICE_MAX_COMPUTE_UNITS, facts->units));
     DUO_TRY(QUERY(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, facts->max_group));
     DUO_TRY(QUERY(id, CL_DEVICE_MAX_WORK_ITEM_SIZES, max_items));
-    DUO_TRY(learn_lane_layers(id, facts));
+    DUO_TRY(QUERY(id, CL_DEVICE_HOST_UNIFIED_MEMORY, shares_memory));
 
     facts->max_group = duo_min(facts->max_group, max_items[0]);
     /* Simulators claim every type at once. */
     facts->is_gpu = (type & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU)) == CL_DEVICE_TYPE_GPU;
-    /* With more, the compiler of Intel's CPU runtime may never finish. */
-    facts->most_lanes = !facts->is_gpu && strstr(facts->platform, "Intel") ? 16 : 64;
-    facts->takes_turns = !facts->is_gpu && is_fragile_pocl(facts);
+    facts->is_pocl = duo_is_pocl(facts->platform);
+    /* Intel's driver gives a discrete GPU its own copy of each pinned buffer. */
+    facts->holds_staging = shares_memory || vendor == VENDOR_INTEL;
+    DUO_TRY(learn_lane_layers(id, facts));
     facts->row = usual_row(facts, vendor);
     return DUOSORT_OK;
 }
@@ -119,42 +147,64 @@ static struct {
     duo_device_facts devices[MAX_DEVICES];
     size_t count;
     cl_uint platforms;
+    bool searched;
+    duo_lock lock; /* some drivers' first calls are not thread-safe */
 } machine;
 
-/* One broken platform or device must not hide the others. */
-static void search_platforms(void) {
+/* Returns false if the driver could not be started within the process's limits. */
+static bool search_platform(cl_platform_id platform) {
+    char name[sizeof machine.devices->platform] = "";
+    duo_cl.GetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
+    if (duo_is_pocl(name) && !duo_pocl_can_start()) {
+        duo_log("passing over %s: the process has no room for its threads", name);
+        return false;
+    }
+    cl_device_id ids[MAX_DEVICES];
+    cl_uint count;
+    if (duo_cl.GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &count) != CL_SUCCESS) {
+        count = 0;
+    }
+    for (size_t d = 0; d < duo_min(count, MAX_DEVICES) && machine.count < MAX_DEVICES; d++) {
+        if (duo_learn_device(ids[d], &machine.devices[machine.count]) == DUOSORT_OK) {
+            machine.count++;
+        } else {
+            duo_log("passing over a device: %s", duosort_last_error());
+        }
+    }
+    return true;
+}
+
+/* One broken platform or device must not hide the others. If limits left no device, the next call
+ * searches again. */
+static duosort_status search_platforms(void) {
     cl_platform_id platforms[MAX_PLATFORMS];
+    bool started_all = true;
     if (duo_cl.GetPlatformIDs(MAX_PLATFORMS, platforms, &machine.platforms) != CL_SUCCESS) {
         machine.platforms = 0;
     }
     for (size_t p = 0; p < duo_min(machine.platforms, MAX_PLATFORMS); p++) {
-        cl_device_id ids[MAX_DEVICES];
-        cl_uint count;
-        if (duo_cl.GetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &count) !=
-            CL_SUCCESS) {
-            continue;
-        }
-        for (size_t d = 0; d < duo_min(count, MAX_DEVICES) && machine.count < MAX_DEVICES; d++) {
-            if (duo_learn_device(ids[d], &machine.devices[machine.count]) == DUOSORT_OK) {
-                machine.count++;
-            } else {
-                duo_log("passing over a device: %s", duosort_last_error());
-            }
-        }
+        started_all &= search_platform(platforms[p]);
     }
+    machine.searched = started_all || machine.count > 0;
+    return machine.searched
+               ? DUOSORT_OK
+               : DUO_FAIL(DUOSORT_ERROR_NO_MEMORY,
+                          "the limits on threads or address space leave no room to start OpenCL");
 }
 
 duosort_status duo_list_devices(const duo_device_facts **devices, size_t *count) {
-    /* Once, also because some drivers' first calls are not thread-safe. */
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     DUO_TRY(duo_cl_load());
-    pthread_once(&once, search_platforms);
-    if (machine.count == 0) {
-        return DUO_FAIL(DUOSORT_ERROR_NO_DEVICE, machine.platforms == 0
-                                                     ? "no OpenCL platform is installed"
-                                                     : "no OpenCL platform has a usable device");
-    }
+    duo_acquire(&machine.lock);
+    const duosort_status status = machine.searched ? DUOSORT_OK : search_platforms();
     *devices = machine.devices;
     *count = machine.count;
+    const bool has_platforms = machine.platforms > 0;
+    duo_release(&machine.lock);
+    DUO_TRY(status);
+    if (*count == 0) {
+        return DUO_FAIL(DUOSORT_ERROR_NO_DEVICE, has_platforms
+                                                     ? "no OpenCL platform has a usable device"
+                                                     : "no OpenCL platform is installed");
+    }
     return DUOSORT_OK;
 }

@@ -1,149 +1,232 @@
-/* Enqueues a sequence of steps, on an in-order or out-of-order queue. */
+/* Enqueues a sequence of steps, on an in-order or out-of-order queue.
+ *
+ * The caller may fail a user event at any time. Drivers then fail the commands that name it in
+ * their wait lists, but some go on with the rest of an in-order queue, even ahead of earlier
+ * commands. So wherever a failure is possible, the order is stated through events. */
 #include "lib/opencl/runtime/plan.h"
+#include "lib/opencl/runtime/pocl.h"
 
-static duosort_status launch(const duo_device_plan *plan, const duo_step *step,
-                             const duo_submission *how) {
-    cl_kernel kernel = duo_kernels_for(plan, step->program)->kernels[step->kernel];
-    const duo_kernel_facts *facts = &duo_kernels[step->kernel];
+#include <sched.h>
+
+enum { MAX_DIRECT_WAITS = DUO_MAX_DEVICES }; /* a longer wait list is joined by a marker first */
+
+typedef struct {
+    cl_event events[MAX_DIRECT_WAITS + 2]; /* and the plan's last command, and the gate */
+    cl_uint count;
+} wait_list;
+
+static void add_wait(wait_list *list, cl_event event) {
+    list->events[list->count] = event;
+    list->count += event != NULL;
+}
+
+static const cl_event *events_of(const wait_list *list) {
+    return list->count > 0 ? list->events : NULL;
+}
+
+/* ---- One command ---- */
+
+static duosort_status set_arguments(const duo_device_plan *plan, const duo_step *step,
+                                    cl_kernel kernel) {
+    const duo_kernel_signature *signature = &duo_kernels[step->kernel];
     cl_uint next = 0;
-    for (const duo_array *array = step->arrays; array < step->arrays + facts->arrays; array++) {
+    for (const duo_array *array = step->arrays; array < step->arrays + signature->buffers;
+         array++) {
         cl_mem buffer =
             array->memory == &duo_scratch_placeholder ? plan->scratch.memory : array->memory;
         const cl_ulong offset = array->offset;
         DUO_TRY(DUO_CL_CALL(SetKernelArg, kernel, next++, sizeof(cl_mem), &buffer));
-        if (facts->program == DUO_PROGRAM_OPS) {
+        if (signature->takes_offsets) {
             DUO_TRY(DUO_CL_CALL(SetKernelArg, kernel, next++, sizeof offset, &offset));
         }
     }
-    DUO_TRY(DUO_CL_CALL(SetKernelArg, kernel, next, facts->args_size, &step->args));
-    const size_t group = step->program->shape.group;
-    const size_t items = step->groups * group;
-    return DUO_CL_CALL(EnqueueNDRangeKernel, how->queue, kernel, 1, NULL, &items, &group,
-                       how->wait_count, how->wait_list, how->event);
+    return DUO_CL_CALL(SetKernelArg, kernel, next, signature->args_size, &step->args);
 }
 
-static void log_step(const duo_step *step, cl_command_queue queue, double start) {
-    if (duo_verbosity() == 2) {
-        duo_cl.Finish(queue);
+static duosort_status launch(const duo_device_plan *plan, const duo_step *step,
+                             cl_command_queue queue, const wait_list *waits, cl_event *event) {
+    const duo_device_facts *facts = &plan->device->facts;
+    cl_kernel kernel = duo_kernels_for(plan, step->program)->kernels[step->kernel];
+    DUO_TRY(set_arguments(plan, step, kernel));
+    const unsigned dimension =
+        facts->is_pocl && !facts->is_gpu ? duo_pocl_group_dimension(step->groups) : 0;
+    const size_t group[3] = {step->program->shape.group, 1, 1};
+    size_t items[3] = {group[0], 1, 1};
+    items[dimension] *= step->groups;
+    return DUO_CL_CALL(EnqueueNDRangeKernel, queue, kernel, dimension + 1, NULL, items, group,
+                       waits->count, events_of(waits), event);
+}
+
+/* ---- One call's commands ---- */
+
+typedef struct {
+    cl_command_queue queue;
+    wait_list first;  /* what the first command waits for, but for the gate */
+    bool may_fail;    /* through an event of the caller's */
+    bool chains;      /* every command has an event, which the next one waits for */
+    bool is_timed;    /* each launch is awaited, for the log */
+    bool needs_event; /* for the last command */
+    cl_event latest;  /* the latest event that was made */
+    cl_event gate;    /* these two are NULL except on pocl */
+    duo_gated_commands *gated;
+} command_chain;
+
+static void extend(command_chain *chain, cl_event event) {
+    if (chain->latest) {
+        duo_cl.ReleaseEvent(chain->latest);
+    }
+    chain->latest = event;
+    if (chain->gated) {
+        duo_add_gated_command(chain->gated, event);
+    }
+}
+
+/* A marker takes the wait list, so that the commands after it need wait only for that. */
+static duosort_status add_marker(command_chain *chain, cl_uint count, const cl_event *events) {
+    cl_event marker;
+    DUO_TRY(DUO_CL_CALL(EnqueueMarkerWithWaitList, chain->queue, count, events, &marker));
+    extend(chain, marker);
+    return DUOSORT_OK;
+}
+
+/* Launches are timed only if the queue gets to them soon, as the caller may be holding it back. */
+static bool becomes_free(const command_chain *chain) {
+    static const double patience = 1.0; /* seconds */
+    const double start = duo_seconds();
+    duo_cl.Flush(chain->queue);
+    while (duo_state_of(chain->latest) > CL_COMPLETE && duo_seconds() - start < patience) {
+        sched_yield();
+    }
+    return duo_state_of(chain->latest) == CL_COMPLETE;
+}
+
+static duosort_status list_first_waits(const duo_last_command *last,
+                                       const duo_submission *submission, command_chain *chain) {
+    chain->may_fail = submission->wait_count > 0 || (last->event && last->may_fail);
+    if (submission->wait_count > MAX_DIRECT_WAITS) {
+        DUO_TRY(add_marker(chain, submission->wait_count, submission->wait_list));
+        add_wait(&chain->first, chain->latest);
+    }
+    for (cl_uint i = 0; i < submission->wait_count && !chain->latest; i++) {
+        chain->first.events[chain->first.count++] = submission->wait_list[i];
+    }
+    add_wait(&chain->first, last->event);
+    /* An event may be awaited from another queue only once its own has been flushed. */
+    return last->event && last->queue != chain->queue ? DUO_CL_CALL(Flush, last->queue)
+                                                      : DUOSORT_OK;
+}
+
+static wait_list next_waits(const command_chain *chain, bool is_first) {
+    wait_list waits = is_first ? chain->first : (wait_list){.count = 0};
+    add_wait(&waits, is_first ? NULL : chain->latest);
+    add_wait(&waits, chain->gate);
+    return waits;
+}
+
+static void log_step(const duo_step *step, const command_chain *chain, double start) {
+    if (chain->is_timed) {
+        duo_cl.WaitForEvents(1, &chain->latest);
     }
     duo_log("%-14s %7zu work-groups %10.1f us", duo_kernels[step->kernel].name, step->groups,
             (duo_seconds() - start) * 1e6);
 }
 
-void duo_release_tail(duo_last_command *tail) {
-    if (tail->event) {
-        duo_cl.ReleaseEvent(tail->event);
-        duo_cl.ReleaseCommandQueue(tail->queue);
+/* Events are slow, so on an in-order queue only two commands get one: the first if it may fail, for
+ * the others to fail with it, and the last if anyone will wait for it. */
+static duosort_status launch_all(const duo_device_plan *plan, const duo_sequence *sequence,
+                                 command_chain *chain) {
+    if (sequence->length == 0 || duo_verbosity() == 2) {
+        wait_list waits = chain->first;
+        add_wait(&waits, sequence->length == 0 ? chain->gate : NULL);
+        DUO_TRY(add_marker(chain, waits.count, events_of(&waits)));
+        chain->is_timed = sequence->length > 0 && becomes_free(chain);
+        chain->first = (wait_list){{chain->latest}, 1};
+        chain->gate = chain->is_timed ? NULL : chain->gate;
     }
-    *tail = (duo_last_command){0};
-}
-
-static void move_tail(duo_last_command *tail, cl_command_queue queue, cl_event event) {
-    /* Releasing a queue flushes it, which takes as long as a small sort's kernel. */
-    if (tail->queue == queue) {
-        duo_cl.ReleaseEvent(tail->event);
-    } else {
-        duo_cl.RetainCommandQueue(queue);
-        duo_release_tail(tail);
-    }
-    *tail = (duo_last_command){event, queue};
-}
-
-/* Enqueues a marker, and makes it the tail. */
-static duosort_status mark(cl_command_queue queue, cl_uint wait_count, const cl_event *wait_list,
-                           duo_last_command *tail) {
-    cl_event event;
-    DUO_TRY(DUO_CL_CALL(EnqueueMarkerWithWaitList, queue, wait_count, wait_list, &event));
-    move_tail(tail, queue, event);
-    return DUOSORT_OK;
-}
-
-/* A tail that failed, as when the caller cancels a user event, would fail every later sort. */
-static void forget_finished_tail(duo_last_command *tail) {
-    cl_int state = CL_QUEUED;
-    duo_cl.GetEventInfo(tail->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-    if (state <= CL_COMPLETE) {
-        duo_release_tail(tail);
-    }
-}
-
-/* Gives the first step its wait list: the caller's, the tail, or a marker that joins the two. */
-static duosort_status order_start(duo_submission *first, bool in_order, duo_last_command *tail) {
-    if (tail->event && !(in_order && tail->queue == first->queue)) {
-        forget_finished_tail(tail);
-    }
-    if (!tail->event || (in_order && tail->queue == first->queue)) {
-        return DUOSORT_OK;
-    }
-    /* An event may be awaited from another queue only once its own has been flushed. */
-    if (tail->queue != first->queue) {
-        DUO_TRY(DUO_CL_CALL(Flush, tail->queue));
-    }
-    if (first->wait_count > 0) {
-        cl_event both[2] = {tail->event};
-        DUO_TRY(DUO_CL_CALL(EnqueueMarkerWithWaitList, first->queue, first->wait_count,
-                            first->wait_list, &both[1]));
-        const duosort_status status = mark(first->queue, 2, both, tail);
-        duo_cl.ReleaseEvent(both[1]);
-        DUO_TRY(status);
-    }
-    first->wait_count = 1;
-    first->wait_list = &tail->event;
-    return DUOSORT_OK;
-}
-
-static duosort_status launch_all(duo_device_plan *plan, const duo_sequence *sequence,
-                                 duo_submission next, bool in_order) {
-    duo_last_command *tail = &plan->tail;
-    /* Events are slow, so on an in-order queue only the last step has one, and only if the caller
-     * or the next user of the scratch needs it. */
-    const bool ends_with_event = next.event || sequence->scratch_size > 0;
     for (size_t i = 0; i < sequence->length; i++) {
-        cl_event event = NULL;
-        next.event = !in_order || (i + 1 == sequence->length && ends_with_event) ? &event : NULL;
+        const wait_list waits = next_waits(chain, i == 0);
+        const bool has_event = chain->chains || (i == 0 && chain->may_fail) ||
+                               (i + 1 == sequence->length && chain->needs_event);
         const double start = duo_verbosity() > 0 ? duo_seconds() : 0;
-        const duosort_status status = launch(plan, &sequence->steps[i], &next);
-        if (status != DUOSORT_OK) {
-            cl_event marker;
-            if (in_order && i > 0 &&
-                duo_cl.EnqueueMarkerWithWaitList(next.queue, 0, NULL, &marker) == CL_SUCCESS) {
-                move_tail(tail, next.queue, marker);
-            }
-            return status;
+        cl_event event;
+        DUO_TRY(launch(plan, &sequence->steps[i], chain->queue, &waits, has_event ? &event : NULL));
+        if (has_event) {
+            extend(chain, event);
         }
-        if (event) {
-            move_tail(tail, next.queue, event);
-        }
-        next.wait_count = in_order ? 0 : 1;
-        next.wait_list = in_order ? NULL : &tail->event;
         if (duo_verbosity() > 0) {
-            log_step(&sequence->steps[i], next.queue, start);
+            log_step(&sequence->steps[i], chain, start);
         }
     }
     return DUOSORT_OK;
+}
+
+/* ---- The plan's last command ---- */
+
+void duo_review_last_command(duo_device_plan *plan) {
+    const cl_int state = plan->last.event ? duo_state_of(plan->last.event) : CL_QUEUED;
+    if (state < CL_COMPLETE) {
+        duo_abandon_scratch(plan);
+    } else if (state == CL_COMPLETE) {
+        duo_cl.ReleaseEvent(plan->last.event);
+        plan->last.event = NULL;
+    }
+}
+
+static void set_last_command(duo_last_command *last, const command_chain *chain) {
+    if (last->event) {
+        duo_cl.ReleaseEvent(last->event);
+    }
+    if (last->queue != chain->queue) {
+        duo_cl.RetainCommandQueue(chain->queue);
+        if (last->queue) {
+            duo_cl.ReleaseCommandQueue(last->queue);
+        }
+    }
+    *last = (duo_last_command){chain->latest, chain->queue, chain->may_fail};
+}
+
+static duosort_status enqueue_chain(const duo_device_plan *plan, const duo_sequence *sequence,
+                                    const duo_submission *submission, command_chain *chain) {
+    enum { MAX_MARKERS = 2 };
+    const bool is_pocl = plan->device->facts.is_pocl;
+    cl_command_queue_properties properties;
+    DUO_TRY(DUO_CL_CALL(GetCommandQueueInfo, chain->queue, CL_QUEUE_PROPERTIES, sizeof properties,
+                        &properties, NULL));
+    chain->chains =
+        properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE || is_pocl || duo_verbosity() == 2;
+    DUO_TRY(is_pocl ? duo_close_gate(plan->device->context, sequence->length + MAX_MARKERS,
+                                     &chain->gated, &chain->gate)
+                    : DUOSORT_OK);
+    duosort_status status = list_first_waits(&plan->last, submission, chain);
+    status = status == DUOSORT_OK ? launch_all(plan, sequence, chain) : status;
+    if (is_pocl) {
+        duo_open_gate(chain->gated, submission->wait_count, submission->wait_list,
+                      plan->last.event);
+    }
+    return status;
 }
 
 duosort_status duo_submit(duo_device_plan *plan, const duo_sequence *sequence,
                           const duo_submission *submission) {
-    duo_last_command *tail = &plan->tail;
-    cl_command_queue_properties properties;
-    DUO_TRY(DUO_CL_CALL(GetCommandQueueInfo, submission->queue, CL_QUEUE_PROPERTIES,
-                        sizeof properties, &properties, NULL));
-    const bool in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
-    duo_submission first = *submission;
-    DUO_TRY(order_start(&first, in_order, tail));
-    plan->clean_digits = 0; /* unless every step is enqueued */
-    DUO_TRY(sequence->length == 0 ? mark(first.queue, first.wait_count, first.wait_list, tail)
-                                  : launch_all(plan, sequence, first, in_order));
+    command_chain chain = {.queue = submission->queue,
+                           .needs_event = submission->event || sequence->scratch_size > 0};
+    const duosort_status status = enqueue_chain(plan, sequence, submission, &chain);
+    if (chain.latest) {
+        set_last_command(&plan->last, &chain);
+    }
+    if (status != DUOSORT_OK) {
+        duo_abandon_scratch(plan); /* the steps that were enqueued may run, and end with no event */
+        return status;
+    }
     plan->clean_digits = sequence->clean_digits;
     if (submission->event) {
-        duo_cl.RetainEvent(tail->event);
-        *submission->event = tail->event;
+        duo_cl.RetainEvent(chain.latest);
+        *submission->event = chain.latest;
     }
     return DUOSORT_OK;
 }
 
-static duosort_status run_to_end(duo_device_plan *plan, const duo_sequence *sequence) {
+duosort_status duo_submit_and_wait(duo_device_plan *plan, const duo_sequence *sequence) {
     cl_event done;
     duosort_status status =
         duo_submit(plan, sequence, &(duo_submission){.queue = plan->queue, .event = &done});
@@ -153,18 +236,7 @@ static duosort_status run_to_end(duo_device_plan *plan, const duo_sequence *sequ
     }
     if (status != DUOSORT_OK) {
         duo_cl.Finish(plan->queue);
-        plan->clean_digits = 0;
+        duo_abandon_scratch(plan);
     }
-    return status;
-}
-
-duosort_status duo_submit_and_wait(duo_device_plan *plan, const duo_sequence *sequence) {
-    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
-    if (!plan->device->facts.takes_turns) {
-        return run_to_end(plan, sequence);
-    }
-    pthread_mutex_lock(&turn);
-    const duosort_status status = run_to_end(plan, sequence);
-    pthread_mutex_unlock(&turn);
     return status;
 }

@@ -2,15 +2,16 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
 duo_cl_functions duo_cl;
 
 static char failure[256];
-static bool orphaned;
+static atomic_bool orphaned;
 
-static void note_fork(void) { orphaned = true; }
+void duo_cl_orphan(void) { orphaned = true; }
 
 static void open_loader(void) {
     static const struct {
@@ -22,8 +23,11 @@ static void open_loader(void) {
 #undef ENTRY
     };
 
-    /* Never closed: drivers leave threads and exit handlers behind. */
+    pthread_atfork(NULL, NULL, duo_cl_orphan);
+    /* Never closed: drivers leave threads and exit handlers behind. Android and some vendors' kits
+     * install only the second name. */
     void *library = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
+    library = library ? library : dlopen("libOpenCL.so", RTLD_NOW | RTLD_LOCAL);
     if (!library) {
         snprintf(failure, sizeof failure, "no OpenCL loader: %s", dlerror());
         return;
@@ -38,7 +42,6 @@ static void open_loader(void) {
     }
     const void *optional = dlsym(library, "clGetKernelSubGroupInfo");
     memcpy(&duo_cl.GetKernelSubGroupInfo, &optional, sizeof optional);
-    pthread_atfork(NULL, NULL, note_fork);
 }
 
 bool duo_cl_orphaned(void) { return orphaned; }

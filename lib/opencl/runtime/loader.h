@@ -16,7 +16,8 @@
     X(GetKernelWorkGroupInfo) X(GetMemObjectInfo) X(GetPlatformIDs) X(GetPlatformInfo)             \
     X(GetProgramBuildInfo) X(GetProgramInfo) X(ReleaseCommandQueue) X(ReleaseContext)              \
     X(ReleaseEvent) X(ReleaseKernel) X(ReleaseMemObject) X(ReleaseProgram) X(RetainCommandQueue)   \
-    X(RetainContext) X(RetainEvent) X(SetKernelArg) X(WaitForEvents)
+    X(RetainContext) X(RetainEvent) X(SetKernelArg) X(WaitForEvents) X(CreateUserEvent)            \
+    X(SetUserEventStatus)
 /* clang-format on */
 
 typedef struct {
@@ -34,22 +35,30 @@ extern duo_cl_functions duo_cl;
 /* Also fails in the forked child of a process that had loaded it: no driver survives a fork. */
 duosort_status duo_cl_load(void);
 
-/* Whether such a fork has happened. */
+/* Whether the drivers belong to a parent process, and how to say that they do. */
 bool duo_cl_orphaned(void);
+void duo_cl_orphan(void);
 
-/* Turns the result of `call` into a status and a message. */
-static inline duosort_status duo_cl_check(cl_int code, const char *call) {
+/* Turns the result of `function` into a status and a message. */
+static inline duosort_status duo_cl_check(cl_int code, const char *function) {
     if (code == CL_SUCCESS) {
         return DUOSORT_OK;
     }
     if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE || code == CL_OUT_OF_HOST_MEMORY ||
         code == CL_INVALID_BUFFER_SIZE) {
-        return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY, "%s found no memory (OpenCL error %d)", call,
+        return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY, "%s found no memory (OpenCL error %d)", function,
                         code);
     }
-    return DUO_FAIL(DUOSORT_ERROR_OPENCL, "%s failed with OpenCL error %d", call, code);
+    return DUO_FAIL(DUOSORT_ERROR_OPENCL, "%s failed with OpenCL error %d", function, code);
 }
 
 #define DUO_CL_CALL(name, ...) duo_cl_check(duo_cl.name(__VA_ARGS__), "cl" #name)
+
+/* CL_COMPLETE, more while it is pending, or less if it has failed. */
+static inline cl_int duo_state_of(cl_event event) {
+    cl_int state = CL_QUEUED;
+    duo_cl.GetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    return state;
+}
 
 #endif

@@ -1,12 +1,13 @@
 #include "lib/opencl/runtime/plan.h"
 
-#include <stdio.h>
+#include "lib/opencl/runtime/pocl.h"
+
 #include <stdlib.h>
 
 duosort_status duo_device_plan_create(duo_device *device, duo_device_plan **plan) {
     DUO_TRY(duo_cl_load());
     cl_int code;
-    cl_command_queue queue = duo_cl.CreateCommandQueue(device->context, device->facts.id, 0, &code);
+    cl_command_queue queue = duo_cl.CreateCommandQueue(device->context, device->id, 0, &code);
     DUO_TRY(duo_cl_check(code, "clCreateCommandQueue"));
     *plan = malloc(sizeof **plan);
     if (!*plan) {
@@ -39,12 +40,12 @@ void duo_device_plan_destroy(duo_device_plan *plan) {
     for (size_t i = 0; i < DUO_MAX_DEVICES; i++) {
         duo_device_plan_destroy(plan->helpers[i]);
     }
-    for (size_t i = 0; i < DUO_PIECE_BUFFERS; i++) {
-        duo_release_buffer(&plan->piece[i]);
-    }
-    duo_release_buffer(&plan->scratch);
+    duo_abandon_scratch(plan);
     duo_release_device_arrays(plan);
-    duo_release_tail(&plan->tail);
+    if (plan->last.queue) {
+        duo_cl.ReleaseCommandQueue(plan->last.queue);
+    }
+    duo_release_gated_commands();
     duo_cl.ReleaseCommandQueue(plan->queue);
     free(plan);
 }
@@ -81,7 +82,36 @@ duosort_status duo_grow_buffer(const duo_device_plan *plan, const char *name, du
 
 duosort_status duo_grow_device_scratch(duo_device_plan *plan, size_t size) {
     plan->clean_digits = size > plan->scratch.size ? 0 : plan->clean_digits;
-    return duo_grow_buffer(plan, "the scratch", &plan->scratch, size);
+    return duo_grow_buffer(plan, "the scratch", &plan->scratch, duo_max(size, plan->prepared_size));
+}
+
+void duo_abandon_scratch(duo_device_plan *plan) {
+    for (size_t i = 0; i < DUO_PIECE_BUFFERS; i++) {
+        duo_release_buffer(&plan->piece[i]);
+    }
+    duo_release_buffer(&plan->scratch);
+    plan->clean_digits = 0;
+    if (plan->last.event) {
+        duo_cl.ReleaseEvent(plan->last.event);
+        plan->last.event = NULL;
+    }
+}
+
+void duo_release_staging(const duo_device_plan *plan, duo_device_array *array) {
+    if (array->staged) {
+        duo_cl.EnqueueUnmapMemObject(plan->queue, array->staging.memory, array->staged, 0, NULL,
+                                     NULL);
+        duo_cl.Finish(plan->queue);
+    }
+    array->staged = NULL;
+    duo_release_buffer(&array->staging);
+}
+
+void duo_release_device_arrays(duo_device_plan *plan) {
+    for (duo_role role = 0; role < DUO_MAX_ARRAYS; role++) {
+        duo_release_staging(plan, &plan->device_arrays[role]);
+        duo_release_buffer(&plan->device_arrays[role].copy);
+    }
 }
 
 /* ---- Kernels ---- */
@@ -112,63 +142,6 @@ duosort_status duo_equip(duo_device_plan *plan, const duo_sequence *sequence) {
         if (!duo_kernels_for(plan, sequence->steps[i].program)) {
             DUO_TRY(add_kernels(plan, sequence->steps[i].program));
         }
-    }
-    return DUOSORT_OK;
-}
-
-/* ---- Jobs ---- */
-
-duosort_status duo_ready(duo_device_plan *plan, duo_purpose purpose, const duo_format *format,
-                         duo_plan_function *recipe, const void *context, duo_sequence *sequence) {
-    /* New scratch has no clean control block, which changes the steps. */
-    for (;;) {
-        duo_planner planner =
-            duo_start_planning(plan->device, purpose, format, plan->clean_digits, sequence);
-        planner.seed = plan->calls++;
-        recipe(&planner, context);
-        DUO_TRY(planner.status);
-        if (sequence->scratch_size <= plan->scratch.size) {
-            return duo_equip(plan, sequence);
-        }
-        DUO_TRY(duo_grow_device_scratch(plan, sequence->scratch_size));
-    }
-}
-
-static void job_recipe(duo_planner *planner, const void *job) { duo_plan_job(planner, job); }
-
-duosort_status duo_ready_job(duo_device_plan *plan, const duo_job *job, duo_sequence *sequence) {
-    return duo_ready(plan, DUO_TO_RUN, job->format, job_recipe, job, sequence);
-}
-
-duosort_status duo_device_enqueue(duo_device_plan *plan, const duo_job *job,
-                                  const duo_submission *submission) {
-    duo_device *device;
-    duo_sequence sequence;
-    DUO_TRY(duo_device_of_queue(plan->device, submission->queue, false, &device));
-    DUO_TRY(duo_ready_job(plan, job, &sequence));
-    return duo_submit(plan, &sequence, submission);
-}
-
-duosort_status duo_sketch(duo_device *device, duo_purpose purpose, const duo_job *job,
-                          duo_sequence *sequence) {
-    duo_planner planner = duo_start_planning(device, purpose, job->format, MAX_DIGITS, sequence);
-    duo_plan_job(&planner, job);
-    return planner.status;
-}
-
-bool duo_device_is_ready(duo_device *device, const duo_job *job) {
-    duo_sequence sequence;
-    return duo_sketch(device, DUO_TO_PEEK, job, &sequence) == DUOSORT_OK;
-}
-
-duosort_status duo_device_outline(duo_device_plan *plan, const duo_job *job,
-                                  duo_outline *outline) {
-    duo_sequence sequence;
-    DUO_TRY(duo_sketch(plan->device, DUO_TO_MEASURE, job, &sequence));
-    *outline = (duo_outline){.scratch_size = sequence.scratch_size};
-    for (size_t i = 0, used = 0; i < sequence.length && used < sizeof outline->steps; i++) {
-        used += (size_t)snprintf(outline->steps + used, sizeof outline->steps - used, "%s%s",
-                                 i > 0 ? " " : "", duo_kernels[sequence.steps[i].kernel].name);
     }
     return DUOSORT_OK;
 }

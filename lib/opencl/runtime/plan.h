@@ -1,8 +1,10 @@
-/* The device side of a plan: its kernels, its buffers, and the end of its enqueued work. */
+/* A plan's part on one device: its kernels, its buffers, and the last command that it enqueued. The
+ * files below are in order: each calls only those before it. */
 #ifndef DUOSORT_DEVICE_PLAN_H
 #define DUOSORT_DEVICE_PLAN_H
 
 #include "lib/opencl/planner/steps.h"
+#include "lib/opencl/runtime/programs.h"
 
 typedef struct {
     cl_mem memory;
@@ -23,10 +25,11 @@ typedef struct duo_kernel_set {
     cl_kernel kernels[DUO_KERNELS];
 } duo_kernel_set;
 
-/* The end of what a plan has enqueued, which the next use of its scratch must follow. */
+/* The next use of the scratch must wait for this. */
 typedef struct {
-    cl_event event;
-    cl_command_queue queue;
+    cl_event event;         /* NULL once it has been seen to end */
+    cl_command_queue queue; /* stays retained, as a release flushes it, which is slow */
+    bool may_fail;          /* it waits for an event of the caller's, directly or not */
 } duo_last_command;
 
 enum { DUO_PIECE_KEYS, DUO_PIECE_INDICES, DUO_PIECE_RANKS, DUO_PIECE_BUFFERS };
@@ -36,13 +39,14 @@ struct duo_device_plan {
     cl_command_queue queue; /* for allocations, and for host arrays */
     duo_kernel_set *kernel_sets;
     duo_buffer scratch;
-    unsigned clean_digits; /* see duo_start_planning */
+    size_t prepared_size;  /* of the scratch, which it regains if it is replaced */
+    unsigned clean_digits; /* see duo_sequence */
     uint32_t calls;
-    bool is_self_check; /* a self-check, whose little memory the limit does not apply to */
-    duo_last_command tail;
-    duo_device_array device_arrays[DUO_ROLES];
+    bool is_self_check; /* its little memory does not count against the limit */
+    duo_last_command last;
+    duo_device_array device_arrays[DUO_MAX_ARRAYS];
 
-    /* A sort on several queues has a plan for each, which holds that queue's piece. */
+    /* A split has a plan for each further queue. Each plan holds its queue's piece. */
     duo_device_plan *helpers[DUO_MAX_DEVICES];
     duo_buffer piece[DUO_PIECE_BUFFERS];
 };
@@ -56,39 +60,60 @@ void duo_release_buffer(duo_buffer *buffer);
 
 duosort_status duo_grow_device_scratch(duo_device_plan *plan, size_t size);
 
+/* Leaves the scratch and the piece to the commands that may still use them. The next call allocates
+ * others, and waits for nothing. */
+void duo_abandon_scratch(duo_device_plan *plan);
+
+void duo_release_staging(const duo_device_plan *plan, duo_device_array *array);
+void duo_release_device_arrays(duo_device_plan *plan);
+
 /* Gives the plan kernel objects for the sequence's programs. */
 duosort_status duo_equip(duo_device_plan *plan, const duo_sequence *sequence);
-
-/* Adds steps to a planner. */
-typedef void duo_plan_function(duo_planner *planner, const void *context);
-
-/* Plans a recipe, and gives the plan all that it lacks to run it. */
-duosort_status duo_ready(duo_device_plan *plan, duo_purpose purpose, const duo_format *format,
-                         duo_plan_function *recipe, const void *context, duo_sequence *sequence);
-
-duosort_status duo_ready_job(duo_device_plan *plan, const duo_job *job, duo_sequence *sequence);
-
-/* Only plans the job, as if the control block were clean. */
-duosort_status duo_sketch(duo_device *device, duo_purpose purpose, const duo_job *job,
-                          duo_sequence *sequence);
 
 /* NULL if the plan has none for the program yet. */
 const duo_kernel_set *duo_kernels_for(const duo_device_plan *plan, const duo_program *program);
 
 /* ---- executor.c ---- */
 
-/* Enqueues what duo_ready has just planned, step after step, behind the wait list and the tail.
- * Moves the tail to the last step that was enqueued, also on failure. */
+/* Each call starts with this, before it plans. A command that has failed no longer stands for those
+ * before it, which may still run, and has not left the control block clean. */
+void duo_review_last_command(duo_device_plan *plan);
+
+/* Enqueues the steps behind the wait list and the plan's last command. */
 duosort_status duo_submit(duo_device_plan *plan, const duo_sequence *sequence,
                           const duo_submission *submission);
 
 /* Submits to the plan's own queue, and waits. */
 duosort_status duo_submit_and_wait(duo_device_plan *plan, const duo_sequence *sequence);
 
-void duo_release_tail(duo_last_command *tail);
+/* ---- planning.c ---- */
 
-/* ---- transfer.c ---- */
+/* Some work for the planner. */
+typedef struct {
+    void (*add_steps)(duo_planner *planner, const void *context);
+    const void *context;
+    const duo_format *format;
+    size_t longest_array; /* in elements */
+} duo_work;
 
-void duo_release_device_arrays(duo_device_plan *plan);
+duo_work duo_work_of(const duo_job *job);
+
+/* Plans the work, and builds the programs that it needs. */
+duosort_status duo_make_sequence(duo_device *device, duo_work work, unsigned clean_digits,
+                                 uint32_t seed, duo_sequence *sequence);
+
+/* ---- self_check.c ---- */
+
+/* The same, and it puts each new program through its self-check. */
+duosort_status duo_make_checked_sequence(duo_device *device, duo_work work, unsigned clean_digits,
+                                         uint32_t seed, duo_sequence *sequence);
+
+/* The longest array that the device's loops allow, once a program has been checked. */
+size_t duo_longest_array(const duo_device *device);
+
+/* ---- prepare.c ---- */
+
+/* Plans the work, and gives the plan all that it lacks to run it. */
+duosort_status duo_ready(duo_device_plan *plan, duo_work work, duo_sequence *sequence);
 
 #endif

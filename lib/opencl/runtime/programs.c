@@ -1,48 +1,18 @@
 #include "lib/opencl/runtime/programs.h"
 
-#include "kernels/common/ops_args.h"
-#include "kernels/common/sort_args.h"
+#include "lib/core/process.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { MAX_SUB_GROUP_SIZE_FOR_NDRANGE = 0x2033 }; /* from OpenCL 2.1 */
 
-const duo_kernel_facts duo_kernels[DUO_KERNELS] = {
-    [DUO_SORT_CHUNKS] = {"sort_chunks", DUO_PROGRAM_MERGE, 6, sizeof(sort_args)},
-    [DUO_MERGE_RUNS] = {"merge_runs", DUO_PROGRAM_MERGE, 6, sizeof(sort_args)},
-    [DUO_RESET] = {"reset", DUO_PROGRAM_RADIX, 6, sizeof(sort_args)},
-    [DUO_HISTOGRAM] = {"histogram", DUO_PROGRAM_RADIX, 6, sizeof(sort_args)},
-    [DUO_SCHEDULE] = {"schedule", DUO_PROGRAM_RADIX, 6, sizeof(sort_args)},
-    [DUO_COUNT_SPANS] = {"count_spans", DUO_PROGRAM_RADIX, 6, sizeof(sort_args)},
-    [DUO_SCATTER] = {"scatter", DUO_PROGRAM_RADIX, 6, sizeof(sort_args)},
-    [DUO_CUT_SPANS] = {"cut_spans", DUO_PROGRAM_LOCAL_SORT, 6, sizeof(sort_args)},
-    [DUO_LOCAL_SORT] = {"local_sort", DUO_PROGRAM_LOCAL_SORT, 6, sizeof(sort_args)},
-    [DUO_SORT_DEFERRED] = {"sort_deferred", DUO_PROGRAM_LOCAL_SORT, 6, sizeof(sort_args)},
-    [DUO_SORT_BATCHES] = {"sort_batches", DUO_PROGRAM_SEGMENTS, 7, sizeof(sort_args)},
-    [DUO_MERGE_BATCHES] = {"merge_batches", DUO_PROGRAM_SEGMENTS, 7, sizeof(sort_args)},
-    [DUO_EXTRACT_KEYS] = {"extract_keys", DUO_PROGRAM_OPS, 2, sizeof(column_args)},
-    [DUO_COPY_ELEMENTS] = {"copy_elements", DUO_PROGRAM_OPS, 2, sizeof(reorder_args)},
-    [DUO_MOVE_ELEMENTS] = {"move_elements", DUO_PROGRAM_OPS, 3, sizeof(reorder_args)},
-    [DUO_INVERT] = {"invert", DUO_PROGRAM_OPS, 2, sizeof(reorder_args)},
-    [DUO_PAD] = {"pad", DUO_PROGRAM_OPS, 1, sizeof(column_args)},
-    [DUO_ARRANGE_SLABS] = {"arrange_slabs", DUO_PROGRAM_OPS, 1, sizeof(reorder_args)},
-    [DUO_SUM_SPANS_32] = {"sum_spans_32", DUO_PROGRAM_OPS, 2, sizeof(scan_args)},
-    [DUO_SUM_SPANS_64] = {"sum_spans_64", DUO_PROGRAM_OPS, 2, sizeof(scan_args)},
-    [DUO_SCAN_SPANS_32] = {"scan_spans_32", DUO_PROGRAM_OPS, 4, sizeof(scan_args)},
-    [DUO_SCAN_SPANS_64] = {"scan_spans_64", DUO_PROGRAM_OPS, 4, sizeof(scan_args)},
-    [DUO_SEARCH] = {"search", DUO_PROGRAM_OPS, 4, sizeof(search_args)},
-    [DUO_ADD_RANKS] = {"add_ranks", DUO_PROGRAM_OPS, 3, sizeof(search_args)},
-    [DUO_BOUNDS] = {"bounds", DUO_PROGRAM_OPS, 4, sizeof(search_args)},
-    [DUO_BEST_OF_CHUNKS] = {"best_of_chunks", DUO_PROGRAM_OPS, 2, sizeof(top_args)},
-    [DUO_MARK_CHUNKS] = {"mark_chunks", DUO_PROGRAM_OPS, 2, sizeof(top_args)},
-    [DUO_COLLECT_CHUNKS] = {"collect_chunks", DUO_PROGRAM_OPS, 4, sizeof(top_args)},
+enum {
+    /* Compilers abort when they run out of memory. pocl's takes 200 MiB at most for one program. */
+    COMPILER_ROOM = 256 << 20,
+    MIN_NATIVE_LANES = 8, /* with fewer, the sub-groups' counters fill the local memory */
+    MAX_NATIVE_LANES = 64 /* a lane mask has 64 bits */
 };
-
-static bool has_kernel(const duo_program *program, duo_kernel_id id) {
-    return duo_kernels[id].program == program->variant.kind &&
-           (id != DUO_COUNT_SPANS || program->shape.lookback == 0);
-}
 
 void duo_release_kernels(cl_kernel kernels[DUO_KERNELS]) {
     for (duo_kernel_id id = 0; id < DUO_KERNELS; id++) {
@@ -55,9 +25,10 @@ void duo_release_kernels(cl_kernel kernels[DUO_KERNELS]) {
 duosort_status duo_create_kernels(const duo_program *program, cl_kernel kernels[DUO_KERNELS]) {
     cl_int code = CL_SUCCESS;
     for (duo_kernel_id id = 0; id < DUO_KERNELS; id++) {
-        kernels[id] = code == CL_SUCCESS && has_kernel(program, id)
-                          ? duo_cl.CreateKernel(program->handle, duo_kernels[id].name, &code)
-                          : NULL;
+        kernels[id] =
+            code == CL_SUCCESS && duo_has_kernel(program, id)
+                ? duo_cl.CreateKernel(duo_built(program)->handle, duo_kernels[id].name, &code)
+                : NULL;
     }
     if (code != CL_SUCCESS) {
         duo_release_kernels(kernels);
@@ -68,54 +39,60 @@ duosort_status duo_create_kernels(const duo_program *program, cl_kernel kernels[
 /* The caller frees it. NULL if it cannot be had. */
 static char *build_log(const duo_device *device, cl_program handle) {
     size_t size = 0;
-    duo_cl.GetProgramBuildInfo(handle, device->facts.id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    duo_cl.GetProgramBuildInfo(handle, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *log = calloc(size + 1, 1);
     if (log) {
-        duo_cl.GetProgramBuildInfo(handle, device->facts.id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+        duo_cl.GetProgramBuildInfo(handle, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
     }
     return log;
 }
 
-static duosort_status compile(const duo_device *device, duo_program *program) {
+static duosort_status compile(const duo_device *device, duo_built_program *built) {
     duo_source source;
-    duo_compose_source(device, &program->variant, &program->shape, &source);
-    program->handle = duo_load_cached(device, &source);
-    if (program->handle) {
+    if (!duo_has_address_space(COMPILER_ROOM)) {
+        return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY,
+                        "the OpenCL compiler needs %d bytes of address space", COMPILER_ROOM);
+    }
+    duo_compose_source(&device->facts, &device->target, &built->program, &source);
+    built->handle = duo_load_cached(device, &source);
+    if (built->handle) {
         return DUOSORT_OK;
     }
     cl_int code;
-    program->handle = duo_cl.CreateProgramWithSource(device->context, source.file_count,
-                                                     source.files, NULL, &code);
+    built->handle = duo_cl.CreateProgramWithSource(device->context, source.file_count, source.files,
+                                                   NULL, &code);
     DUO_TRY(duo_cl_check(code, "clCreateProgramWithSource"));
 
     const double start = duo_seconds();
-    const duosort_status status = DUO_CL_CALL(BuildProgram, program->handle, 1, &device->facts.id,
-                                              source.options, NULL, NULL);
-    char *log = build_log(device, program->handle);
+    const duosort_status status =
+        DUO_CL_CALL(BuildProgram, built->handle, 1, &device->id, source.options, NULL, NULL);
+    char *log = build_log(device, built->handle);
     duo_log("built in %.2f s with %s\n%s", duo_seconds() - start, source.options, log ? log : "");
     if (status != DUOSORT_OK) {
         duo_set_error("%s on %s; the build log says: %s", duosort_last_error(), device->facts.name,
                       log ? log : "");
-        duo_cl.ReleaseProgram(program->handle);
+        duo_cl.ReleaseProgram(built->handle);
     } else {
-        duo_store_cached(device, &source, program->handle);
+        duo_store_cached(device, &source, built->handle);
     }
     free(log);
     return status;
 }
 
-/* The first width that a driver chooses is adopted. If it then chooses another, lanes are emulated.
+/* For a driver that chooses the sub-group width. Its first choice is adopted. If the next build
+ * has yet another, the lanes are emulated.
  */
 static void check_lanes(const duo_device *device, const duo_shape *shape, cl_kernel kernel,
                         duo_limits *limits) {
     const size_t group = shape->group;
     size_t width = 0;
-    duo_cl.GetKernelSubGroupInfo(kernel, device->facts.id, MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
-                                 sizeof group, &group, sizeof width, &width, NULL);
+    duo_cl.GetKernelSubGroupInfo(kernel, device->id, MAX_SUB_GROUP_SIZE_FOR_NDRANGE, sizeof group,
+                                 &group, sizeof width, &width, NULL);
     if (width == shape->lanes) {
         return;
     }
-    if (shape->lanes == device->target.lanes && width >= 8 && width <= 64 && group % width == 0) {
+    if (shape->lanes == device->target.lanes && width >= MIN_NATIVE_LANES &&
+        width <= MAX_NATIVE_LANES && group % width == 0) {
         limits->lanes = (unsigned)width;
     } else {
         limits->layer = DUO_LAYER_LOCAL;
@@ -126,15 +103,16 @@ static duosort_status check_kernel(const duo_device *device, const duo_program *
                                    cl_kernel kernel, duo_limits *limits) {
     size_t max_group;
     cl_ulong local_size;
-    DUO_TRY(DUO_CL_CALL(GetKernelWorkGroupInfo, kernel, device->facts.id, CL_KERNEL_WORK_GROUP_SIZE,
+    DUO_TRY(DUO_CL_CALL(GetKernelWorkGroupInfo, kernel, device->id, CL_KERNEL_WORK_GROUP_SIZE,
                         sizeof max_group, &max_group, NULL));
-    DUO_TRY(DUO_CL_CALL(GetKernelWorkGroupInfo, kernel, device->facts.id, CL_KERNEL_LOCAL_MEM_SIZE,
+    DUO_TRY(DUO_CL_CALL(GetKernelWorkGroupInfo, kernel, device->id, CL_KERNEL_LOCAL_MEM_SIZE,
                         sizeof local_size, &local_size, NULL));
     if (max_group < program->shape.group) {
         limits->group = duo_min(limits->group, max_group);
     } else if (local_size > device->facts.local_size) {
         limits->local_size -= limits->local_size / 8;
-    } else if (program->shape.layer == DUO_LAYER_SUBGROUP && !device->facts.can_require_lanes) {
+    } else if (program->shape.layer == DUO_LAYER_SUBGROUP && !device->facts.can_require_lanes &&
+               !device->facts.has_amdgcn) {
         check_lanes(device, &program->shape, kernel, limits);
     }
     return DUOSORT_OK;
@@ -154,64 +132,55 @@ static duosort_status check_kernels(const duo_device *device, const duo_program 
 }
 
 /* A kernel's limits are known only once it is built, so this builds until they hold. */
-static duosort_status build(const duo_device *device, duo_program *program) {
-    duo_limits limits = duo_initial_limits(device);
+static duosort_status build(const duo_device *device, duo_built_program *built) {
+    duo_limits limits = duo_initial_limits(&device->facts, &device->target);
     for (;;) {
         const duo_limits assumed = limits;
-        DUO_TRY(duo_fit_shape(&device->target, &program->variant, &limits, &program->shape));
-        DUO_TRY(compile(device, program));
-        const duosort_status status = check_kernels(device, program, &limits);
+        DUO_TRY(duo_fit_shape(&device->target, &limits, &built->program));
+        duosort_status status = compile(device, built);
+        if (status != DUOSORT_OK && device->facts.has_amdgcn && limits.layer != DUO_LAYER_LOCAL) {
+            limits.layer = DUO_LAYER_LOCAL; /* no specification promises ROCm's built-ins */
+            continue;
+        }
+        DUO_TRY(status);
+        status = check_kernels(device, &built->program, &limits);
         if (status == DUOSORT_OK && memcmp(&limits, &assumed, sizeof limits) == 0) {
             return DUOSORT_OK;
         }
-        duo_cl.ReleaseProgram(program->handle);
+        duo_cl.ReleaseProgram(built->handle);
         DUO_TRY(status);
     }
 }
 
-const duo_program *duo_find_program(const duo_device *device, const duo_variant *variant) {
-    const duo_program *program = device->programs;
-    while (program && memcmp(&program->variant, variant, sizeof *variant) != 0) {
-        program = program->next;
-    }
-    return program;
-}
-
-static duosort_status find_or_build(duo_device *device, const duo_variant *variant,
-                                    const duo_program **program) {
-    *program = duo_find_program(device, variant);
-    if (*program) {
-        return DUOSORT_OK;
-    }
-    duo_program *made = malloc(sizeof *made);
-    if (!made) {
+static duosort_status add_program(duo_device *device, const duo_variant *variant) {
+    duo_built_program *built = malloc(sizeof *built);
+    if (!built) {
         return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY, "no memory for a program");
     }
-    *made = (duo_program){.next = device->programs, .variant = *variant};
-    const duosort_status status = build(device, made);
-    if (status != DUOSORT_OK) {
-        free(made);
-        return status;
+    *built = (duo_built_program){.program = {.next = device->programs, .variant = *variant}};
+    const duosort_status status = build(device, built);
+    if (status == DUOSORT_OK) {
+        device->programs = &built->program;
+    } else {
+        free(built);
     }
-    *program = made;
-    device->programs = made;
-    return DUOSORT_OK;
+    return status;
 }
 
-duosort_status duo_build_program(duo_device *device, const duo_variant *variant,
-                                 const duo_program **program) {
+duosort_status duo_build_program(duo_device *device, const duo_variant *variant) {
     DUO_TRY(duo_cl_load());
     pthread_mutex_lock(&device->lock);
-    const duosort_status status = find_or_build(device, variant, program);
+    const duosort_status status =
+        duo_find_program(device->programs, variant) ? DUOSORT_OK : add_program(device, variant);
     pthread_mutex_unlock(&device->lock);
     return status;
 }
 
 void duo_release_programs(duo_device *device) {
     while (device->programs) {
-        duo_program *program = device->programs;
-        device->programs = program->next;
-        duo_cl.ReleaseProgram(program->handle);
-        free(program);
+        duo_built_program *built = duo_built(device->programs);
+        device->programs = built->program.next;
+        duo_cl.ReleaseProgram(built->handle);
+        free(built);
     }
 }

@@ -1,5 +1,6 @@
 /* OpenCL compilers do miscompile, so a new program first sorts an input whose result is known: a
- * shuffle of some distinct keys, over and over, with a different payload each time. */
+ * shuffle of some distinct keys, repeated with a different payload each time. The first program on
+ * a device also probes whether the driver lets loops run long. */
 #include "lib/opencl/runtime/plan.h"
 
 #include <stdlib.h>
@@ -7,8 +8,13 @@
 
 enum {
     SHUFFLE = 65537, /* a prime, and more than there are distinct keys */
-    SHORT_SEGMENT = 21
+    SHORT_SEGMENT = 21,
+    UNTILED_COUNT = 100,    /* stands in for the tile of a program that has none */
+    PROBE_ROUNDS = 1 << 17, /* twice what Mesa's llvmpipe allows; about 1 ms on a GPU */
+    MIN_LOOP_ROUNDS = 65000 /* what duo_longest_array needs; a device with fewer is refused */
 };
+
+/* ---- A known sort ---- */
 
 /* Byte offsets into one image, which has the same layout on the host and on the device. */
 typedef struct {
@@ -17,12 +23,12 @@ typedef struct {
     size_t payload_size;
     size_t payload; /* the keys come first */
     size_t compared;
-    size_t places; /* for a scatter, where each key goes; then its output */
+    size_t ranks; /* for a scatter, where each key goes; then its output */
     size_t scattered;
     size_t offsets;
     size_t size;
     cl_mem buffer;
-} exam;
+} known_sort;
 
 /* Ascending for integers, and for floats in total order, which these keys are never NaN in. */
 static duo_key_format key_format_for(const duo_variant *variant) {
@@ -35,33 +41,34 @@ static duo_key_format key_format_for(const duo_variant *variant) {
 
 /* Fills `count` elements from `first` on, which is a multiple of 3 long. Hosts are little-endian
  * here, as their devices are. */
-static void set_questions(const exam *test, size_t first, size_t count, char *input, char *answer) {
+static void make_input(const known_sort *test, size_t first, size_t count, char *input,
+                       char *expected) {
     const duo_key_shape shape = test->route.variant.key;
     const size_t distinct = shape.key_size == 1 ? 3 : count / 3;
     const uint64_t gap = (UINT64_C(0x7e) << 8 * (shape.key_size - 1)) / distinct;
     for (size_t i = 0; i < count; i++) {
-        const uint64_t rank = (uint64_t)i * SHUFFLE % distinct;
-        const uint64_t key = rank * gap << 8 * shape.key_offset;
-        const uint32_t place = (uint32_t)(first + rank * (count / distinct) + i / distinct);
+        const uint64_t value = (uint64_t)i * SHUFFLE % distinct;
+        const uint64_t key = value * gap << 8 * shape.key_offset;
+        const uint32_t rank = (uint32_t)(first + value * (count / distinct) + i / distinct);
         memcpy(input + (first + i) * shape.size, &key, shape.size);
-        memcpy(answer + (size_t)place * shape.size, &key, shape.size);
-        memcpy(input + test->places + (first + i) * sizeof place, &place, sizeof place);
+        memcpy(expected + (size_t)rank * shape.size, &key, shape.size);
+        memcpy(input + test->ranks + (first + i) * sizeof rank, &rank, sizeof rank);
         for (size_t byte = 0; byte < test->payload_size; byte++) {
             input[test->payload + (first + i) * test->payload_size + byte] =
-                answer[test->payload + place * test->payload_size + byte] =
+                expected[test->payload + rank * test->payload_size + byte] =
                     (char)((i >> byte % 2 * 8) + byte);
         }
     }
 }
 
-static void exam_recipe(duo_planner *planner, const void *context) {
-    const exam *test = context;
+static void add_check_steps(duo_planner *planner, const void *context) {
+    const known_sort *test = context;
     const duo_variant *variant = &test->route.variant;
     const duo_array keys = {test->buffer, 0};
     const duo_array payload = {test->payload_size > 0 ? test->buffer : NULL, test->payload};
     if (variant->kind == DUO_PROGRAM_OPS) {
         const duo_device_indexing by = {
-            {test->buffer, test->places}, 4, 0, test->count, test->count};
+            {test->buffer, test->ranks}, 4, 0, test->count, test->count};
         const duo_array scattered = {test->buffer, test->scattered};
         duo_plan_move(planner, DUO_OP_SCATTER, &by, keys, scattered, variant->key.size);
         duo_plan_copy(planner, scattered, keys, test->count, variant->key.size);
@@ -80,15 +87,26 @@ static void exam_recipe(duo_planner *planner, const void *context) {
                                     .segment_count = 2});
 }
 
-static duosort_status sit(duo_device_plan *plan, exam *test, char *input, char *answer) {
+static duosort_status run_work(duo_device_plan *plan,
+                               void (*add_steps)(duo_planner *, const void *), const void *context,
+                               duo_sequence *sequence) {
     static const duo_format widest = {.record_size = MAX_DIGITS};
+    DUO_TRY(duo_make_sequence(plan->device, (duo_work){add_steps, context, &widest, 0}, 0, 0,
+                              sequence));
+    DUO_TRY(duo_grow_device_scratch(plan, sequence->scratch_size));
+    DUO_TRY(duo_equip(plan, sequence));
+    return duo_submit_and_wait(plan, sequence);
+}
+
+static duosort_status run_check(duo_device_plan *plan, known_sort *test, char *input,
+                                char *expected) {
     const uint32_t cut = test->route.variant.kind == DUO_PROGRAM_SEGMENTS ? SHORT_SEGMENT : 0;
     const uint32_t offsets[] = {0, cut, (uint32_t)test->count};
     memcpy(input + test->offsets, offsets, sizeof offsets);
     if (cut > 0) {
-        set_questions(test, 0, cut, input, answer);
+        make_input(test, 0, cut, input, expected);
     }
-    set_questions(test, cut, test->count - cut, input, answer);
+    make_input(test, cut, test->count - cut, input, expected);
 
     duo_buffer *image = &plan->piece[0];
     duo_sequence sequence;
@@ -96,11 +114,10 @@ static duosort_status sit(duo_device_plan *plan, exam *test, char *input, char *
     test->buffer = image->memory;
     DUO_TRY(DUO_CL_CALL(EnqueueWriteBuffer, plan->queue, image->memory, CL_TRUE, 0, test->size,
                         input, 0, NULL, NULL));
-    DUO_TRY(duo_ready(plan, DUO_TO_MEASURE, &widest, exam_recipe, test, &sequence));
-    DUO_TRY(duo_submit_and_wait(plan, &sequence));
+    DUO_TRY(run_work(plan, add_check_steps, test, &sequence));
     DUO_TRY(DUO_CL_CALL(EnqueueReadBuffer, plan->queue, image->memory, CL_TRUE, 0, test->compared,
                         input, 0, NULL, NULL));
-    if (memcmp(input, answer, test->compared) != 0) {
+    if (memcmp(input, expected, test->compared) != 0) {
         return DUO_FAIL(DUOSORT_ERROR_OPENCL,
                         "the self-check got a wrong result from %s and the kernels before it on %s",
                         duo_kernels[sequence.steps[sequence.length - 1].kernel].name,
@@ -109,19 +126,20 @@ static duosort_status sit(duo_device_plan *plan, exam *test, char *input, char *
     return DUOSORT_OK;
 }
 
-duosort_status duo_self_check(duo_device *device, duo_route route, const duo_shape *shape) {
+/* For the ops program, the known input is scattered into order instead. */
+static duosort_status check_route(duo_device_plan *plan, duo_route route, const duo_shape *shape) {
     const duo_variant *variant = &route.variant;
     const bool has_tiles =
         variant->kind == DUO_PROGRAM_RADIX || variant->kind == DUO_PROGRAM_SEGMENTS;
     const size_t rows = variant->kind == DUO_PROGRAM_RADIX ? shape->tile_rows : shape->batch_rows;
-    const size_t tile = has_tiles ? shape->group * rows : 100;
-    exam test = {.route = route,
-                 .count = (2 * tile / 3 + SHORT_SEGMENT) * 3,
-                 .payload_size = (size_t)variant->word_size * variant->words};
+    const size_t tile = has_tiles ? shape->group * rows : UNTILED_COUNT;
+    known_sort test = {.route = route,
+                       .count = (2 * tile / 3 + SHORT_SEGMENT) * 3,
+                       .payload_size = (size_t)variant->word_size * variant->words};
     test.size = test.count * variant->key.size;
     test.payload = duo_reserve(&test.size, test.count * test.payload_size);
     test.compared = test.size;
-    test.places = duo_reserve(&test.size, test.count * sizeof(uint32_t));
+    test.ranks = duo_reserve(&test.size, test.count * sizeof(uint32_t));
     test.scattered = duo_reserve(&test.size, has_tiles ? 0 : test.count * variant->key.size);
     test.offsets = duo_reserve(&test.size, 3 * sizeof(uint32_t));
 
@@ -129,13 +147,92 @@ duosort_status duo_self_check(duo_device *device, duo_route route, const duo_sha
     if (!images) {
         return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY, "no memory for the self-check");
     }
-    duo_device_plan *plan = NULL;
-    duosort_status status = duo_device_plan_create(device, &plan);
-    if (status == DUOSORT_OK) {
-        plan->is_self_check = true;
-        status = sit(plan, &test, images, images + test.size);
-    }
-    duo_device_plan_destroy(plan);
+    const duosort_status status = run_check(plan, &test, images, images + test.size);
     free(images);
     return status;
+}
+
+/* ---- Long loops ---- */
+
+static void add_probe_step(duo_planner *planner, const void *step) { duo_add_step(planner, step); }
+
+static duosort_status probe_loops(duo_device_plan *plan, const duo_program *program) {
+    duo_buffer *result = &plan->piece[1];
+    uint32_t found = 0;
+    duo_sequence sequence;
+    DUO_TRY(duo_grow_buffer(plan, "the self-check", result, sizeof found));
+    DUO_TRY(DUO_CL_CALL(EnqueueWriteBuffer, plan->queue, result->memory, CL_TRUE, 0, sizeof found,
+                        &found, 0, NULL, NULL));
+    const duo_step step = {
+        DUO_KERNEL_probe_loops, 1, {{result->memory, 0}}, .args.rounds = PROBE_ROUNDS, program};
+    DUO_TRY(run_work(plan, add_probe_step, &step, &sequence));
+    DUO_TRY(DUO_CL_CALL(EnqueueReadBuffer, plan->queue, result->memory, CL_TRUE, 0, sizeof found,
+                        &found, 0, NULL, NULL));
+
+    uint32_t rounds = 0;
+    for (uint32_t state = 0; state != found && rounds <= PROBE_ROUNDS; rounds++) {
+        state = next_probe_state(state);
+    }
+    if (rounds < MIN_LOOP_ROUNDS || rounds > PROBE_ROUNDS) {
+        return DUO_FAIL(DUOSORT_ERROR_OPENCL,
+                        "the self-check found that %s does not run a loop of %d rounds",
+                        plan->device->facts.name, MIN_LOOP_ROUNDS);
+    }
+    plan->device->loops = rounds == PROBE_ROUNDS ? DUO_LOOPS_UNLIMITED : DUO_LOOPS_SHORT;
+    return DUOSORT_OK;
+}
+
+/* With short loops the planner gives each work-group a few tiles, of a few thousand rounds. What is
+ * left to grow with the data is one work-group passing over empty segments, a round for each
+ * work-group's worth. Rows other than the portable one can loop much longer, as in a look-back. */
+size_t duo_longest_array(const duo_device *device) {
+    enum { PORTABLE_LENGTH = 12000000, ELEMENTS_PER_ITEM = 64 };
+    if (device->loops != DUO_LOOPS_SHORT) {
+        return SIZE_MAX;
+    }
+    duo_target portable;
+    duo_target_parse(NULL, DUO_ROW_PORTABLE, &portable);
+    const size_t group = device->programs->shape.group;
+    return memcmp(&device->target, &portable, sizeof portable) == 0 && group == portable.group
+               ? PORTABLE_LENGTH
+               : group * ELEMENTS_PER_ITEM;
+}
+
+/* ---- Checked programs ---- */
+
+/* A local sort is checked together with the passes that it follows. */
+static duosort_status check_program(duo_device *device, const duo_program *program) {
+    duo_route route = {program->variant, program->variant.kind == DUO_PROGRAM_LOCAL_SORT};
+    route.variant.kind = route.sorts_locally ? DUO_PROGRAM_RADIX : route.variant.kind;
+    const duo_program *first = duo_find_program(device->programs, &route.variant);
+
+    duo_device_plan *plan;
+    DUO_TRY(duo_device_plan_create(device, &plan));
+    plan->is_self_check = true;
+    duosort_status status =
+        device->loops == DUO_LOOPS_UNKNOWN ? probe_loops(plan, first) : DUOSORT_OK;
+    status = status == DUOSORT_OK ? check_route(plan, route, &first->shape) : status;
+    duo_device_plan_destroy(plan);
+    DUO_TRY(status);
+    duo_built(first)->is_checked = true;
+    duo_built(program)->is_checked = true;
+    return DUOSORT_OK;
+}
+
+/* A check may change what the planner knows of the device, so each is followed by a new plan. */
+duosort_status duo_make_checked_sequence(duo_device *device, duo_work work, unsigned clean_digits,
+                                         uint32_t seed, duo_sequence *sequence) {
+    for (;;) {
+        const duo_loop_support assumed = device->loops;
+        DUO_TRY(duo_make_sequence(device, work, clean_digits, seed, sequence));
+        size_t unchecked = sequence->length;
+        while (unchecked > 0 && duo_built(sequence->steps[unchecked - 1].program)->is_checked) {
+            unchecked--;
+        }
+        if (unchecked > 0) {
+            DUO_TRY(check_program(device, sequence->steps[unchecked - 1].program));
+        } else if (device->loops == assumed) {
+            return DUOSORT_OK;
+        }
+    }
 }

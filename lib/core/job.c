@@ -1,0 +1,82 @@
+#include "lib/core/job.h"
+
+#include <string.h>
+
+void duo_start_job(duo_job *job, duo_operation operation, const duo_format *format, size_t count) {
+    memset(job, 0, offsetof(duo_job, arrays));
+    job->operation = operation;
+    job->format = format;
+    job->count = count;
+    job->writes_sparsely = duo_operations[operation].writes_sparsely;
+}
+
+void duo_add_array(duo_job *job, const duo_array_rule *rule, const void *memory, size_t width) {
+    const size_t lengths[] = {[DUO_PER_ELEMENT] = job->count,
+                              [DUO_PER_OUTPUT] = job->output_count,
+                              [DUO_PER_ENTRY] = job->entries,
+                              [DUO_PER_RANGE] = job->range,
+                              [DUO_PER_OFFSET] = job->segment_count + (job->segment_count > 0),
+                              [DUO_SINGLE] = 1};
+    const duo_role role = job->array_count++;
+    job->rules[role] = rule;
+    job->widths[role] = width;
+    job->sizes[role] = rule->name ? lengths[rule->length] * width : 0;
+    job->arrays[role] = (duo_array){job->sizes[role] > 0 ? (void *)memory : NULL, 0};
+}
+
+void duo_add_row_arrays(duo_job *job, const void *const memory[DUO_ROLES]) {
+    const duo_format *format = job->format;
+    const size_t widths[] = {[DUO_RECORD] = format->record_size,
+                             [DUO_MOVED_RECORD] = format->keep_keys ? 0 : format->record_size,
+                             [DUO_KEY] = format->key_size,
+                             [DUO_VALUE] = format->value_size,
+                             [DUO_INDEX] = format->index_size,
+                             [DUO_ELEMENT] = job->element_size};
+    for (duo_role role = 0; role < DUO_ROLES; role++) {
+        const duo_array_rule *rule = &duo_operations[job->operation].arrays[role];
+        duo_add_array(job, rule, memory[role], widths[rule->width]);
+    }
+}
+
+bool duo_has_work(const duo_job *job) {
+    bool has_output = false;
+    for (duo_role role = 0; role < job->array_count; role++) {
+        has_output |= duo_is_output(job, role) && job->arrays[role].memory;
+    }
+    return has_output && !(job->writes_sparsely && job->count == 0);
+}
+
+size_t duo_top_chunk(size_t count, size_t k) {
+    enum {
+        MIN_CHUNK = 4, /* with shorter ones, the chunks' keys and the candidates are most of all */
+        MIN_COUNT = 4096 /* fewer keys take a GPU one launch to sort */
+    };
+    /* The work is count / chunk + k * chunk, which is least at the square root of count / k. */
+    size_t chunk = 1;
+    while (chunk * chunk <= count / k / 4) {
+        chunk *= 2;
+    }
+    return chunk >= MIN_CHUNK && count >= MIN_COUNT ? chunk : 0;
+}
+
+duo_job duo_model_job(const duo_format *format, duo_workload workload) {
+    static const char placeholders[DUO_ROLES];
+    const char *const at = placeholders;
+    const void *const memory[DUO_ROLES] = {
+        [DUO_KEYS] = at + DUO_KEYS,
+        [DUO_KEYS_OUT] = at + (workload.top ? DUO_KEYS_OUT : DUO_KEYS),
+        [DUO_VALUES] = at + DUO_VALUES,
+        [DUO_VALUES_OUT] = at + (workload.top ? DUO_VALUES_OUT : DUO_VALUES),
+        [DUO_PERMUTATION] = workload.permutation ? at + DUO_PERMUTATION : NULL,
+        [DUO_INVERSE] = workload.inverse ? at + DUO_INVERSE : NULL,
+        [DUO_OFFSETS] = at + DUO_OFFSETS};
+    duo_job job;
+    duo_start_job(&job, workload.top ? DUO_OP_TOP : DUO_OP_SORT, format, workload.count);
+    job.kept = job.output_count = workload.count;
+    job.segment_count = workload.segments ? 2 : 0;
+    duo_add_row_arrays(&job, memory);
+    for (duo_role role = 0; role < DUO_ROLES; role++) {
+        job.sizes[role] = job.arrays[role].memory ? job.sizes[role] : 0;
+    }
+    return job;
+}

@@ -1,0 +1,31 @@
+/* The host's view of kernels/common/manifest.h. */
+#ifndef DUOSORT_KERNELS_H
+#define DUOSORT_KERNELS_H
+
+#include "kernels/common/manifest.h"
+#include "kernels/common/ops_args.h"
+#include "kernels/common/sort_args.h"
+#include "lib/opencl/planner/shape.h"
+
+#define DUO_FOR_EACH_KERNEL(X)                                                                     \
+    COMMON_KERNELS(X)                                                                              \
+    MERGE_KERNELS(X) RADIX_KERNELS(X) LOCAL_SORT_KERNELS(X) SEGMENTS_KERNELS(X) OPS_KERNELS(X)
+
+#define DUO_KERNEL_ID(name, ...) DUO_KERNEL_##name,
+typedef enum { DUO_FOR_EACH_KERNEL(DUO_KERNEL_ID) DUO_KERNELS } duo_kernel_id;
+
+typedef struct {
+    const char *name;
+    size_t buffers;
+    bool takes_offsets;
+    size_t args_size;
+} duo_kernel_signature;
+
+extern const duo_kernel_signature duo_kernels[DUO_KERNELS];
+
+bool duo_has_kernel(const duo_program *program, duo_kernel_id kernel);
+
+/* In bytes, without the scalar fields. */
+size_t duo_local_memory(const duo_program *program, duo_kernel_id kernel);
+
+#endif

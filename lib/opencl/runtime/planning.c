@@ -1,0 +1,60 @@
+/* Runs the planner for a real device, and builds the programs that it asks for. */
+#include "lib/opencl/runtime/plan.h"
+
+#include <stdio.h>
+
+/* A device with short loops gets work-groups as if it had this many compute units, so that each has
+ * little to do. duo_longest_array rests on it. */
+enum { SHORT_LOOP_UNITS = 1024 };
+
+static void add_job_steps(duo_planner *planner, const void *job) { duo_plan_job(planner, job); }
+
+duo_work duo_work_of(const duo_job *job) {
+    duo_work work = {add_job_steps, job, job->format, 0};
+    for (duo_role role = 0; role < job->array_count; role++) {
+        if (job->arrays[role].memory) {
+            work.longest_array = duo_max(work.longest_array, job->sizes[role] / job->widths[role]);
+        }
+    }
+    return work;
+}
+
+static duo_planner run_planner(const duo_device *device, duo_work work, unsigned clean_digits,
+                               uint32_t seed, duo_sequence *sequence) {
+    const bool has_short_loops = device->loops == DUO_LOOPS_SHORT;
+    duo_planner planner = {.target = &device->target,
+                           .programs = device->programs,
+                           .units = has_short_loops ? SHORT_LOOP_UNITS : device->facts.units,
+                           .has_short_loops = has_short_loops,
+                           .seed = seed};
+    duo_start_sequence(&planner, work.format, clean_digits, sequence);
+    work.add_steps(&planner, work.context);
+    return planner;
+}
+
+duosort_status duo_make_sequence(duo_device *device, duo_work work, unsigned clean_digits,
+                                 uint32_t seed, duo_sequence *sequence) {
+    for (;;) {
+        const duo_planner planner = run_planner(device, work, clean_digits, seed, sequence);
+        if (!planner.lacks_program) {
+            return DUOSORT_OK;
+        }
+        DUO_TRY(duo_build_program(device, &planner.lacking));
+    }
+}
+
+bool duo_device_is_ready(duo_device *device, const duo_job *job) {
+    duo_sequence sequence;
+    return !run_planner(device, duo_work_of(job), MAX_DIGITS, 0, &sequence).lacks_program;
+}
+
+duosort_status duo_device_outline(duo_device_plan *plan, const duo_job *job, duo_outline *outline) {
+    duo_sequence sequence;
+    DUO_TRY(duo_make_sequence(plan->device, duo_work_of(job), MAX_DIGITS, 0, &sequence));
+    *outline = (duo_outline){.scratch_size = sequence.scratch_size};
+    for (size_t i = 0, used = 0; i < sequence.length && used < sizeof outline->steps; i++) {
+        used += (size_t)snprintf(outline->steps + used, sizeof outline->steps - used, "%s%s",
+                                 i > 0 ? " " : "", duo_kernels[sequence.steps[i].kernel].name);
+    }
+    return DUOSORT_OK;
+}

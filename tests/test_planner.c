@@ -1,0 +1,178 @@
+/* The planner, on model devices. Nothing here loads OpenCL. */
+#include "lib/api/api.h"
+#include "lib/opencl/planner/steps.h"
+#include "tests/support/devices.h"
+#include "tests/support/harness.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+
+enum { H100, GFX906, GFX1030, TIGER_LAKE, ARC, UNKNOWN };
+
+static struct {
+    const duo_device_facts *facts;
+    duo_target target;
+    duo_program programs[64];
+    size_t program_count;
+    duo_format format;
+    duo_sequence sequence;
+} model;
+
+static void use_device(size_t index, const char *target) {
+    model.facts = &model_devices[index];
+    model.program_count = 0;
+    ASSERT_OK(duo_resolve_target(model.facts, target, &model.target));
+}
+
+/* Supplies the programs that the planner asks for, as the runtime does, but builds none. */
+static void plan_sort(duosort_desc desc, duo_workload workload, unsigned clean_digits) {
+    duo_workload unused;
+    desc.struct_size = sizeof desc;
+    ASSERT_OK(duo_resolve_desc(&desc, &model.format, &unused));
+    const duo_job job = duo_model_job(&model.format, workload);
+    const duo_limits limits = duo_initial_limits(model.facts, &model.target);
+    for (;;) {
+        duo_program *next = &model.programs[model.program_count];
+        duo_planner planner = {.target = &model.target,
+                               .programs = model.program_count > 0 ? next - 1 : NULL,
+                               .units = model.facts->units};
+        duo_start_sequence(&planner, &model.format, clean_digits, &model.sequence);
+        duo_plan_job(&planner, &job);
+        if (!planner.lacks_program) {
+            return;
+        }
+        ck_assert_uint_lt(++model.program_count, LENGTH(model.programs));
+        *next = (duo_program){.next = planner.programs, .variant = planner.lacking};
+        ASSERT_OK(duo_fit_shape(&model.target, &limits, next));
+    }
+}
+
+static const char *step_names(void) {
+    static char names[DUO_STEPS_TEXT_SIZE];
+    names[0] = '\0';
+    for (size_t i = 0, used = 0; i < model.sequence.length; i++) {
+        used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", i > 0 ? " " : "",
+                                 duo_kernels[model.sequence.steps[i].kernel].name);
+    }
+    return names;
+}
+
+static const struct {
+    size_t device;
+    duosort_desc desc;
+    duo_workload workload;
+    const char *steps;
+} routes[] = {
+    {H100, {0}, {.count = 0}, ""},
+    {H100, {0}, {.count = 4096}, "sort_chunks merge_runs"},
+    {H100, {0}, {.count = 1 << 20}, "histogram schedule scatter scatter scatter scatter"},
+    {H100,
+     {.end_bit = 9},
+     {.count = 1 << 20, .inverse = true},
+     "histogram schedule scatter scatter invert"},
+    {H100,
+     {.value_size = 4},
+     {.count = 1 << 24},
+     "histogram schedule scatter scatter scatter scatter cut_spans local_sort sort_deferred"},
+    {H100, {0}, {.count = 20000, .segments = true}, "sort_batches merge_batches merge_batches"},
+    {UNKNOWN,
+     {.key_type = DUOSORT_U16},
+     {.count = 1 << 20},
+     "histogram schedule count_spans scatter count_spans scatter"},
+};
+
+START_TEST(each_route_has_its_steps) {
+    use_device(routes[_i].device, NULL);
+    plan_sort(routes[_i].desc, routes[_i].workload, MAX_DIGITS);
+    ck_assert_str_eq(step_names(), routes[_i].steps);
+}
+END_TEST
+
+START_TEST(a_new_control_block_is_reset_first) {
+    use_device(H100, NULL);
+    plan_sort((duosort_desc){.key_type = DUOSORT_U16}, (duo_workload){.count = 1 << 20}, 0);
+    ck_assert_str_eq(step_names(), "reset histogram schedule scatter scatter");
+    ck_assert_uint_eq(model.sequence.clean_digits, 2);
+}
+END_TEST
+
+static void assert_launches_fit(void) {
+    ck_assert_uint_le(model.sequence.length, DUO_MAX_STEPS);
+    for (const duo_step *step = model.sequence.steps;
+         step < model.sequence.steps + model.sequence.length; step++) {
+        ck_assert(step->groups > 0 && duo_has_kernel(step->program, step->kernel));
+        ck_assert_uint_le(duo_local_memory(step->program, step->kernel) + SCALAR_FIELDS,
+                          model.facts->local_size);
+    }
+}
+
+START_TEST(launches_and_scratch_fit_at_any_count) {
+    use_device((size_t)_i, NULL);
+    for (unsigned kind = 0; kind < 16; kind++) {
+        const duosort_desc desc = {.key_type = kind & 1 ? DUOSORT_F64 : DUOSORT_U32,
+                                   .value_size = kind & 2 ? 8 : 0,
+                                   .index_size = 8};
+        for (size_t count = 1; count < (size_t)1 << 36; count = count * 7 + 1) {
+            plan_sort(desc,
+                      (duo_workload){.count = count,
+                                     .segments = kind / 4 == 1,
+                                     .top = kind / 4 == 2,
+                                     .permutation = kind / 4 == 3},
+                      0);
+            assert_launches_fit();
+            const size_t data =
+                count * (model.format.key_size + desc.value_size + (kind / 4 == 3 ? 8 : 0));
+            ck_assert(kind / 4 == 2 || model.sequence.scratch_size <= data + data / 10 + 70000);
+        }
+    }
+}
+END_TEST
+
+START_TEST(the_nvidia_row_keeps_its_tuned_tiles) {
+    use_device(H100, NULL);
+    plan_sort((duosort_desc){.key_type = DUOSORT_U64}, (duo_workload){.count = 1 << 20}, 0);
+    const duo_shape passes = model.sequence.steps[0].program->shape;
+    const duo_shape local = model.sequence.steps[model.sequence.length - 1].program->shape;
+    ck_assert(passes.group == 256 && passes.tile_rows == 18 && passes.copies == 32);
+    ck_assert_uint_eq(local.batch_rows, 23);
+}
+END_TEST
+
+static const struct {
+    size_t device;
+    const char *target;
+    unsigned layer;
+    unsigned lanes;
+} widths[] = {
+    {TIGER_LAKE, "amd,lanes=64", DUO_LAYER_SUBGROUP, 32},
+    {ARC, "lanes=4", DUO_LAYER_SUBGROUP, 8},
+    {GFX1030, NULL, DUO_LAYER_SUBGROUP, 32},
+    {GFX906, "intel", DUO_LAYER_SUBGROUP, 64},
+    {GFX906, "nvidia", DUO_LAYER_LOCAL, 32},
+    {H100, "intel,lanes=16", DUO_LAYER_LOCAL, 16},
+};
+
+START_TEST(a_row_is_cut_to_the_devices_lanes) {
+    use_device(widths[_i].device, widths[_i].target);
+    ck_assert_uint_eq(model.target.layer, widths[_i].layer);
+    ck_assert_uint_eq(model.target.lanes, widths[_i].lanes);
+}
+END_TEST
+
+START_TEST(opencl_was_never_loaded) {
+    ck_assert_ptr_null(dlopen("libOpenCL.so.1", RTLD_LAZY | RTLD_NOLOAD));
+}
+END_TEST
+
+static void add_tests(void) {
+    add_test(each_route_has_its_steps, LENGTH(routes));
+    add_test(a_new_control_block_is_reset_first, 1);
+    add_test(launches_and_scratch_fit_at_any_count, LENGTH(model_devices));
+    add_test(the_nvidia_row_keeps_its_tuned_tiles, 1);
+    add_test(a_row_is_cut_to_the_devices_lanes, LENGTH(widths));
+    add_test(opencl_was_never_loaded, 1);
+}
+
+int main(void) {
+    return run_suite((test_suite){"planner", IN_THIS_PROCESS, NULL, NULL, add_tests});
+}

@@ -1,0 +1,72 @@
+/* write_programs DEVICE FOLDER [TARGET]: writes the programs that the library would build for a
+ * model device, as NAME.cl and NAME.options, for scripts/check-kernels to give to its compiler. */
+#include "lib/opencl/planner/source.h"
+#include "tests/support/devices.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const kind_names[DUO_PROGRAM_KINDS] = {"merge", "radix", "local_sort",
+                                                          "segments", "ops"};
+
+static const struct {
+    const char *name;
+    duo_variant variant;
+} elements[] = {
+    {"u64", {.key = {8, 8, 0, false}, .word_size = 1}}, /* which is the ops program's too */
+    {"f32", {.key = {4, 4, 0, true}, .word_size = 1}},
+    {"u32+u32", {.key = {4, 4, 0, false}, .word_size = 4, .words = 1}},
+    {"f64+u64", {.key = {8, 8, 0, true}, .word_size = 8, .words = 1}},
+    {"u16+6", {.wide = true, .key = {2, 2, 0, false}, .word_size = 2, .words = 3}},
+};
+
+static void require(bool holds, const char *cause) {
+    if (!holds) {
+        fprintf(stderr, "write_programs: %s\n", cause);
+        exit(EXIT_FAILURE);
+    }
+}
+
+static void write_texts(const char *stem, const char *suffix, const char *const *texts,
+                        size_t count) {
+    char path[PATH_MAX + 16];
+    snprintf(path, sizeof path, "%s.%s", stem, suffix);
+    FILE *file = fopen(path, "w");
+    require(file, path);
+    for (size_t i = 0; i < count; i++) {
+        fputs(texts[i], file);
+    }
+    require(fclose(file) == 0, path);
+}
+
+static void write_program(const duo_device_facts *facts, const duo_target *target,
+                          duo_program program, const char *stem) {
+    const duo_limits limits = duo_initial_limits(facts, target);
+    duo_source source;
+    require(duo_fit_shape(target, &limits, &program) == DUOSORT_OK, duosort_last_error());
+    duo_compose_source(facts, target, &program, &source);
+    write_texts(stem, "cl", source.files, source.file_count);
+    write_texts(stem, "options", (const char *[]){source.options, "\n"}, 2);
+}
+
+int main(int argc, char **argv) {
+    require(argc >= 3, "it takes DEVICE FOLDER [TARGET]");
+    const duo_device_facts *facts = model_devices;
+    while (strcmp(facts->name, argv[1]) != 0) {
+        require(++facts < model_devices + DUO_LENGTH(model_devices), "no such model device");
+    }
+    duo_target target;
+    require(duo_resolve_target(facts, argv[3], &target) == DUOSORT_OK, duosort_last_error());
+    for (duo_program_kind kind = 0; kind < DUO_PROGRAM_KINDS; kind++) {
+        for (size_t i = 0; i < (kind == DUO_PROGRAM_OPS ? 1 : DUO_LENGTH(elements)); i++) {
+            char stem[PATH_MAX];
+            duo_program program = {.variant = elements[i].variant};
+            program.variant.kind = kind;
+            snprintf(stem, sizeof stem, "%s/%s-%s", argv[2], kind_names[kind], elements[i].name);
+            write_program(facts, &target, program, stem);
+        }
+    }
+    return EXIT_SUCCESS;
+}
