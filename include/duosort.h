@@ -20,7 +20,9 @@
 extern "C" {
 #endif
 
-/* ---- Errors. The library never aborts or exits, and prints only under DUOSORT_VERBOSE. ---- */
+/* ---- Errors. The library never aborts, exits or hangs, and prints only under DUOSORT_VERBOSE. It
+ * works in any floating-point environment, and leaves that as it was. The manual's page "Inside
+ * your process" lists what is beyond its reach, such as an abort in an OpenCL driver. ---- */
 
 typedef enum duosort_status {
     DUOSORT_OK = 0,

@@ -8,6 +8,9 @@
  * On a prepared plan a call never blocks, allocates, compiles or copies through the host. Calls on
  * one plan need no waiting in between, even on different queues: it orders the use of its scratch.
  *
+ * An event in a wait list may fail at any time. That call then fails, and so may later calls on the
+ * plan that are already enqueued; none gives wrong results. The next call allocates new scratch.
+ *
  * SPDX-License-Identifier: MIT */
 #ifndef DUOSORT_CL_H
 #define DUOSORT_CL_H

@@ -38,6 +38,8 @@ tests_test_rows_LDADD = $(cl_libraries)
 tests_test_two_devices_LDADD = $(cl_libraries)
 tests_test_driver_LDADD = $(spy_libraries)
 tests_test_driver_LDFLAGS = $(spy_flags)
+tests_test_host_CPPFLAGS = $(AM_CPPFLAGS) -DSHARED_LIBRARY='"$(abs_builddir)/.libs/libduosort.so"'
+tests_test_host_LDFLAGS = -Wl,--wrap=dlopen
 tests_test_faults_LDADD = $(spy_libraries)
 tests_test_faults_LDFLAGS = $(spy_flags)
 
@@ -52,9 +54,9 @@ check_PROGRAMS += tests/test_buffers tests/test_routes tests/test_rows tests/tes
 	tests/test_cancel
 endif
 if OPENCL
-check_PROGRAMS += tests/test_opencl tests/test_threads tests/test_planner
+check_PROGRAMS += tests/test_opencl tests/test_threads tests/test_planner tests/test_table
 endif
-check_PROGRAMS += tests/test_api tests/test_costs tests/test_process
+check_PROGRAMS += tests/test_api tests/test_costs tests/test_process tests/test_host
 else
 check-local:
 	@echo "Check 0.13 or later is missing (the package check or check-devel), so only the" \

@@ -15,7 +15,7 @@ typedef struct {
     bool keeps_input; /* a failed call on buffers may have started */
     bool never_fails;
     const duosort_config *config; /* for a new context each time; NULL: the fixture's */
-} scenario;
+} fault_test;
 
 static const duosort_desc desc = {.struct_size = sizeof desc, .value_size = 4};
 
@@ -34,95 +34,95 @@ static void watch_runs(void) {
 }
 
 /* An AUTO plan that is sure to try its GPU. */
-static void long_for_gpu(duosort_plan *plan) {
+static void favour_gpu(duosort_plan *plan) {
     plan->costs.lost = 1e6;
     plan->context->costs.lost = 1e6F;
     plan->context->costs.has_sorted = true;
-    for (size_t i = 0; i < (size_t)DUO_SORT_KINDS * DUO_MAGNITUDES; i++) {
-        plan->context->costs.of[i / DUO_MAGNITUDES][0][i % DUO_MAGNITUDES].correction = 1e6F;
+    for (size_t i = 0; i < (size_t)DUO_SORT_KINDS * DUO_COUNT_CLASSES; i++) {
+        plan->context->costs.of[i / DUO_COUNT_CLASSES][0][i % DUO_COUNT_CLASSES].correction = 1e6F;
     }
 }
 
-static void assert_input_kept(const scenario *story, const call *what) {
-    for (size_t role = 0; role < ROLES && story->keeps_input; role++) {
+static void assert_input_kept(const fault_test *test, const call *what) {
+    for (size_t role = 0; role < ROLES && test->keeps_input; role++) {
         const bool is_plain_output = what->operation <= TOP
                                          ? role != KEYS && role != VALUES
                                          : what->operation <= SCAN && role != KEYS;
         if (what->arrays[role].bytes && !is_plain_output) {
-            ASSERT_SAME_BYTES(what->arrays[role].bytes, story->input.arrays[role].bytes,
+            ASSERT_SAME_BYTES(what->arrays[role].bytes, test->input.arrays[role].bytes,
                               what->arrays[role].size);
         }
     }
 }
 
-static void try_plan(const scenario *story, duosort_plan *plan) {
-    call what = copy_call(&story->input);
-    long_for_gpu(plan);
-    const char *fault = fault_in(plan, &what, &story->wanted);
+static void try_plan(const fault_test *test, duosort_plan *plan) {
+    call what = copy_call(&test->input);
+    favour_gpu(plan);
+    const char *fault = fault_in(plan, &what, &test->wanted);
     if (fault) {
-        ck_assert_msg(fault == duosort_last_error() && !story->never_fails, "%s", fault);
-        assert_input_kept(story, &what);
+        ck_assert_msg(fault == duosort_last_error() && !test->never_fails, "%s", fault);
+        assert_input_kept(test, &what);
     }
     free_call(&what);
 }
 
 /* Returns whether the attempt got as far as the failure. */
-static bool attempt(const scenario *story, unsigned failing_call, unsigned failing_allocation) {
+static bool attempt(const fault_test *test, unsigned failing_call, unsigned failing_allocation) {
     reset_spies();
     spies.failing_call = failing_call;
     spies.failing_allocation = failing_allocation;
     duosort_context *context = fixture.context;
     duosort_plan *plan = NULL;
     spies.watches_allocations = true;
-    if (!story->config || duosort_context_create(story->config, &context) == DUOSORT_OK) {
+    if (!test->config || duosort_context_create(test->config, &context) == DUOSORT_OK) {
         duosort_plan_create(context, &desc, &plan);
     }
     spies.watches_allocations = false;
     if (plan) {
-        try_plan(story, plan);
+        try_plan(test, plan);
     }
     const bool reached =
         failing_call ? spies.calls >= failing_call : spies.allocations >= failing_allocation;
     ck_assert(plan || reached);
 
     spies.failing_call = spies.failing_allocation = 0;
-    scenario again = *story;
+    fault_test again = *test;
     again.never_fails = true;
     if (plan) {
         try_plan(&again, plan);
     }
     spies.watches_allocations = true;
     duosort_plan_destroy(plan);
-    duosort_context_destroy(story->config ? context : NULL);
+    duosort_context_destroy(test->config ? context : NULL);
     spies.watches_allocations = false;
     return reached;
 }
 
-static void fail_everywhere(scenario story) {
-    attempt(&story, UINT_MAX, 0); /* builds the programs, which the fixture's context keeps */
+static void fail_everywhere(fault_test test) {
+    attempt(&test, UINT_MAX, 0); /* builds the programs, which the fixture's context keeps */
     for (int allocations = 0; allocations <= 1; allocations++) {
-        for (unsigned k = 1; attempt(&story, allocations ? 0 : k, allocations ? k : 0); k++) {
+        for (unsigned k = 1; attempt(&test, allocations ? 0 : k, allocations ? k : 0); k++) {
             ck_assert_msg(spies.live_objects == 0 && spies.live_blocks == 0,
                           "failing %s %u leaks %d objects and %d blocks",
                           allocations ? "allocation" : "call", k, spies.live_objects,
                           spies.live_blocks);
         }
     }
-    free_call(&story.input);
-    free_call(&story.wanted);
+    free_call(&test.input);
+    free_call(&test.wanted);
 }
 
-static void fail_example(scenario story, operation kind) {
+static void fail_example(fault_test test, operation kind) {
     watch_runs();
-    prepare_example(kind, &story.input, &story.wanted);
-    fail_everywhere(story);
+    prepare_example(kind, &test.input, &test.wanted);
+    fail_everywhere(test);
 }
 
-static void fail_trial(scenario story, trial which) {
+static void fail_trial(fault_test test, trial which) {
     watch_runs();
     which.desc = desc;
-    prepare_trial(which, &story.input, &story.wanted);
-    fail_everywhere(story);
+    prepare_trial(which, &test.input, &test.wanted);
+    fail_everywhere(test);
 }
 
 static const trial other_sorts[] = {
@@ -137,16 +137,16 @@ START_TEST(host_arrays_on_a_device) {
     use_config(
         (duosort_config){.backend = DUOSORT_BACKEND_OPENCL, .target = _i > INVERT ? row : NULL});
     if (_i <= INVERT) {
-        fail_example((scenario){.keeps_input = true}, (operation)_i);
+        fail_example((fault_test){.keeps_input = true}, (operation)_i);
     } else {
-        fail_trial((scenario){.keeps_input = true}, other_sorts[_i - INVERT - 1]);
+        fail_trial((fault_test){.keeps_input = true}, other_sorts[_i - INVERT - 1]);
     }
 }
 END_TEST
 
 START_TEST(host_arrays_in_pieces) {
     use_config((duosort_config){.backend = DUOSORT_BACKEND_OPENCL, .device_memory = 70000});
-    fail_example((scenario){.keeps_input = true}, SORT);
+    fail_example((fault_test){.keeps_input = true}, SORT);
     ck_assert_uint_gt(last_run().pieces, 1);
 }
 END_TEST
@@ -154,14 +154,14 @@ END_TEST
 START_TEST(host_arrays_on_the_cpu) {
     const duosort_config config = {sizeof config, DUOSORT_BACKEND_CPU, .target = row};
     use_config(config);
-    fail_trial((scenario){.keeps_input = true, .config = &config},
+    fail_trial((fault_test){.keeps_input = true, .config = &config},
                (trial){.count = 100000, .is_top = _i, .k = 1000});
 }
 END_TEST
 
 START_TEST(buffers) {
     use_buffers(NULL);
-    fail_example((scenario){0}, (operation)_i);
+    fail_example((fault_test){0}, (operation)_i);
 }
 END_TEST
 
@@ -169,7 +169,7 @@ START_TEST(buffers_on_two_queues) {
     use_buffers(NULL);
     const cl_command_queue queues[] = {make_queue(cl_fixture.device, true), cl_fixture.queue};
     split_over(queues, 2);
-    fail_example((scenario){0}, SORT);
+    fail_example((fault_test){0}, SORT);
     clReleaseCommandQueue(queues[0]);
 }
 END_TEST
@@ -178,7 +178,7 @@ END_TEST
 START_TEST(a_cold_start) {
     const duosort_config config = {sizeof config, .backend = DUOSORT_BACKEND_OPENCL};
     use_config(config);
-    fail_trial((scenario){.keeps_input = true, .config = &config}, (trial){.count = 100});
+    fail_trial((fault_test){.keeps_input = true, .config = &config}, (trial){.count = 100});
 }
 END_TEST
 
@@ -197,16 +197,16 @@ START_TEST(auto_finishes_on_the_cpu) {
     unsigned k = 1;
     for (bool reached = true; reached; k++) {
         duosort_plan *plan = make_plan(desc);
-        long_for_gpu(plan);
+        favour_gpu(plan);
         reset_spies();
         spies.failing_call = k;
         call copy = copy_call(&what);
         ck_assert_ptr_null(fault_in(plan, &copy, &wanted));
         reached = spies.calls >= k;
         spies.failing_call = 0;
-        ck_assert_int_eq(last_run().backend,
-                         reached ? DUOSORT_BACKEND_CPU : DUOSORT_BACKEND_OPENCL);
-        assert_contains(last_run().reason, reached ? "OpenCL error -5" : "worth starting");
+        const bool failed = reached && !spies.failed_event_query;
+        ck_assert_int_eq(last_run().backend, failed ? DUOSORT_BACKEND_CPU : DUOSORT_BACKEND_OPENCL);
+        assert_contains(last_run().reason, failed ? "OpenCL error -5" : "worth starting");
         free_call(&copy);
         duosort_plan_destroy(plan);
     }
@@ -219,7 +219,7 @@ END_TEST
 START_TEST(auto_survives_a_bad_compiler) {
     use_auto_with_a_gpu();
     duosort_plan *plan = make_plan((duosort_desc){0});
-    long_for_gpu(plan);
+    favour_gpu(plan);
     spies.spoils_builds = _i == 0;
     spies.drops_launches = _i == 1;
     run_trial_on(plan, (trial){.count = 4100});
@@ -233,7 +233,7 @@ START_TEST(auto_passes_over_a_device_that_is_no_gpu) {
     use_auto_with_a_gpu();
     fixture.context->devices[0]->facts.is_gpu = false;
     duosort_plan *plan = make_plan(desc);
-    long_for_gpu(plan);
+    favour_gpu(plan);
     for (int i = 0; i < 2; i++) {
         run_example_on(plan, SORT);
         ck_assert_int_eq(last_run().backend, DUOSORT_BACKEND_CPU);
@@ -255,7 +255,7 @@ START_TEST(tiny_sorts_allocate_nothing) {
 }
 END_TEST
 
-static void come_and_go(const duosort_config *config, const call *what, int rounds) {
+static void create_sort_destroy(const duosort_config *config, const call *what, int rounds) {
     for (int round = 0; round < rounds; round++) {
         duosort_context *context = fixture.context;
         duosort_plan *plan = NULL;
@@ -279,11 +279,11 @@ START_TEST(memory_stays_flat) {
     call wanted;
     use_config(config);
     prepare_trial((trial){.desc = desc, .count = _i ? 40 : 5000}, &what, &wanted);
-    come_and_go(_i == 1 ? NULL : &config, &what, rounds / 10);
+    create_sort_destroy(_i == 1 ? NULL : &config, &what, rounds / 10);
     reset_spies();
     const size_t before = mallinfo2().uordblks;
     spies.watches_allocations = true;
-    come_and_go(_i == 1 ? NULL : &config, &what, rounds);
+    create_sort_destroy(_i == 1 ? NULL : &config, &what, rounds);
     spies.watches_allocations = false;
     ck_assert(spies.live_objects == 0 && spies.live_blocks == 0);
     /* What a driver keeps of its builds is its own affair. */

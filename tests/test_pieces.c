@@ -8,6 +8,8 @@ enum { COUNT = 150001, LIMIT = 300000 };
 static void use_little_memory(void) {
     use_config(
         (duosort_config){.backend = DUOSORT_BACKEND_OPENCL, .threads = 3, .device_memory = LIMIT});
+    fixture.context->devices[0]->facts.holds_staging =
+        true; /* as a GPU in the host's memory does */
 }
 
 static const size_t lengths[] = {5, 0, 60000, 1, 900, 0, 0, 20000};
@@ -39,7 +41,7 @@ static const trial trials[] = {
 static size_t memory_held(const duo_device_plan *plan) {
     size_t total = plan->scratch.size;
     for (duo_role role = 0; role < DUO_ROLES; role++) {
-        total += plan->device_arrays[role].copy.size;
+        total += plan->device_arrays[role].copy.size + plan->device_arrays[role].staging.size;
     }
     return total;
 }
@@ -74,6 +76,22 @@ START_TEST(what_cannot_be_cut_is_refused) {
 }
 END_TEST
 
+START_TEST(what_writes_nothing_needs_no_memory) {
+    use_config((duosort_config){.backend = DUOSORT_BACKEND_OPENCL, .device_memory = 1000});
+    const duosort_desc desc = {.value_size = 4};
+    run_trial((trial){.count = COUNT, .desc = desc, .is_top = true, .k = 0});
+    static uint32_t array[COUNT];
+    duosort_plan *plan = make_plan(desc);
+    const duosort_reorder_arrays none = {sizeof none, 0, COUNT, .input = array};
+    ASSERT_OK(duosort_gather(plan, &none));
+    ASSERT_OK(
+        duosort_scatter(plan, &(duosort_reorder_arrays){sizeof none, 0, COUNT, .output = array}));
+    ASSERT_OK(duosort_search(
+        plan, &(duosort_search_arrays){sizeof(duosort_search_arrays), COUNT, 0, .keys = array}));
+    duosort_plan_destroy(plan);
+}
+END_TEST
+
 START_TEST(buffers_on_several_queues) {
     static const size_t counts[] = {COUNT, 0, 2, 3, 1000};
     use_buffers(NULL);
@@ -97,6 +115,7 @@ END_TEST
 static void add_tests(void) {
     add_rounds(arrays_larger_than_the_memory, LENGTH(trials), LENGTH(trials) - 1);
     add_test(arrays_larger_than_any_buffer, 1);
+    add_test(what_writes_nothing_needs_no_memory, 1);
     add_test(what_cannot_be_cut_is_refused, 1);
     add_rounds(buffers_on_several_queues, LENGTH(trials), 6);
 }

@@ -52,7 +52,36 @@ START_TEST(eight_threads_on_shared_and_separate_contexts) {
 }
 END_TEST
 
-static void add_tests(void) { add_test(eight_threads_on_shared_and_separate_contexts, 2); }
+/* Each sort is longer than any before it, so its launches are the widest so far. */
+static void *sort_ever_more(void *argument) {
+    racer *self = argument;
+    duosort_plan *plan = NULL;
+    self->passed = duosort_plan_create(self->context, &self->which.desc, &plan) == DUOSORT_OK;
+    for (; self->passed && self->which.count < 16000; self->which.count += 130) {
+        self->passed = !trial_fault(plan, self->which);
+    }
+    duosort_plan_destroy(plan);
+    return NULL;
+}
+
+START_TEST(launches_of_growing_width_overlap) {
+    use_backend(DUOSORT_BACKEND_OPENCL, 1);
+    racer racers[4];
+    for (size_t i = 0; i < LENGTH(racers); i++) {
+        racers[i] = (racer){.context = fixture.context,
+                            .which = {.desc = DUOSORT_DESC_INIT, .count = 32 * i}};
+        ck_assert_int_eq(pthread_create(&racers[i].thread, NULL, sort_ever_more, &racers[i]), 0);
+    }
+    for (size_t i = 0; i < LENGTH(racers); i++) {
+        ck_assert(pthread_join(racers[i].thread, NULL) == 0 && racers[i].passed);
+    }
+}
+END_TEST
+
+static void add_tests(void) {
+    add_test(launches_of_growing_width_overlap, 1);
+    add_test(eight_threads_on_shared_and_separate_contexts, 2);
+}
 
 int main(void) {
     return run_suite((test_suite){"threads", ON_EVERY_DEVICE, NULL, clear_fixture, add_tests});

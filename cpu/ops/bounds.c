@@ -18,22 +18,23 @@ typedef struct {
     const char *keys;
     size_t count;
     bool reversed;
-} rising_keys;
+} ascending_keys;
 
-INLINE bool is_below(const rising_keys *sorted, size_t i, uint64_t rank) {
+INLINE bool is_below(const ascending_keys *sorted, size_t i, uint64_t radix_key) {
     return i < sorted->count &&
            duo_radix_key_at(&sorted->column, sorted->keys,
-                            sorted->reversed ? sorted->count - 1 - i : i) < rank;
+                            sorted->reversed ? sorted->count - 1 - i : i) < radix_key;
 }
 
-/* How many keys are below `rank`, given that `known` are. It costs the logarithm of the rest. */
-INLINE size_t count_below(const rising_keys *sorted, size_t known, uint64_t rank) {
+/* How many keys are below `radix_key`, given that `known` are. It costs the logarithm of the rest.
+ */
+INLINE size_t count_below(const ascending_keys *sorted, size_t known, uint64_t radix_key) {
     size_t stride = 1;
-    for (; is_below(sorted, known + stride - 1, rank); stride *= 2) {
+    for (; is_below(sorted, known + stride - 1, radix_key); stride *= 2) {
         known += stride;
     }
     while ((stride /= 2) > 0) {
-        known += is_below(sorted, known + stride - 1, rank) ? stride : 0;
+        known += is_below(sorted, known + stride - 1, radix_key) ? stride : 0;
     }
     return known;
 }
@@ -41,8 +42,8 @@ INLINE size_t count_below(const rising_keys *sorted, size_t known, uint64_t rank
 static void bound_bins(const void *context, size_t begin, size_t end, size_t share) {
     (void)share;
     const duo_job job = *(const duo_job *)context;
-    const rising_keys sorted = {duo_ascending_column(job.format), job.arrays[DUO_KEYS].memory,
-                                job.count, job.format->descending};
+    const ascending_keys sorted = {duo_ascending_column(job.format), job.arrays[DUO_KEYS].memory,
+                                   job.count, job.format->descending};
     const uint64_t zero = to_radix_key(0, sorted.column.order, false);
     size_t edge = count_below(&sorted, 0, zero + begin);
     for (size_t bin = begin; bin < end; bin++) {
@@ -66,22 +67,22 @@ duosort_status duo_cpu_bounds(duo_cpu_plan *plan, const duo_job *job, unsigned t
 
 /* ---- Search ---- */
 
-enum { TOGETHER = 16 }; /* searches that advance in step, so that their cache misses overlap */
+enum { INTERLEAVED = 16 }; /* searches that advance in step, so that their cache misses overlap */
 
-INLINE void search_together(const duo_job *job, const uint64_t *ranks, size_t first, size_t count,
-                            duo_role table) {
+INLINE void search_interleaved(const duo_job *job, const uint64_t *radix_keys, size_t first,
+                               size_t count, duo_role table) {
     const key_column column = duo_key_column(job->format);
     const char *keys = job->arrays[DUO_KEYS].memory;
-    size_t places[TOGETHER] = {0};
+    size_t positions[INTERLEAVED] = {0};
     for (size_t left = job->count; left > 0; left /= 2) {
         for (size_t i = 0; i < count; i++) {
-            const uint64_t found = duo_radix_key_at(&column, keys, places[i] + (left - 1) / 2);
-            const bool before = table == DUO_UPPER ? found <= ranks[i] : found < ranks[i];
-            places[i] += (left + 1) / 2 & (0 - (size_t)before);
+            const uint64_t found = duo_radix_key_at(&column, keys, positions[i] + (left - 1) / 2);
+            const bool before = table == DUO_UPPER ? found <= radix_keys[i] : found < radix_keys[i];
+            positions[i] += (left + 1) / 2 & (0 - (size_t)before);
         }
     }
     for (size_t i = 0; i < count; i++) {
-        set_entry(job, table, first + i, places[i]);
+        set_entry(job, table, first + i, positions[i]);
     }
 }
 
@@ -91,17 +92,17 @@ static void search_queries(const void *context, size_t begin, size_t end, size_t
     key_column queries = duo_key_column(job->format);
     queries.stride = queries.size;
     queries.offset = 0;
-    for (size_t first = begin; first < end; first += TOGETHER) {
-        const size_t count = duo_min(end - first, TOGETHER);
-        uint64_t ranks[TOGETHER];
+    for (size_t first = begin; first < end; first += INTERLEAVED) {
+        const size_t count = duo_min(end - first, INTERLEAVED);
+        uint64_t radix_keys[INTERLEAVED];
         for (size_t i = 0; i < count; i++) {
-            ranks[i] = duo_radix_key_at(&queries, job->arrays[DUO_QUERIES].memory, first + i);
+            radix_keys[i] = duo_radix_key_at(&queries, job->arrays[DUO_QUERIES].memory, first + i);
         }
         if (job->arrays[DUO_LOWER].memory) {
-            search_together(job, ranks, first, count, DUO_LOWER);
+            search_interleaved(job, radix_keys, first, count, DUO_LOWER);
         }
         if (job->arrays[DUO_UPPER].memory) {
-            search_together(job, ranks, first, count, DUO_UPPER);
+            search_interleaved(job, radix_keys, first, count, DUO_UPPER);
         }
     }
 }

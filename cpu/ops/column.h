@@ -13,13 +13,14 @@ INLINE uint64_t duo_radix_key_at(const key_column *column, const char *elements,
                              column->order, column->is_float);
 }
 
-/* The first place from `low` to `high` whose rank is at least `rank`, or with `past` above it. */
+/* The first position from `low` to `high` whose radix key is at least `radix_key`, or with `past`
+ * above it. */
 INLINE size_t duo_bound(const key_column *column, const char *elements, size_t low, size_t high,
-                        uint64_t rank, bool past) {
+                        uint64_t radix_key, bool past) {
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
         const uint64_t found = duo_radix_key_at(column, elements, middle);
-        if (found < rank || (past && found == rank)) {
+        if (found < radix_key || (past && found == radix_key)) {
             low = middle + 1;
         } else {
             high = middle;

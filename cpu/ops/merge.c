@@ -1,14 +1,14 @@
 /* Merges pieces that devices have sorted. Each thread finds where its share of the output starts in
- * every piece, and then holds a tournament among the pieces' next keys. */
+ * every piece, and then merges with a winner tree over the pieces' next keys. */
 #include "cpu/ops/column.h"
 #include "cpu/sort/msd.h"
 #include "cpu/sort/outputs.h"
 
-/* Ties go to the earlier piece. One that has run out is numbered past them all. */
+/* Ties go to the earlier piece. An exhausted piece gets the highest key and number. */
 typedef struct {
-    uint64_t rank;
+    uint64_t radix_key;
     size_t piece;
-} player;
+} candidate;
 
 typedef struct {
     size_t next;
@@ -18,14 +18,14 @@ typedef struct {
 typedef struct {
     const duo_job *job;
     key_column column;
-    const duo_sorted_piece *pieces; /* those that the stretch touches */
+    const duo_sorted_piece *pieces; /* those that the range touches */
     size_t piece_count;
-    size_t begin; /* the stretch: one segment, or a part of one piece */
+    size_t begin; /* the range: one segment, or a part of one piece */
     size_t end;
     char *order; /* NULL if no indices are needed */
     size_t index_size;
-    char *desks; /* for each thread, a cursor and two players for each piece */
-    size_t desk_size;
+    char *workspaces; /* for each thread, a cursor and two players for each piece */
+    size_t workspace_size;
 } merging;
 
 static cursor part_of(const merging *merge, size_t p) {
@@ -34,47 +34,49 @@ static cursor part_of(const merging *merge, size_t p) {
                     duo_min(merge->end - piece->begin, piece->kept)};
 }
 
-static size_t count_before(const merging *merge, size_t p, uint64_t rank, bool with_ties) {
+static size_t count_before(const merging *merge, size_t p, uint64_t radix_key, bool with_ties) {
     const cursor part = part_of(merge, p);
-    return duo_bound(&merge->column, merge->pieces[p].keys, part.next, part.end, rank, with_ties) -
+    return duo_bound(&merge->column, merge->pieces[p].keys, part.next, part.end, radix_key,
+                     with_ties) -
            part.next;
 }
 
-static size_t count_all_before(const merging *merge, uint64_t rank) {
+static size_t count_all_before(const merging *merge, uint64_t radix_key) {
     size_t count = 0;
     for (size_t p = 0; p < merge->piece_count; p++) {
-        count += count_before(merge, p, rank, false);
+        count += count_before(merge, p, radix_key, false);
     }
     return count;
 }
 
 /* Sets the cursors past the first `skipped` keys of the merged order. */
 static void seek(const merging *merge, size_t skipped, cursor *cursors) {
-    uint64_t rank = 0;
+    uint64_t radix_key = 0;
     for (uint64_t bit = UINT64_C(1) << 63; bit > 0 && skipped > 0; bit /= 2) {
-        rank += count_all_before(merge, rank + bit) <= skipped ? bit : 0;
+        radix_key += count_all_before(merge, radix_key + bit) <= skipped ? bit : 0;
     }
-    size_t ties = skipped - count_all_before(merge, rank);
+    size_t ties = skipped - count_all_before(merge, radix_key);
     for (size_t p = 0; p < merge->piece_count; p++) {
-        const size_t below = count_before(merge, p, rank, false);
-        const size_t tied = duo_min(count_before(merge, p, rank, true) - below, ties);
+        const size_t below = count_before(merge, p, radix_key, false);
+        const size_t tied = duo_min(count_before(merge, p, radix_key, true) - below, ties);
         cursors[p] = part_of(merge, p);
         cursors[p].next += below + tied;
         ties -= tied;
     }
 }
 
-INLINE player next_of(const merging *merge, const cursor *cursors, size_t p) {
+INLINE candidate next_of(const merging *merge, const cursor *cursors, size_t p) {
     return cursors[p].next < cursors[p].end
-               ? (player){duo_radix_key_at(&merge->column, merge->pieces[p].keys, cursors[p].next),
-                          p}
-               : (player){UINT64_MAX, SIZE_MAX};
+               ? (candidate){duo_radix_key_at(&merge->column, merge->pieces[p].keys,
+                                              cursors[p].next),
+                             p}
+               : (candidate){UINT64_MAX, SIZE_MAX};
 }
 
-INLINE void play(player *tree, size_t node) {
-    const player *pair = &tree[2 * node];
-    tree[node] = pair[(pair[1].rank < pair[0].rank) |
-                      ((pair[1].rank == pair[0].rank) & (pair[1].piece < pair[0].piece))];
+INLINE void pick_winner(candidate *tree, size_t node) {
+    const candidate *pair = &tree[2 * node];
+    tree[node] = pair[(pair[1].radix_key < pair[0].radix_key) |
+                      ((pair[1].radix_key == pair[0].radix_key) & (pair[1].piece < pair[0].piece))];
 }
 
 static void merge_share(const void *context, size_t first, size_t stop, size_t share) {
@@ -82,14 +84,14 @@ static void merge_share(const void *context, size_t first, size_t stop, size_t s
     const size_t ways = merge.piece_count;
     const size_t size = merge.column.stride;
     char *keys_out = merge.job->arrays[DUO_KEYS_OUT].memory;
-    cursor *cursors = (void *)(merge.desks + share * merge.desk_size);
-    player *tree = (void *)(cursors + ways);
+    cursor *cursors = (void *)(merge.workspaces + share * merge.workspace_size);
+    candidate *tree = (void *)(cursors + ways);
     seek(&merge, first, cursors);
     for (size_t node = 2 * ways; node-- > 1;) {
         if (node >= ways) {
             tree[node] = next_of(&merge, cursors, node - ways);
         } else {
-            play(tree, node);
+            pick_winner(tree, node);
         }
     }
     for (size_t place = merge.begin + first; place < merge.begin + stop; place++) {
@@ -105,13 +107,13 @@ static void merge_share(const void *context, size_t first, size_t stop, size_t s
         }
         tree[ways + p] = next_of(&merge, cursors, p);
         for (size_t node = (ways + p) / 2; node > 0; node /= 2) {
-            play(tree, node);
+            pick_winner(tree, node);
         }
     }
 }
 
-/* The end of the stretch that starts at `begin`, in a piece that ends at `piece_end`. */
-static size_t stretch_end(const duo_job *job, size_t begin, size_t piece_end) {
+/* The end of the range that starts at `begin`, in a piece that ends at `piece_end`. */
+static size_t range_end(const duo_job *job, size_t begin, size_t piece_end) {
     if (job->segment_count == 0) {
         return job->count;
     }
@@ -122,14 +124,14 @@ static size_t stretch_end(const duo_job *job, size_t begin, size_t piece_end) {
     return last_start > begin ? last_start : duo_index_at(offsets, next, size);
 }
 
-static void merge_stretches(merging merge, unsigned threads) {
+static void merge_ranges(merging merge, unsigned threads) {
     const duo_job *job = merge.job;
     const duo_sorted_piece *const last = merge.pieces + merge.piece_count - 1;
     for (; merge.begin < job->count; merge.begin = merge.end) {
         while (merge.pieces->begin + merge.pieces->count <= merge.begin) {
             merge.pieces++;
         }
-        merge.end = stretch_end(job, merge.begin, merge.pieces->begin + merge.pieces->count);
+        merge.end = range_end(job, merge.begin, merge.pieces->begin + merge.pieces->count);
         for (merge.piece_count = 1; merge.pieces + merge.piece_count <= last &&
                                     merge.pieces[merge.piece_count].begin < merge.end;) {
             merge.piece_count++;
@@ -148,24 +150,24 @@ duosort_status duo_cpu_merge(duo_cpu_plan *plan, const duo_job *job, const duo_s
                      .piece_count = piece_count,
                      .order = job->arrays[DUO_PERMUTATION].memory,
                      .index_size = duo_carried_index_size(job->format, job->count),
-                     .desk_size =
-                         duo_round_up(piece_count * (sizeof(cursor) + 2 * sizeof(player)), 128)};
+                     .workspace_size =
+                         duo_round_up(piece_count * (sizeof(cursor) + 2 * sizeof(candidate)), 128)};
     duo_outputs outputs = {
         .job = job,
         .order = {NULL, merge.index_size, job->format->index_base, job->kept, job->count, threads},
         .gathers_values = job->format->value_size > 0};
 
     const bool order_is_scratch = pieces->permutation && !merge.order;
-    size_t end = threads * merge.desk_size;
+    size_t end = threads * merge.workspace_size;
     const size_t order = duo_reserve(&end, order_is_scratch ? job->kept * merge.index_size : 0);
     const size_t spare = duo_reserve(&end, duo_spare_size(&outputs));
     DUO_TRY(duo_grow_scratch(&plan->scratch, end));
-    merge.desks = plan->scratch.memory;
-    merge.order = order_is_scratch ? merge.desks + order : merge.order;
+    merge.workspaces = plan->scratch.memory;
+    merge.order = order_is_scratch ? merge.workspaces + order : merge.order;
     outputs.order.indices = merge.order;
-    outputs.spare = merge.desks + spare;
+    outputs.spare = merge.workspaces + spare;
 
-    merge_stretches(merge, threads);
+    merge_ranges(merge, threads);
     duo_write_outputs(&outputs);
     return DUOSORT_OK;
 }

@@ -2,7 +2,7 @@
 #include "cpu/ops/operations.h"
 #include "lib/core/threads.h"
 
-enum { MOST_SHARES = 256 }; /* their sums are on the stack, and memory limits a scan long before */
+enum { MAX_SHARES = 256 }; /* their sums are on the stack, and memory limits a scan long before */
 
 typedef struct {
     const duo_job *job;
@@ -46,9 +46,9 @@ static void scan_share(const void *context, size_t begin, size_t end, size_t sha
 
 duosort_status duo_cpu_scan(duo_cpu_plan *plan, const duo_job *job, unsigned threads) {
     (void)plan;
-    uint64_t sums[MOST_SHARES] = {0};
+    uint64_t sums[MAX_SHARES] = {0};
     const scanning scan = {job, sums};
-    threads = (unsigned)duo_min(threads, MOST_SHARES);
+    threads = (unsigned)duo_min(threads, MAX_SHARES);
     if (threads > 1) {
         duo_run_shares(threads, job->count, sum_share, &scan);
     }

@@ -8,7 +8,7 @@ typedef struct {
     const duo_leaves *leaves;
     size_t chunk; /* all keys if there are no chunks */
     size_t chunks;
-    uint64_t *lowest; /* the rank that is first in each chunk */
+    uint64_t *lowest; /* the lowest radix key of each chunk */
     uint64_t *sorted_lowest;
     size_t *chosen; /* k chunks in order, and then the keys after the last whole chunk */
     size_t candidates;
@@ -17,7 +17,7 @@ typedef struct {
     size_t index_size;
 } selection;
 
-static void survey_chunks(const void *context, size_t begin, size_t end, size_t share) {
+static void find_chunk_minima(const void *context, size_t begin, size_t end, size_t share) {
     (void)share;
     const selection *top = context;
     const duo_format *format = top->job->format;
@@ -29,8 +29,8 @@ static void survey_chunks(const void *context, size_t begin, size_t end, size_t 
         uint64_t lowest = UINT64_MAX;
         for (size_t done = 0; done < top->chunk; done += block, keys += block * element.size) {
             duo_prefetch(keys, 4096, duo_min(block * element.size, 4096));
-            const uint64_t rank = top->leaves->scan_range(&element, keys, block).lowest;
-            lowest = rank < lowest ? rank : lowest;
+            const uint64_t radix_key = top->leaves->scan_range(&element, keys, block).lowest;
+            lowest = radix_key < lowest ? radix_key : lowest;
         }
         top->lowest[chunk] = top->sorted_lowest[chunk] = lowest;
     }
@@ -46,11 +46,11 @@ static duosort_status sort_in_place(duo_cpu_plan *plan, const duo_format *format
 }
 
 static duosort_status choose_chunks(duo_cpu_plan *plan, const selection *top, unsigned threads) {
-    static const duo_format ranks = {
+    static const duo_format radix_keys = {
         .order.compared = UINT64_MAX, .key_size = 8, .record_size = 8, .radix_bits = 64};
     const size_t k = top->job->kept;
-    duo_run_shares(threads, top->chunks, survey_chunks, top);
-    DUO_TRY(sort_in_place(plan, &ranks, top->chunks, top->sorted_lowest, NULL));
+    duo_run_shares(threads, top->chunks, find_chunk_minima, top);
+    DUO_TRY(sort_in_place(plan, &radix_keys, top->chunks, top->sorted_lowest, NULL));
 
     const uint64_t last = top->sorted_lowest[k - 1];
     size_t ties = last == 0 ? k : k - duo_count_up_to(top->sorted_lowest, k, sizeof last, last - 1);

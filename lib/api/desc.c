@@ -1,4 +1,4 @@
-/* Checks a duosort_desc and reduces it to a format: sizes, and the operands of the key-order map.
+/* Checks a duosort_desc and reduces it to a format: sizes, and the operands of the key order.
  */
 #include "lib/api/api.h"
 
@@ -27,7 +27,8 @@ static key_order integer_order(const duosort_desc *desc, unsigned width, bool is
     const uint64_t sign = is_signed ? UINT64_C(1) << (width - 1) : 0;
     const uint64_t flip = desc->order == DUOSORT_DESCENDING ? sign ^ low_ones(width) : sign;
     const uint64_t compared = low_ones(desc->end_bit) & ~low_ones(desc->begin_bit);
-    /* Bits outside the range are not flipped, so that keys without any keep rank equal to code. */
+    /* Bits outside the range are not flipped, so that a key without any has equal radix
+     * and ordered keys. */
     return (key_order){.flip = flip & compared,
                        .compared = compared,
                        .shift = compared == 0 ? 0 : desc->begin_bit,
@@ -49,7 +50,7 @@ static key_order float_order(const duosort_desc *desc, unsigned width) {
 }
 
 /* The same order for keys that are zero-extended to 64 bits. See to_wide_radix_key. */
-static key_order lifted(key_order order, unsigned width, bool is_float) {
+static key_order widened(key_order order, unsigned width, bool is_float) {
     const unsigned lift = (64 - width) % 64;
     return is_float ? (key_order){.flip = order.flip << lift,
                                   .shift = lift,
@@ -124,12 +125,13 @@ static duosort_status check_bit_range(const duosort_desc *desc, unsigned width, 
 }
 
 duosort_status duo_check_count(const char *name, size_t count, size_t element_size) {
-    /* Room for padding, and for the keys and indices that a backend holds beside the elements. */
+    enum { BACKEND_BYTES = 64 }; /* the keys and indices that a backend may hold for an element */
     size_t bytes;
-    if (__builtin_mul_overflow(count | (SLAB_KEYS - 1), element_size + 64, &bytes) ||
+    if (__builtin_mul_overflow(count | (SLAB_KEYS - 1), element_size + BACKEND_BYTES, &bytes) ||
         bytes > PTRDIFF_MAX) {
         return DUO_FAIL(DUOSORT_ERROR_TOO_LARGE, "%s is %zu; the address space allows %zu", name,
-                        count, PTRDIFF_MAX / (element_size + 64) / SLAB_KEYS * SLAB_KEYS - 1);
+                        count,
+                        PTRDIFF_MAX / (element_size + BACKEND_BYTES) / SLAB_KEYS * SLAB_KEYS - 1);
     }
     return DUOSORT_OK;
 }
@@ -154,7 +156,7 @@ duosort_status duo_resolve_desc(const duosort_desc *desc, duo_format *format, du
                                              : integer_order(&asked, width, kind == SIGNED);
     *format = (duo_format){
         .order = order,
-        .wide_order = lifted(order, width, kind == FLOATING),
+        .wide_order = widened(order, width, kind == FLOATING),
         .key_size = width / 8,
         .record_size = asked.record_size,
         .key_offset = asked.key_offset,

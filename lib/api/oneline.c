@@ -1,7 +1,7 @@
 /* The one-line calls. They share a default context, and keep no scratch between calls. */
 #include "lib/api/api.h"
 
-/* Without a lock, which a fork could copy while it is held. */
+/* It takes no lock, because a fork could copy one while it is held. */
 static duosort_status default_context(duosort_context **context) {
     static _Atomic(duosort_context *) shared;
     *context = shared;

@@ -34,7 +34,9 @@ double duo_seconds(void);
 /* An environment variable; NULL if it is unset or empty. */
 const char *duo_variable(const char *name);
 
-/* Host memory that is kept between calls. It starts as zeros. */
+enum { DUO_ALIGNMENT = 256 }; /* of scratch: whole cache lines, and whole transactions on a GPU */
+
+/* Host memory that is kept between calls. The struct starts as zeros. */
 typedef struct {
     char *memory;
     size_t size;
@@ -70,7 +72,7 @@ static inline void duo_set_index(void *array, size_t i, size_t size, uint64_t in
     }
 }
 
-/* How many of so many indices that never fall are at most `limit`. */
+/* The upper bound of `limit` among sorted indices: how many are at most that. */
 static inline size_t duo_count_up_to(const void *array, size_t count, size_t size, uint64_t limit) {
     size_t low = 0;
     while (low < count) {
@@ -87,10 +89,10 @@ static inline size_t duo_count_up_to(const void *array, size_t count, size_t siz
 /* Cuts `count` into parts by their weights, each of 1 or more. `starts` gets parts + 1 entries. */
 void duo_share_out(size_t count, const double *weights, size_t parts, size_t *starts);
 
-/* Lays regions out one after another: returns where `size` more bytes start, aligned for any use.
+/* Lays regions out one after another, and returns where `size` more bytes start.
  */
 static inline size_t duo_reserve(size_t *end, size_t size) {
-    const size_t start = duo_round_up(*end, 256);
+    const size_t start = duo_round_up(*end, DUO_ALIGNMENT);
     *end = start + size;
     return start;
 }

@@ -16,7 +16,7 @@ duosort_status duo_grow_scratch(duo_scratch *scratch, size_t size) {
         return DUOSORT_OK;
     }
     duo_free_scratch(scratch);
-    const size_t alignment = size >= HUGE_PAGE ? HUGE_PAGE : 256;
+    const size_t alignment = size >= HUGE_PAGE ? HUGE_PAGE : DUO_ALIGNMENT;
     size = duo_round_up(size, alignment);
     /* glibc would map an aligned_alloc of megabytes afresh each time, where it reuses a malloc. */
     scratch->block = malloc(size + alignment);

@@ -6,18 +6,33 @@
  */
 static const double opening = 1.0;
 static const double building = 2.0;
+static const double allocating = 500e-6;
 static const double allocating_rate = 2e9;
 static const double round_trip = 80e-6;
 static const double bus_rate = 45e9;
 static const double copying_rate = 9e9; /* of one thread */
 static const double gpu_sorting_rate = 200e9;
-static const double hiccup = 10e-3; /* what a first launch or a lost time slice adds to a timing */
+static const double cpu_per_key = 0.8e-9;
+static const double cpu_per_byte = 0.55e-9;
+static const double thread_gain = 0.7;   /* what each further thread adds to the speed of one */
+static const double bus_crossings = 1.5; /* there and back, in part hidden behind the copies */
+static const double timing_noise =
+    10e-3; /* what a first launch or a lost time slice adds to a timing */
+
+/* Ratios of predicted times. Within the first, noise could reverse the order. Within the second,
+ * the model's error could. */
+static const double close_ratio = 1.5;
+static const double possible_ratio = 3;
 
 enum {
-    COPYING_THREADS = 6, /* fill the memory bus */
-    FIRST_TRIALS = 2,    /* a backend that may be the faster gets so many sorts to prove it... */
-    CLOSE_TRIALS = 8,    /* ...or so many where noise could decide... */
-    RETRIAL_SHARE = 64   /* ...and then one part in so many of the time, as things may change */
+    KEYS_PER_THREAD = 65536, /* for a further thread to pay in full */
+    BORROWING_DISTANCE = 4,  /* classes of count, past which caches make timings unlike */
+    OUTLIER_RATIO = 3,       /* a longer timing counts as only so many times the estimate... */
+    SMOOTHING = 8,           /* ...and moves it by one part in so many */
+    COPYING_THREADS = 6,     /* enough to fill the memory bus */
+    FIRST_TRIALS = 2,  /* a backend that may be the faster gets so many sorts to prove it... */
+    CLOSE_TRIALS = 8,  /* ...or so many where noise could decide... */
+    RETRIAL_SHARE = 64 /* ...and then one part in so many of the time, as things may change */
 };
 
 static size_t payload_size(const duo_job *job) {
@@ -33,12 +48,13 @@ static double data_size(const duo_job *job) {
 static double modelled(duo_cost_query at, duosort_backend backend) {
     const double bytes = data_size(at.job);
     if (backend == DUOSORT_BACKEND_CPU) {
-        const double threads = (double)duo_min(at.threads, at.job->count / 65536 + 1);
-        return (0.8e-9 * (double)at.job->count + 0.55e-9 * bytes) / (0.3 + 0.7 * threads);
+        const double threads = (double)duo_min(at.threads, at.job->count / KEYS_PER_THREAD + 1);
+        return (cpu_per_key * (double)at.job->count + cpu_per_byte * bytes) /
+               (1 + thread_gain * (threads - 1));
     }
     const double copiers = (double)duo_min(at.threads, COPYING_THREADS);
     return round_trip +
-           bytes * (1.5 / bus_rate + 2 / (copiers * copying_rate) + 1 / gpu_sorting_rate);
+           bytes * (bus_crossings / bus_rate + 2 / (copiers * copying_rate) + 1 / gpu_sorting_rate);
 }
 
 static duo_timings *timings_of(duo_cost_query at, duosort_backend backend) {
@@ -48,17 +64,17 @@ static duo_timings *timings_of(duo_cost_query at, duosort_backend backend) {
     return at.context->of[kind][backend == DUOSORT_BACKEND_OPENCL];
 }
 
-static size_t magnitude(duo_cost_query at) {
-    return duo_min(duo_bit_width(at.job->count), DUO_MAGNITUDES - 1);
+static size_t count_class(duo_cost_query at) {
+    return duo_min(duo_bit_width(at.job->count), DUO_COUNT_CLASSES - 1);
 }
 
 /* A count that has not been timed borrows from the nearest that has. */
 double duo_predict(duo_cost_query at, duosort_backend backend) {
     const duo_timings *known = timings_of(at, backend);
-    const size_t here = magnitude(at);
+    const size_t here = count_class(at);
     float correction = 0;
-    for (size_t distance = 0; distance <= 4 && correction == 0; distance++) {
-        correction = known[duo_min(here + distance, DUO_MAGNITUDES - 1)].correction;
+    for (size_t distance = 0; distance <= BORROWING_DISTANCE && correction == 0; distance++) {
+        correction = known[duo_min(here + distance, DUO_COUNT_CLASSES - 1)].correction;
         correction = correction > 0 ? correction : known[here - duo_min(distance, here)].correction;
     }
     return modelled(at, backend) * (correction > 0 ? correction : 1);
@@ -66,36 +82,37 @@ double duo_predict(duo_cost_query at, duosort_backend backend) {
 
 /* Whatever disturbs a timing makes it longer, so a shorter one is believed at once. */
 void duo_learn(duo_cost_query at, duosort_backend backend, double seconds) {
-    duo_timings *here = &timings_of(at, backend)[magnitude(at)];
+    duo_timings *here = &timings_of(at, backend)[count_class(at)];
     const float before = here->correction;
     const float now = (float)(seconds / modelled(at, backend));
-    const float capped = now < 3 * before ? now : 3 * before;
-    here->correction = before == 0 || now < before ? now : before + (capped - before) / 8;
+    const float capped = now < OUTLIER_RATIO * before ? now : OUTLIER_RATIO * before;
+    here->correction = before == 0 || now < before ? now : before + (capped - before) / SMOOTHING;
     here->timings++;
     here->latest = (float)seconds;
-    here->passed_over = 0;
+    here->sorts_since_timed = 0;
     at.context->has_sorted = true;
     if (backend == DUOSORT_BACKEND_OPENCL) {
         at.plan->room = duo_max(at.plan->room, at.job->count);
     }
 }
 
-/* Whether the backend that is behind gets a turn. */
-static bool is_due(duo_timings *rival, double its_seconds, double best_seconds) {
-    const bool too_close_to_call = its_seconds < 1.5 * best_seconds && its_seconds < hiccup;
-    const bool may_win = its_seconds < 3 * best_seconds + hiccup;
-    if (may_win && rival->timings < (too_close_to_call ? CLOSE_TRIALS : FIRST_TRIALS)) {
+/* Whether the backend that is predicted to be slower is due to be timed again. */
+static bool is_due(duo_timings *slower, double its_seconds, double best_seconds) {
+    const bool too_close_to_call =
+        its_seconds < close_ratio * best_seconds && its_seconds < timing_noise;
+    const bool may_win = its_seconds < possible_ratio * best_seconds + timing_noise;
+    if (may_win && slower->timings < (too_close_to_call ? CLOSE_TRIALS : FIRST_TRIALS)) {
         return true;
     }
-    const double turn = rival->timings > 0 ? rival->latest : its_seconds;
-    return ++rival->passed_over * best_seconds >= RETRIAL_SHARE * turn;
+    const double trial = slower->timings > 0 ? slower->latest : its_seconds;
+    return ++slower->sorts_since_timed * best_seconds >= RETRIAL_SHARE * trial;
 }
 
 static duo_choice choose_when_warm(duo_cost_query at, double cpu, double gpu) {
-    const duosort_backend rival = gpu < cpu ? DUOSORT_BACKEND_CPU : DUOSORT_BACKEND_OPENCL;
-    if (is_due(&timings_of(at, rival)[magnitude(at)], gpu < cpu ? cpu : gpu,
+    const duosort_backend slower = gpu < cpu ? DUOSORT_BACKEND_CPU : DUOSORT_BACKEND_OPENCL;
+    if (is_due(&timings_of(at, slower)[count_class(at)], gpu < cpu ? cpu : gpu,
                gpu < cpu ? gpu : cpu)) {
-        return (duo_choice){rival, "this backend is due to be timed"};
+        return (duo_choice){slower, "this backend is due to be timed"};
     }
     return gpu < cpu ? (duo_choice){DUOSORT_BACKEND_OPENCL, "the GPU is faster, transfers included"}
                      : (duo_choice){DUOSORT_BACKEND_CPU, "the CPU is faster than a trip to a GPU"};
@@ -112,7 +129,7 @@ duo_choice duo_decide(duo_cost_query at, duo_gpu_state state) {
         return (duo_choice){DUOSORT_BACKEND_CPU, "the CPU is faster than a trip to a GPU"};
     }
     at.plan->lost += cpu - gpu;
-    if (!has_room && at.plan->lost < 500e-6 + data_size(at.job) / allocating_rate) {
+    if (!has_room && at.plan->lost < allocating + data_size(at.job) / allocating_rate) {
         return (duo_choice){DUOSORT_BACKEND_CPU, "a GPU would not yet repay its buffers"};
     }
     /* A program that sorts once never starts OpenCL, however large the array. */

@@ -1,9 +1,9 @@
 /* Predicts how long each backend takes over a sort of host arrays, learns from the sorts that are
  * timed, and decides between them.
  *
- * Starting a GPU is like buying what one could rent: it is done once the sorts that went without it
- * have lost as much time as it costs. Whatever the program does next, that loses at most twice what
- * foresight would. Allocating a plan's buffers is decided in the same way. */
+ * Starting a GPU is a ski-rental problem: it is started once the sorts that went without it have
+ * lost as much time as starting takes. Whatever the program does next, that loses at most twice
+ * what foresight would. Allocating a plan's buffers is decided in the same way. */
 #ifndef DUOSORT_COSTS_H
 #define DUOSORT_COSTS_H
 
@@ -12,28 +12,29 @@
 #include <stdatomic.h>
 
 enum {
-    DUO_MIN_TIMED = 4096, /* fewer keys take less than a trip to a device, and go untimed */
-    DUO_SORT_KINDS = 16,
-    DUO_MAGNITUDES = 40
+    DUO_MIN_TIMED = 4096,  /* fewer keys take less than a trip to a device, and go untimed */
+    DUO_SORT_KINDS = 16,   /* wide keys, floats, a payload and segments, each or not */
+    DUO_COUNT_CLASSES = 40 /* one for each power of two, past any memory */
 };
 
 typedef struct {
     _Atomic float correction; /* measured over modelled time; 0 before the first */
     _Atomic float latest;     /* seconds */
     atomic_uint timings;
-    atomic_uint passed_over; /* sorts since the last timing */
+    atomic_uint sorts_since_timed; /* sorts since the last timing */
 } duo_timings;
 
-/* A context's. Threads may lose each other's updates, which only delays the learning. */
+/* What a context has learnt. Threads may lose each other's updates, which only delays the learning.
+ */
 typedef struct {
-    duo_timings of[DUO_SORT_KINDS][2][DUO_MAGNITUDES];
-    _Atomic float lost; /* seconds, for want of a started GPU */
+    duo_timings of[DUO_SORT_KINDS][2][DUO_COUNT_CLASSES];
+    _Atomic float lost; /* seconds that a started GPU would have saved */
     atomic_bool has_sorted;
 } duo_costs;
 
 typedef struct {
     size_t room; /* the most keys that the plan has had buffers for */
-    double lost; /* seconds, for want of more */
+    double lost; /* seconds that larger buffers would have saved */
 } duo_plan_costs;
 
 typedef struct {
@@ -50,7 +51,7 @@ typedef struct {
     const char *reason;
 } duo_choice;
 
-/* Once everything is started and allocated. */
+/* The seconds that the job takes once everything is started and allocated. */
 double duo_predict(duo_cost_query at, duosort_backend backend);
 
 void duo_learn(duo_cost_query at, duosort_backend backend, double seconds);

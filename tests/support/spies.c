@@ -111,7 +111,6 @@ MAKER(cl_event, CreateUserEvent, NULL, (cl_context a, cl_int *code), (a, code))
 GETTER(GetCommandQueueInfo, cl_command_queue)
 GETTER(GetContextInfo, cl_context)
 GETTER(GetDeviceInfo, cl_device_id)
-GETTER(GetEventInfo, cl_event)
 GETTER(GetMemObjectInfo, cl_mem)
 GETTER(GetPlatformInfo, cl_platform_id)
 GETTER(GetProgramInfo, cl_program)
@@ -125,6 +124,12 @@ COUNTER(ReleaseKernel, cl_kernel, -1)
 COUNTER(ReleaseMemObject, cl_mem, -1)
 COUNTER(ReleaseProgram, cl_program, -1)
 /* clang-format on */
+
+static cl_int CL_API_CALL GetEventInfo(cl_event a, cl_uint b, size_t c, void *d, size_t *e) {
+    const bool failing = fails(NULL);
+    spies.failed_event_query |= failing;
+    return failing ? CL_OUT_OF_RESOURCES : real.GetEventInfo(a, b, c, d, e);
+}
 
 static cl_int CL_API_CALL BuildProgram(cl_program a, cl_uint b, const cl_device_id *c,
                                        const char *options,

@@ -16,6 +16,7 @@ typedef struct {
     atomic_uint allocations;
     atomic_int live_objects; /* made or retained, less released */
     atomic_int live_blocks;
+    atomic_bool failed_event_query; /* which only makes the library take the event for pending */
 
     unsigned failing_call; /* counted from 1 */
     unsigned failing_allocation;
