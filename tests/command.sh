@@ -64,7 +64,7 @@ without_opencl() {
         prints "$cause" env "$@" "$duosort" devices &&
         refuses "$cause" env "$@" "$duosort" sort --type u32 --backend opencl keys new
 }
-mkdir no-platforms no-loader && : >no-loader/libOpenCL.so.1
+mkdir no-platforms no-loader && touch no-loader/libOpenCL.so.1 no-loader/libOpenCL.so
 check "no loader" without_opencl "no OpenCL loader\|without OpenCL" \
     LD_LIBRARY_PATH="$work/no-loader:${LD_LIBRARY_PATH-}"
 # CUDA's loader adds this folder to the system's, so there the platforms cannot be hidden.
