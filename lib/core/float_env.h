@@ -65,18 +65,30 @@ static inline void duo_restore_floats(const duo_float_env *held) { fesetenv(held
 
 #endif
 
-/* The environment that this thread's current call into the library found. */
-extern _Thread_local const duo_float_env *duo_callers_floats;
+/* This thread's current call into the library. Entry points may call each other. */
+typedef struct {
+    unsigned depth;
+    duo_float_env callers_floats;
+} duo_library_call;
 
-static inline void duo_leave_library(const duo_float_env *held) {
-    duo_callers_floats = duo_callers_floats == held ? 0 : duo_callers_floats;
-    duo_restore_floats(held);
+extern _Thread_local duo_library_call duo_current_call;
+
+static inline duo_library_call *duo_begin_call(duo_library_call *current) {
+    if (current->depth++ == 0) {
+        current->callers_floats = duo_hold_floats();
+    }
+    return current;
+}
+
+static inline void duo_end_call(duo_library_call *const *current) {
+    if (--(*current)->depth == 0) {
+        duo_restore_floats(&(*current)->callers_floats);
+    }
 }
 
 /* Opens each entry point that may compute with floats or call a driver. It lasts to the return. */
 #define DUO_ENTER_LIBRARY()                                                                        \
-    __attribute__((cleanup(duo_leave_library))) const duo_float_env held_floats =                  \
-        duo_hold_floats();                                                                         \
-    duo_callers_floats = duo_callers_floats ? duo_callers_floats : &held_floats
+    __attribute__((cleanup(duo_end_call), unused)) duo_library_call *const entered =               \
+        duo_begin_call(&duo_current_call)
 
 #endif

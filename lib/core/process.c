@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-_Thread_local const duo_float_env *duo_callers_floats;
+_Thread_local duo_library_call duo_current_call;
 
 /* ---- Forks and unloading ---- */
 

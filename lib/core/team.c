@@ -217,7 +217,8 @@ unsigned duo_run_on_team(const duo_task_list *list) {
     /* Other threads use this one's stack and locks, so it must not be cancelled while it waits. */
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    team_request request = {list, duo_callers_floats, 0};
+    team_request request = {
+        list, duo_current_call.depth > 0 ? &duo_current_call.callers_floats : NULL, 0};
     if (duo_is_forked() && syscall(SYS_gettid) == getpid()) {
         lead_by_proxy(&request);
     } else {

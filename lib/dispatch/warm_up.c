@@ -51,10 +51,10 @@ static duosort_status warm_up(duosort_plan *plan, const duo_job *job) {
 }
 
 duosort_status duo_warm_up(duosort_plan *plan, duo_job job) {
-    size_t starts[DUO_ROLES];
+    size_t starts[DUO_ROLES] = {0};
     size_t size = 0;
     for (duo_role role = 0; role < DUO_ROLES; role++) {
-        const bool in_place = job.rules[role]->usage == DUO_IN_PLACE_OUTPUT;
+        const bool in_place = role > 0 && duo_may_be_in_place(&job, role - 1);
         starts[role] = in_place ? starts[role - 1] : duo_reserve(&size, job.sizes[role]);
     }
     duo_scratch arrays = {0};

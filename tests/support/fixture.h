@@ -22,11 +22,11 @@ typedef struct {
 
 typedef struct {
     operation operation;
+    int mode; /* a duosort_absent or a duosort_scan_kind */
     size_t count;
     size_t padded_count;
     size_t others; /* segments, k, bins, queries or the range */
     size_t element_size;
-    int mode; /* a duosort_absent or a duosort_scan_kind */
     uint64_t fill;
     guarded_array arrays[ROLES];
 } call;
