@@ -33,7 +33,8 @@ enum class payload { none, values, permutation, in_record };
 struct sort_kind {
     const char *name;
     duosort_key_type type;
-    payload carries; // 4 bytes for each key
+    payload carries;
+    size_t payload_size = sizeof(uint32_t);
 };
 
 constexpr sort_kind sort_kinds[] = {{"u16", DUOSORT_U16, payload::none},
@@ -43,6 +44,10 @@ constexpr sort_kind sort_kinds[] = {{"u16", DUOSORT_U16, payload::none},
                                     {"f64", DUOSORT_F64, payload::none},
                                     {"u32+u32", DUOSORT_U32, payload::values},
                                     {"u64+u32", DUOSORT_U64, payload::values},
+                                    {"f32+u32", DUOSORT_F32, payload::values},
+                                    {"f64+u32", DUOSORT_F64, payload::values},
+                                    {"f32+u64", DUOSORT_F32, payload::values, sizeof(uint64_t)},
+                                    {"u64+u64", DUOSORT_U64, payload::values, sizeof(uint64_t)},
                                     {"u32+record", DUOSORT_U32, payload::in_record},
                                     {"u32+permutation", DUOSORT_U32, payload::permutation}};
 
@@ -135,7 +140,7 @@ inline duosort_desc describe(sort_kind kind, size_t max_count, uint64_t flags = 
     duosort_desc desc = DUOSORT_DESC_INIT;
     desc.key_type = kind.type;
     desc.max_count = max_count;
-    desc.value_size = kind.carries == payload::values ? sizeof(uint32_t) : 0;
+    desc.value_size = kind.carries == payload::values ? kind.payload_size : 0;
     desc.record_size = kind.carries == payload::in_record ? 2 * sizeof(uint32_t) : 0;
     desc.flags = flags | (kind.carries == payload::permutation ? DUOSORT_PREPARE_PERMUTATION : 0);
     return desc;

@@ -4,6 +4,8 @@
 
 #include <cub/device/device_radix_sort.cuh>
 
+#include <numeric>
+
 namespace {
 
 bytes sorted_on_cpu(const sort_case &which) {
@@ -13,27 +15,42 @@ bytes sorted_on_cpu(const sort_case &which) {
     return keys;
 }
 
+// A particle code knows how many cells it has, so both sorts are told the bits of those keys.
+template <typename Key> unsigned bits_told(const sort_case &which, const bytes &keys) {
+    unsigned bits = 8 * sizeof(Key);
+    if (which.pattern == PATTERN_CELLS || which.pattern == PATTERN_TIME_STEP) {
+        const Key *first = reinterpret_cast<const Key *>(keys.data());
+        const auto highest = static_cast<uint64_t>(*std::max_element(first, first + which.count));
+        bits = 64 - __builtin_clzll(highest | 1);
+    }
+    return bits;
+}
+
 // CUB sorts records as separate arrays, and numbered values serve as its permutation. Making either
 // is not timed.
-template <typename Key> void compare(const gpu &device, const sort_case &which) {
+template <typename Key, typename Value = uint32_t>
+void compare(const gpu &device, const sort_case &which) {
     const int count = static_cast<int>(which.count);
     const bool pairs = which.kind.carries != payload::none;
     const bool records = which.kind.carries == payload::in_record;
     const bytes keys = which.keys();
-    const bytes values = numbered(pairs ? which.count : 0, which.count);
+    const unsigned bits = bits_told<Key>(which, keys);
+    std::vector<Value> numbers(pairs ? which.count : 0);
+    std::iota(numbers.begin(), numbers.end(), 0);
+    const bytes values = as_bytes(numbers);
 
     const device_sort ours(device, which, records ? interleaved(keys, values) : keys,
-                           records ? bytes() : values);
+                           records ? bytes() : values, bits);
     const cuda_array keys_in(keys), keys_out(keys.size()), values_in(values),
         values_out(values.size());
     size_t scratch_size = 0;
     const auto cub_sort = [&](void *scratch) {
         require_cuda(
             pairs ? cub::DeviceRadixSort::SortPairs(scratch, scratch_size, keys_in.as<Key>(),
-                                                    keys_out.as<Key>(), values_in.as<uint32_t>(),
-                                                    values_out.as<uint32_t>(), count)
+                                                    keys_out.as<Key>(), values_in.as<Value>(),
+                                                    values_out.as<Value>(), count, 0, bits)
                   : cub::DeviceRadixSort::SortKeys(scratch, scratch_size, keys_in.as<Key>(),
-                                                   keys_out.as<Key>(), count));
+                                                   keys_out.as<Key>(), count, 0, bits));
         require_cuda(cudaStreamSynchronize(nullptr));
     };
     cub_sort(nullptr);
@@ -44,7 +61,8 @@ template <typename Key> void compare(const gpu &device, const sort_case &which) 
         race({warmed([&] { ours.run(); }), warmed([&] { cub_sort(scratch.memory); }), warmed(copy)},
              which.count <= 1 << 22 ? 41 : 15);
     // CUB puts negative NaNs first, so keys with NaNs are held against the CPU backend.
-    const bool has_nans = which.kind.type >= DUOSORT_F32 && which.pattern != PATTERN_UNIFORM;
+    const bool has_nans =
+        which.kind.type >= DUOSORT_F32 && which.pattern != PATTERN_UNIFORM && !pairs;
     const bytes right = has_nans ? sorted_on_cpu(which) : keys_out.download();
     require_same(ours.keys_out.download(),
                  records ? interleaved(right, values_out.download()) : right, which.name);
@@ -61,6 +79,16 @@ template <typename Key> void compare(const gpu &device, const sort_case &which) 
 std::vector<std::string> usual_cases() {
     const std::string main_kinds[] = {"u32", "u64", "u32+u32"};
     std::vector<std::string> cases;
+    for (const std::string field :
+         {"u64/file", "u32/file", "u64/edges", "u64+u64/edges", "u32+permutation/cells",
+          "u32+permutation/time-step", "f32+u64/normal", "f32+u32/activations", "f64+u32/amounts",
+          "f64/long-tail", "u64+u32/times", "u16/uniform"}) {
+        for (const std::string count : {"/2^17", "/2^20", "/2^22", "/2^25"}) {
+            if (std::getenv("KEYS") != nullptr || field.find("file") == std::string::npos) {
+                cases.push_back(field + count);
+            }
+        }
+    }
     for (const std::string &kind : main_kinds) {
         for (int power = 8; power <= 28; power++) {
             cases.push_back(kind + "/uniform/2^" + std::to_string(power));
@@ -91,15 +119,19 @@ int main(int argc, char **argv) {
     std::printf("%-28s %10s %10s %6s %9s %8s\n", "# case", "duosort", "CUB", "ratio", "copy",
                 "scratch");
     for (const sort_case &which : cases) {
+        const bool wide_values = which.kind.payload_size == sizeof(uint64_t);
         switch (which.kind.type) {
+        case DUOSORT_U16:
+            compare<uint16_t>(device, which);
+            break;
         case DUOSORT_U32:
             compare<uint32_t>(device, which);
             break;
         case DUOSORT_F32:
-            compare<float>(device, which);
+            (wide_values ? compare<float, uint64_t> : compare<float>)(device, which);
             break;
         case DUOSORT_U64:
-            compare<uint64_t>(device, which);
+            (wide_values ? compare<uint64_t, uint64_t> : compare<uint64_t>)(device, which);
             break;
         default:
             compare<double>(device, which);

@@ -4,6 +4,7 @@
 #include "bench/cuda.cuh"
 
 #include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
 #include <cub/device/device_segmented_sort.cuh>
 
 #include <numeric>
@@ -67,36 +68,67 @@ template <typename Word> void scan(const gpu &device, int power) {
     buffers.output = output.memory;
     const std::string name =
         "scan/u" + std::to_string(8 * sizeof(Word)) + "/2^" + std::to_string(power);
-    beside_copy(name, 2 * input.size, [&] {
+    const cuda_array their_input(as_bytes(numbers)), their_output(input.size);
+    size_t scratch_size = 0;
+    const auto cub_scan = [&](void *scratch) {
+        require_cuda(cub::DeviceScan::ExclusiveSum(scratch, scratch_size, their_input.as<Word>(),
+                                                   their_output.as<Word>(),
+                                                   static_cast<int>(numbers.size())));
+        require_cuda(cudaStreamSynchronize(nullptr));
+    };
+    cub_scan(nullptr);
+    const cuda_array scratch(scratch_size);
+    const auto ours = [&] {
         finish(device, duosort_cl_scan(plan.get(), device.queue, &buffers, 0, nullptr, nullptr));
-    });
+    };
+    report(name, "DeviceScan", {warmed(ours), warmed([&] { cub_scan(scratch.memory); })});
     std::exclusive_scan(numbers.begin(), numbers.end(), numbers.begin(), Word{0});
     require_same(output.download(), as_bytes(numbers), name);
 }
 
-void segments(const gpu &device, size_t length) {
-    const sort_case which("u32/uniform/2^24");
+// Lengths from half to one and a half times the mean; or for 0, a power law.
+words varied_offsets(size_t count, size_t mean) {
+    words offsets = segment_offsets(count, mean);
+    words dice(offsets.size());
+    make_keys(dice.data(), DUOSORT_U32, dice.size(), PATTERN_BITS, 2);
+    for (size_t i = 1; mean > 0 && i + 1 < offsets.size(); i++) {
+        offsets[i] -= dice[i] % (mean / 2 + 1);
+    }
+    return offsets;
+}
+
+void segments(const gpu &device, size_t mean, bool pairs) {
+    const sort_case which(pairs ? "u32+u32/uniform/2^24" : "u32/uniform/2^24");
     const bytes keys = which.keys();
-    const words offsets = segment_offsets(which.count, length);
+    const bytes values = numbered(pairs ? which.count : 0, which.count);
+    const words offsets = varied_offsets(which.count, mean);
     const device_array our_offsets(device, as_bytes(offsets));
-    device_sort ours(device, which, keys, {});
+    device_sort ours(device, which, keys, values);
     ours.buffers.segment_count = offsets.size() - 1;
     ours.buffers.segment_offsets = our_offsets.memory;
 
-    const cuda_array input(keys), output(keys.size()), cuts(as_bytes(offsets));
+    const cuda_array input(keys), output(keys.size()), values_in(values), values_out(values.size()),
+        cuts(as_bytes(offsets));
     size_t scratch_size = 0;
     const auto cub_sort = [&](void *scratch) {
-        require_cuda(cub::DeviceSegmentedSort::SortKeys(
-            scratch, scratch_size, input.as<uint32_t>(), output.as<uint32_t>(), which.count,
-            offsets.size() - 1, cuts.as<int>(), cuts.as<int>() + 1));
+        require_cuda(pairs ? cub::DeviceSegmentedSort::StableSortPairs(
+                                 scratch, scratch_size, input.as<uint32_t>(), output.as<uint32_t>(),
+                                 values_in.as<uint32_t>(), values_out.as<uint32_t>(), which.count,
+                                 offsets.size() - 1, cuts.as<int>(), cuts.as<int>() + 1)
+                           : cub::DeviceSegmentedSort::SortKeys(
+                                 scratch, scratch_size, input.as<uint32_t>(), output.as<uint32_t>(),
+                                 which.count, offsets.size() - 1, cuts.as<int>(),
+                                 cuts.as<int>() + 1));
         require_cuda(cudaStreamSynchronize(nullptr));
     };
     cub_sort(nullptr);
     const cuda_array scratch(scratch_size);
-    const std::string name = "segments/2^24/" + (length > 0 ? std::to_string(length) : "power-law");
+    const std::string name = std::string("segments/") + which.kind.name + "/" +
+                             (mean > 0 ? std::to_string(mean) : "power-law");
     report(name, "DeviceSegmentedSort",
            {warmed([&] { ours.run(); }), warmed([&] { cub_sort(scratch.memory); })});
     require_same(ours.keys_out.download(), output.download(), name);
+    require_same(ours.payload_out.download(), values_out.download(), name);
 }
 
 void top(const gpu &device, const sort_case &which) {
@@ -115,31 +147,26 @@ void top(const gpu &device, const sort_case &which) {
     require_same(first.download(), right, which.name);
 }
 
-// In place, from and to memory that malloc gave.
+// In place, from and to memory that malloc gave, beside only moving the keys through pinned memory.
 void host_to_host() {
     const sort_case which("u32/uniform/2^28");
     const bytes keys = which.keys();
-    bytes ours, theirs;
+    bytes ours, right = keys;
     const owned_plan plan =
         make_host_plan(describe(which.kind, which.count), DUOSORT_BACKEND_OPENCL, 0);
-    const cuda_array input(keys.size()), output(keys.size());
-    size_t scratch_size = 0;
-    const auto cub_sort = [&](void *scratch) {
-        require_cuda(cub::DeviceRadixSort::SortKeys(scratch, scratch_size, input.as<uint32_t>(),
-                                                    output.as<uint32_t>(),
-                                                    static_cast<int>(which.count)));
-    };
-    cub_sort(nullptr);
-    const cuda_array scratch(scratch_size);
+    const cuda_array on_device(keys.size());
+    void *pinned = nullptr;
+    require_cuda(cudaMallocHost(&pinned, keys.size()));
     const auto round_trip = [&] {
-        require_cuda(cudaMemcpy(input.memory, theirs.data(), keys.size(), cudaMemcpyHostToDevice));
-        cub_sort(scratch.memory);
-        require_cuda(cudaMemcpy(theirs.data(), output.memory, keys.size(), cudaMemcpyDeviceToHost));
+        require_cuda(cudaMemcpy(on_device.memory, pinned, keys.size(), cudaMemcpyHostToDevice));
+        require_cuda(cudaMemcpy(pinned, on_device.memory, keys.size(), cudaMemcpyDeviceToHost));
     };
-    report("host/" + which.name, "cudaMemcpy and DeviceRadixSort",
+    report("host/" + which.name, "pinned copy there and back",
            {{[&] { ours = keys; }, [&] { sort_in_place(plan, ours, which.count); }},
-            {[&] { theirs = keys; }, round_trip}});
-    require_same(ours, theirs, which.name);
+            {[] {}, round_trip}});
+    require_cuda(cudaFreeHost(pinned));
+    require_ok(duosort_u32(reinterpret_cast<uint32_t *>(right.data()), which.count));
+    require_same(ours, right, which.name);
 }
 
 } // namespace
@@ -159,13 +186,14 @@ int main(int argc, char **argv) {
         bounds(device, 24, 21);
         bounds(device, 10, 26);
     }
-    for (int power = 24; power <= 28 && wanted("scan"); power += 2) {
+    for (int power = 20; power <= 26 && wanted("scan"); power += 3) {
         scan<uint32_t>(device, power);
         scan<uint64_t>(device, power);
     }
     if (wanted("segments")) {
-        for (const size_t length : {10, 100, 1000, 10000, 1000000, 0}) {
-            segments(device, length);
+        for (const size_t length : {8, 32, 100, 300, 1000, 10000, 1000000, 0}) {
+            segments(device, length, false);
+            segments(device, length, true);
         }
     }
     if (wanted("top")) {

@@ -91,12 +91,18 @@ struct device_sort {
     owned_plan plan;
     duosort_cl_buffers buffers = DUOSORT_CL_BUFFERS_INIT;
 
+    static duosort_desc describe_bits(const sort_case &which, unsigned end_bit) {
+        duosort_desc desc = describe(which.kind, which.count);
+        desc.end_bit = end_bit;
+        return desc;
+    }
+
     // `numbers` is empty unless the case has values or a permutation. Records come as `data`.
     device_sort(const gpu &on, const sort_case &which, const bytes &data, const bytes &numbers,
-                uint64_t flags = 0)
-        : device(on), desc(describe(which.kind, which.count, flags)), keys(on, data),
-          keys_out(on, data), values(on, desc.value_size > 0 ? numbers : bytes()),
-          payload_out(on, numbers), plan(make_device_plan(on, desc)) {
+                unsigned end_bit = 0)
+        : device(on), desc(describe_bits(which, end_bit)), keys(on, data), keys_out(on, data),
+          values(on, desc.value_size > 0 ? numbers : bytes()), payload_out(on, numbers),
+          plan(make_device_plan(on, desc)) {
         buffers.count = which.count;
         buffers.keys = keys.memory;
         buffers.keys_out = keys_out.memory;
