@@ -112,6 +112,141 @@ START_TEST(tiles_adapt_to_local_memory) {
 }
 END_TEST
 
+/* ---- Drivers that end long loops early ---- */
+
+enum { SHORT_LOOP_GROUP = 32, LONGEST_ARRAY = 1 << 20 }; /* as on Mesa's llvmpipe */
+
+/* Makes the fixture's device, which has built nothing yet, pass for llvmpipe. */
+static const char *shorten_loops(void) {
+    duo_device *device = fixture.context->devices[0];
+    device->facts.max_group = SHORT_LOOP_GROUP;
+    device->loops = DUO_LOOPS_SHORT;
+    return device->facts.name;
+}
+
+START_TEST(short_loops_take_a_long_host_array_in_pieces) {
+    static const size_t counts[] = {2 * LONGEST_ARRAY + 1, 64000000};
+    use_config((duosort_config){.backend = DUOSORT_BACKEND_OPENCL, .target = "portable"});
+    shorten_loops();
+    const size_t count = counts[_i];
+    size_t unseen[UINT8_MAX + 1] = {0};
+    uint8_t *keys = allocate(count);
+    make_keys(keys, DUOSORT_U8, count, PATTERN_BITS, test_seed());
+    for (size_t i = 0; i < count; i++) {
+        unseen[keys[i]]++;
+    }
+    duosort_plan *plan = make_plan((duosort_desc){.key_type = DUOSORT_U8});
+    const duosort_arrays arrays = {.struct_size = sizeof arrays, .count = count, .keys = keys};
+    ASSERT_OK(duosort_sort(plan, &arrays));
+    ck_assert_uint_gt(last_run().pieces, count / LONGEST_ARRAY);
+    size_t right = 0;
+    while (right < count && unseen[keys[right]]-- > 0 &&
+           (right == 0 || keys[right - 1] <= keys[right])) {
+        right++;
+    }
+    ck_assert_uint_eq(right, count);
+    duosort_plan_destroy(plan);
+    free(keys);
+}
+END_TEST
+
+START_TEST(short_loops_refuse_long_buffers_by_name) {
+    use_buffers("portable");
+    const char *name = shorten_loops();
+    const duosort_desc desc = {.key_type = DUOSORT_U8};
+    call what = {.operation = SORT,
+                 .count = LONGEST_ARRAY + 1,
+                 .arrays[KEYS] = make_array(LONGEST_ARRAY + 1, 1)};
+    duosort_plan *plan = make_plan(desc);
+    ASSERT_FAILS(fixture.run(plan, &what), DUOSORT_ERROR_TOO_LARGE, "ends long loops early");
+    assert_contains(duosort_last_error(), name);
+    what.count = LONGEST_ARRAY;
+    ASSERT_OK(fixture.run(plan, &what));
+    duosort_plan_destroy(plan);
+    free_call(&what);
+}
+END_TEST
+
+/* These two run each kernel's longest loops. They prove the limit only on a driver that has one. */
+START_TEST(short_loops_sort_the_longest_arrays) {
+    enum { SEGMENTS = LONGEST_ARRAY - 1 };
+    static size_t mostly_empty[SEGMENTS]; /* one work-group passes over all the empty ones */
+    mostly_empty[0] = mostly_empty[SEGMENTS - 1] = LONGEST_ARRAY / 2;
+    const duosort_desc pairs = {.key_type = DUOSORT_U64, .value_size = 8};
+    const trial trials[] = {
+        {.desc = {.key_type = DUOSORT_U8}},
+        {.desc = pairs},
+        {.desc = pairs,
+         .pattern = PATTERN_AND5,
+         .segments = mostly_empty,
+         .segment_lengths = SEGMENTS},
+        {.desc = pairs, .is_top = true, .k = 1},
+        {.desc = pairs, .is_top = true, .k = LONGEST_ARRAY / 16},
+        /* A value that goes through the passes one byte at a time. */
+        {.desc = {.key_type = DUOSORT_U8, .value_size = 109, .index_size = 8}},
+    };
+    trial which = trials[_i];
+    which.count = LONGEST_ARRAY;
+    use_buffers("portable");
+    shorten_loops();
+    run_trial(which);
+}
+END_TEST
+
+START_TEST(short_loops_bound_and_scan_the_longest_arrays) {
+    enum { ALL_TABLES = 7, DENSE_BINS = LONGEST_ARRAY / 128 }; /* the fullest that are counted */
+    const duosort_desc desc = {.key_type = DUOSORT_U32};
+    use_buffers("portable");
+    shorten_loops();
+    uint32_t *keys = allocate(LONGEST_ARRAY * sizeof *keys);
+    for (uint32_t i = 0; i < LONGEST_ARRAY; i++) {
+        keys[i] = i % DENSE_BINS;
+    }
+    call calls[] = {positions_call(&desc, keys, LONGEST_ARRAY, LONGEST_ARRAY, ALL_TABLES),
+                    scan_call(LONGEST_ARRAY, 4, false, DUOSORT_INCLUSIVE),
+                    scan_call(LONGEST_ARRAY, 8, true, DUOSORT_EXCLUSIVE)};
+    duosort_plan *plan = make_plan(desc);
+    for (size_t i = 0; i < LENGTH(calls); i++) {
+        call wanted = expected_call(&desc, &calls[i]);
+        ck_assert_pstr_eq(fault_in(plan, &calls[i], &wanted), NULL);
+        free_call(&wanted);
+        free_call(&calls[i]);
+    }
+    duosort_plan_destroy(plan);
+    free(keys);
+}
+END_TEST
+
+static uint32_t allowed_rounds;
+
+/* The probe's number of rounds is the only kernel argument of 4 bytes. */
+static cl_int CL_API_CALL set_fewer_rounds(cl_kernel kernel, cl_uint index, size_t size,
+                                           const void *value) {
+    return real_cl.SetKernelArg(kernel, index, size,
+                                size == sizeof allowed_rounds ? &allowed_rounds : value);
+}
+
+START_TEST(short_loops_are_found_and_too_short_ones_refused) {
+    use_buffers("portable");
+    const duo_device *device = fixture.context->devices[0];
+    allowed_rounds = _i == 0 ? 65535 : 60000;
+    real_cl = duo_cl;
+    duo_cl.SetKernelArg = set_fewer_rounds;
+    duosort_plan *plan = make_plan((duosort_desc){0});
+    const char *fault = trial_fault(plan, (trial){.count = 100});
+    duo_cl = real_cl;
+    if (_i == 0) {
+        ck_assert_pstr_eq(fault, NULL);
+        ck_assert_int_eq(device->loops, DUO_LOOPS_SHORT);
+    } else {
+        ck_assert_ptr_nonnull(fault);
+        assert_contains(fault, "does not run a loop");
+        assert_contains(fault, device->facts.name);
+    }
+    duosort_plan_destroy(plan);
+}
+END_TEST
+
 START_TEST(a_printed_row_reads_back) {
     char printed[DUO_TARGET_TEXT_SIZE];
     duo_target first;
@@ -131,6 +266,11 @@ static void add_tests(void) {
     add_rounds(a_width_that_the_driver_chooses, 1, 0);
     add_rounds(work_groups_adapt_to_limits, 8, 0);
     add_rounds(tiles_adapt_to_local_memory, 1, 0);
+    tcase_set_tags(add_rounds(short_loops_take_a_long_host_array_in_pieces, 2, 1), "loops");
+    tcase_set_tags(add_test(short_loops_refuse_long_buffers_by_name, 1), "loops");
+    tcase_set_tags(add_rounds(short_loops_sort_the_longest_arrays, 6, 0), "loops");
+    tcase_set_tags(add_rounds(short_loops_bound_and_scan_the_longest_arrays, 1, 0), "loops");
+    tcase_set_tags(add_test(short_loops_are_found_and_too_short_ones_refused, 2), "loops");
 }
 
 int main(void) {

@@ -184,18 +184,26 @@ static duosort_status probe_loops(duo_device_plan *plan, const duo_program *prog
 
 /* With short loops the planner gives each work-group a few tiles, of a few thousand rounds. What is
  * left to grow with the data is one work-group passing over empty segments, a round for each
- * work-group's worth. Rows other than the portable one can loop much longer, as in a look-back. */
+ * work-group's worth. Rows other than the portable one can loop much longer, as in a look-back, and
+ * so can smaller work-groups, in which each work-item has more digit values to add up. */
 size_t duo_longest_array(const duo_device *device) {
-    enum { PORTABLE_LENGTH = 12000000, ELEMENTS_PER_ITEM = 64 };
+    enum {
+        ELEMENTS_PER_ITEM = 1 << 15,    /* half of the rounds; the rest are for the work on tiles */
+        MIN_GROUP = 32,                 /* what rusticl allows its kernels on llvmpipe */
+        CAUTIOUS_ELEMENTS_PER_ITEM = 64 /* a few tiles in all */
+    };
     if (device->loops != DUO_LOOPS_SHORT) {
         return SIZE_MAX;
     }
     duo_target portable;
     duo_target_parse(NULL, DUO_ROW_PORTABLE, &portable);
-    const size_t group = device->programs->shape.group;
-    return memcmp(&device->target, &portable, sizeof portable) == 0 && group == portable.group
-               ? PORTABLE_LENGTH
-               : group * ELEMENTS_PER_ITEM;
+    size_t group = device->target.group;
+    for (const duo_program *program = device->programs; program; program = program->next) {
+        group = duo_min(group, program->shape.group);
+    }
+    const bool is_portable = memcmp(&device->target, &portable, sizeof portable) == 0;
+    return group *
+           (is_portable && group >= MIN_GROUP ? ELEMENTS_PER_ITEM : CAUTIOUS_ELEMENTS_PER_ITEM);
 }
 
 /* ---- Checked programs ---- */
