@@ -20,10 +20,10 @@ static sort_control observe(trial which) {
     return control;
 }
 
-static unsigned slots_that(const sort_control *control, unsigned action) {
+static unsigned passes_that(const sort_control *control, unsigned action) {
     unsigned count = 0;
-    for (size_t slot = 0; slot < MAX_DIGITS; slot++) {
-        count += control->passes[slot].action == action;
+    for (size_t i = 0; i < MAX_DIGITS; i++) {
+        count += control->passes[i].action == action;
     }
     return count;
 }
@@ -51,16 +51,17 @@ START_TEST(constant_digits_get_no_pass) {
         void *keys = masked_keys(DUOSORT_U32, COUNT, cases[i / 2].mask);
         const sort_control control =
             observe((trial){.keys = keys, .keys_apart = apart, .permutation = true});
-        ck_assert_uint_eq(slots_that(&control, PASS_SCATTER), passes);
-        ck_assert_uint_eq(slots_that(&control, PASS_COPY),
+        ck_assert_uint_eq(passes_that(&control, PASS_SCATTER), passes);
+        ck_assert_uint_eq(passes_that(&control, PASS_COPY),
                           passes == 0 || (!apart && passes % 2 == 1));
         free(keys);
     }
 }
 END_TEST
 
-/* Runs ask for a finish when they are short; ties on many bits are left to passes. */
-START_TEST(the_sample_decides_on_a_finish) {
+/* The local sort follows when the high digits leave short buckets. Keys that tie on many bits get a
+ * pass for every digit. */
+START_TEST(the_sample_decides_on_a_local_sort) {
     use_buffers(rows[_i]);
     const duosort_desc u64 = {.key_type = DUOSORT_U64};
     sort_control control = observe((trial){.desc = u64, .keys_apart = true});
@@ -72,14 +73,14 @@ START_TEST(the_sample_decides_on_a_finish) {
     ck_assert_uint_eq(control.local_bits, 24);
     control = observe((trial){.desc = u64, .pattern = PATTERN_SIXTEEN});
     ck_assert_uint_eq(control.local_bits, 0);
-    /* The top digit alone would leave runs that are short on average, and one too long. */
+    /* The top digit alone would leave buckets that are short on average, and one too long. */
     control = observe((trial){.desc = u64, .pattern = PATTERN_AND2});
     ck_assert_uint_le(control.local_bits, 48);
     ck_assert_uint_eq(control.deferred, 0);
 }
 END_TEST
 
-START_TEST(the_finish_is_stable_when_cards_tie) {
+START_TEST(the_local_sort_is_stable_when_keys_tie) {
     use_buffers(rows[_i]);
     void *keys = masked_keys(DUOSORT_U64, COUNT, UINT64_C(0xfff0000000000101));
     const sort_control control =
@@ -89,16 +90,16 @@ START_TEST(the_finish_is_stable_when_cards_tie) {
 }
 END_TEST
 
-/* Among enough keys, the sample misses a run that is too long for a batch. */
-START_TEST(long_runs_and_crowded_bins_are_left_over) {
-    enum { MANY = 1 << 20, LONG_RUN = TILE + 100, CROWD = 80 };
+/* Among enough keys, the sample misses a bucket that is too long for a batch. */
+START_TEST(long_buckets_and_large_bins_are_deferred) {
+    enum { MANY = 1 << 20, LONG_BUCKET = TILE + 100, LARGE_BIN = 80 };
     use_buffers(rows[_i]);
     uint64_t *keys = masked_keys(DUOSORT_U64, MANY, UINT64_MAX);
-    for (size_t i = 0; i < LONG_RUN; i++) {
+    for (size_t i = 0; i < LONG_BUCKET; i++) {
         keys[i * 1000] = UINT64_C(0x1234) << 48 | (keys[i * 1000] & 0xff00ff00f1);
         keys[i * 1000 + 1] = UINT64_MAX;
     }
-    for (size_t i = 0; i < CROWD; i++) {
+    for (size_t i = 0; i < LARGE_BIN; i++) {
         keys[i * 1000 + 2] = UINT64_C(0x8765) << 48 | (keys[i * 1000 + 2] & 7);
     }
     const sort_control control = observe((trial){
@@ -109,8 +110,9 @@ START_TEST(long_runs_and_crowded_bins_are_left_over) {
 }
 END_TEST
 
-/* Each deal by atomics: bare keys, tags, and either with one digit that most keys share. */
-static const trial atomic_deals[] = {
+/* Each way to rank by atomics: of ordered keys and of packed indices, with and without a frequent
+ * digit value. */
+static const trial atomic_rankings[] = {
     {.desc = {.key_type = DUOSORT_F32, .order = DUOSORT_DESCENDING}},
     {.desc = {.key_type = DUOSORT_F32}, .pattern = PATTERN_BITS},
     {.desc = {.key_type = DUOSORT_F32, .float_order = DUOSORT_FLOAT_TOTAL},
@@ -121,8 +123,9 @@ static const trial atomic_deals[] = {
 
 START_TEST(atomic_ranks_pass_their_check) {
     use_buffers("nvidia" TINY ",finish=0");
-    const sort_control control = observe(atomic_deals[_i]);
-    ck_assert_uint_eq(control.passes[0].bare, atomic_deals[_i].pattern != PATTERN_BITS);
+    const sort_control control = observe(atomic_rankings[_i]);
+    ck_assert_uint_eq(control.passes[0].ties_are_identical,
+                      atomic_rankings[_i].pattern != PATTERN_BITS);
     /* A device whose atomics come in another order is slower, but not wrong. */
     if (is_required(NULL)) {
         ck_assert_uint_eq(control.rare.repairs, 0);
@@ -132,17 +135,17 @@ END_TEST
 
 START_TEST(misordered_tiles_are_repaired_and_late_ones_recounted) {
     use_buffers("nvidia" TINY ",finish=0,stress=1");
-    const rare_paths rare = observe(atomic_deals[_i]).rare;
+    const rare_paths rare = observe(atomic_rankings[_i]).rare;
     ck_assert_uint_gt(rare.repairs, 0);
     ck_assert_uint_gt(rare.waits, 0);
-    /* Two of the eleven tiles publish nothing, and each digit value of the next one recounts them.
-     */
+    /* Two of the eleven tiles publish nothing, so the next recounts them for each digit value. */
     ck_assert_uint_ge(rare.recounts, 2 * (size_t)RADIX);
 }
 END_TEST
 
-/* One pass, so that only the check on the filler can notice that it changed places with a key. */
-START_TEST(filler_never_displaces_a_key) {
+/* There is one pass, so only the check on the padding can notice that it was ranked before a
+ * key. */
+START_TEST(padding_never_displaces_a_key) {
     use_buffers("nvidia" TINY ",finish=0,stress=1");
     uint32_t keys[TILE + 40];
     for (size_t i = 0; i < LENGTH(keys); i++) {
@@ -182,8 +185,8 @@ START_TEST(one_to_three_merges) {
 }
 END_TEST
 
-/* Pieces of 64 * 5 keys. The lengths take from no merges to four, which decides the first side.
- * Even keys are sorted in bins, and skewed ones by merging. */
+/* Chunks of 64 * 5 keys. The lengths take from no merges to four, which decides the first buffer.
+ * Uniform keys get the interpolation sort, and skewed ones the block merge sort. */
 START_TEST(segments_of_every_number_of_merges) {
     static const size_t lengths[] = {319, 0, 320, 321, 1, 1, 640, 641, 7, 0, 0, 1281, 2600, 100};
     use_buffers(rows[0]);
@@ -198,7 +201,7 @@ START_TEST(segments_of_every_number_of_merges) {
 }
 END_TEST
 
-/* The results are meaningless, but the guards and the offsets must stay as they were. */
+/* The results are meaningless, but the guards around every array must stay as they were. */
 START_TEST(bad_offsets_cause_no_stray_access) {
     static const size_t length = 100;
     const trial which = {.count = 3000,
@@ -239,18 +242,18 @@ END_TEST
 
 static void add_tests(void) {
     add_rounds(constant_digits_get_no_pass, LENGTH(rows), 1);
-    add_rounds(the_sample_decides_on_a_finish, LENGTH(rows), 1);
-    add_rounds(the_finish_is_stable_when_cards_tie, LENGTH(rows), 0);
-    add_rounds(atomic_ranks_pass_their_check, LENGTH(atomic_deals), 0);
-    add_rounds(misordered_tiles_are_repaired_and_late_ones_recounted, LENGTH(atomic_deals), 3);
-    add_rounds(filler_never_displaces_a_key, 1, 0);
+    add_rounds(the_sample_decides_on_a_local_sort, LENGTH(rows), 1);
+    add_rounds(the_local_sort_is_stable_when_keys_tie, LENGTH(rows), 0);
+    add_rounds(atomic_ranks_pass_their_check, LENGTH(atomic_rankings), 0);
+    add_rounds(misordered_tiles_are_repaired_and_late_ones_recounted, LENGTH(atomic_rankings), 3);
+    add_rounds(padding_never_displaces_a_key, 1, 0);
     add_rounds(counts_around_a_tile_and_a_batch, LENGTH(rows), 0);
     add_rounds(payloads_of_several_words, LENGTH(rows), 0);
     add_test(one_to_three_merges, 4);
     add_test(segments_of_every_number_of_merges, 4);
     tcase_set_tags(add_test(bad_offsets_cause_no_stray_access, 4), "racy");
     add_rounds(every_operation_on_small_tiles, INVERT + 1, 0);
-    tcase_set_tags(add_rounds(long_runs_and_crowded_bins_are_left_over, LENGTH(rows), 0), "large");
+    tcase_set_tags(add_rounds(long_buckets_and_large_bins_are_deferred, LENGTH(rows), 0), "large");
 }
 
 int main(void) {

@@ -1,5 +1,6 @@
-/* Holds this program's kernels to the manifest, and defines the one kernel that every program has.
- * It follows the lane layer, which defines KERNEL. */
+/* Declares this program's kernels from the manifest, so that the compiler checks their parameters,
+ * and defines the one kernel that every program has. It follows the lane layer, which defines
+ * KERNEL. */
 
 #define BUFFERS(n) BUFFERS_##n
 #define BUFFERS_1 global uchar *
@@ -18,7 +19,8 @@
 COMMON_KERNELS(DECLARE)
 PROGRAM_KERNELS(DECLARE)
 
-/* A kernel with local memory states its size with this. OpenCL C 1.2 has no _Static_assert. */
+/* Fails to compile unless `size` matches the kernel's local memory in the manifest. OpenCL C 1.2
+ * has no _Static_assert. */
 #define ASSERT_LOCAL_MEMORY(name, size)                                                            \
     (void)sizeof(char[(size) <= name##_local_memory + SCALAR_FIELDS &&                             \
                               (size) + SCALAR_FIELDS >= name##_local_memory                        \

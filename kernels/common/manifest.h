@@ -11,7 +11,7 @@
 #define SUB_GROUPS (GROUP / LANES)
 #define TILE (GROUP * TILE_ROWS)
 #define BATCH (GROUP * BATCH_ROWS)
-#define SQUAD (GROUP < MAX_SQUAD ? GROUP : MAX_SQUAD)
+#define CLUSTER (GROUP < MAX_CLUSTER ? GROUP : MAX_CLUSTER)
 
 /* The bytes of the types that kernels keep in local memory, without their few scalar fields. */
 #define LANES_MEMORY (EMULATED_LANES ? (SUB_GROUPS * RADIX + GROUP) * 4 : 0)
@@ -21,7 +21,7 @@
 #define BATCH_MEMORY (BATCH * 8 + GROUP_MEMORY)
 #define BLOCK_MERGE_MEMORY (BATCH * (KEY_SIZE + (VALUE_WORDS > 0 ? 2 : 0)) + GROUP * 4)
 #define SEGMENTS_MEMORY (LARGER(BATCH_MEMORY, BLOCK_MERGE_MEMORY) + BATCH / 8)
-#define SUMS_MEMORY ((GROUP + GROUP / SQUAD) * 8)
+#define SUMS_MEMORY ((GROUP + GROUP / CLUSTER) * 8)
 #define BOUNDS_MEMORY ((MAX_BLOCKS + 1) * 8 + TILE * 4 + SUMS_MEMORY)
 
 enum { SCALAR_FIELDS = 128 }; /* the most bytes by which a kernel may differ from its entry */
@@ -67,7 +67,7 @@ enum { SCALAR_FIELDS = 128 }; /* the most bytes by which a kernel may differ fro
     X(search,         OFFSET_BUFFERS(4), search_args,  0,                             1)           \
     X(add_ranks,      OFFSET_BUFFERS(3), search_args,  0,                             1)           \
     X(bounds,         OFFSET_BUFFERS(4), search_args,  BOUNDS_MEMORY,                 1)           \
-    X(best_of_chunks, OFFSET_BUFFERS(2), top_args,     (GROUP + GROUP / SQUAD) * 16,  1)           \
+    X(best_of_chunks, OFFSET_BUFFERS(2), top_args,     (GROUP + GROUP / CLUSTER) * 16,  1)           \
     X(mark_chunks,    OFFSET_BUFFERS(2), top_args,     0,                             1)           \
     X(collect_chunks, OFFSET_BUFFERS(4), top_args,     0,                             1)
 /* clang-format on */

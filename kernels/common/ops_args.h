@@ -1,15 +1,15 @@
-/* The structs that pass between the host and the utility kernels. Compiled both as C and as
+/* The structs that pass between the host and the kernels in kernels/ops. Compiled both as C and as
  * OpenCL C; wide fields come first, so that both lay them out alike. */
-#ifndef DUOSORT_UTILITY_H
-#define DUOSORT_UTILITY_H
+#ifndef DUOSORT_OPS_ARGS_H
+#define DUOSORT_OPS_ARGS_H
 
 #ifndef __OPENCL_C_VERSION__
 #include "rules.h"
 #endif
 
 enum {
-    MAX_BLOCKS = 63, /* of bins, whose edges one work-group searches for together */
-    MAX_SQUAD = 16   /* work-items that share a small task */
+    MAX_BLOCKS = 63, /* bounds: blocks of bins for each work-group, which keeps their edges */
+    MAX_CLUSTER = 16 /* consecutive work-items that share a partial sum, or a chunk of a top-k */
 };
 
 enum { ABSENT_BOUND, ABSENT_FILL, ABSENT_UNTOUCHED }; /* as duosort_absent */
@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     uint64_t count;
-    uint64_t range; /* indices from here on are passed over */
+    uint64_t range; /* indices from this one on are ignored */
     uint64_t words;
     uint64_t index_base;
     uint32_t size;
@@ -44,8 +44,8 @@ typedef struct {
     uint32_t index_size;
     uint32_t absent;
     uint32_t reversed;   /* bounds: the keys descend, but the column's order ascends */
-    uint32_t is_first;   /* pieces: no other piece has been searched yet... */
-    uint32_t is_earlier; /* ...and this one wins ties */
+    uint32_t is_first;   /* add_ranks: the other piece is the first to be searched */
+    uint32_t is_earlier; /* add_ranks: the other piece precedes this one, so its ties come first */
     uint32_t unused;
 } search_args;
 

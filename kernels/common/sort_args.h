@@ -1,7 +1,7 @@
 /* The structs that pass between the host and the sorting kernels. Compiled both as C and as
  * OpenCL C; wide fields come first, so that both lay them out alike. */
-#ifndef DUOSORT_LAUNCH_H
-#define DUOSORT_LAUNCH_H
+#ifndef DUOSORT_SORT_ARGS_H
+#define DUOSORT_SORT_ARGS_H
 
 #ifndef __OPENCL_C_VERSION__
 #include "rules.h"
@@ -15,7 +15,8 @@ enum {
     MERGE_SHARE = 32 /* the most keys that a work-group of the merge route places */
 };
 
-/* The three places that keys and their payload move between. */
+/* Keys and their payload start in the input buffer, and then move back and forth between the output
+ * buffer and the alternate buffer. */
 enum { BUFFER_INPUT, BUFFER_OUTPUT, BUFFER_ALTERNATE, SORT_BUFFER_COUNT };
 
 typedef struct {
@@ -23,45 +24,46 @@ typedef struct {
     uint64_t count;
     uint64_t keys_at[SORT_BUFFER_COUNT]; /* byte offsets into the kernel's buffers */
     uint64_t payload_at[SORT_BUFFER_COUNT];
-    uint64_t table_at; /* byte offset in the scratch of a table that each stage uses its own way */
+    uint64_t
+        table_at; /* byte offset in the scratch of a table whose layout depends on the kernel */
     uint64_t offsets_at;
     uint64_t segment_count;
     uint64_t index_base;
     uint32_t offset_size;
     uint32_t numbered; /* the input's payload is not stored: it is index_base plus the position */
     uint32_t in_place; /* the first step must not write the output */
-    uint32_t digits;   /* in a rank */
-    uint32_t batch;    /* the keys in a batch of the finish; 0 if its launches do not follow */
+    uint32_t digits;   /* in a radix key */
+    uint32_t batch;    /* the keys in a batch of the local sort; 0 if none is enqueued */
     uint32_t unused;
-    uint32_t spans; /* parts of the array in reduce-then-scan and in the finish */
-    uint32_t seed;  /* picks the histogram's sample */
-    uint32_t pass;  /* which entry of the schedule to carry out, or which merge of segments */
-    uint32_t from;  /* merge steps: the sides to read and write... */
-    uint32_t to;
-    uint32_t run_length; /* ...and the length of the runs to make or to join */
+    uint32_t spans;      /* ranges of the array, one for each work-group */
+    uint32_t seed;       /* picks the histogram's sample */
+    uint32_t pass;       /* which entry of the schedule to carry out, or which merge of segments */
+    uint32_t from;       /* merge steps: the buffer to read */
+    uint32_t to;         /* merge steps: the buffer to write */
+    uint32_t run_length; /* merge steps: the length of the runs to make or to join */
 } sort_args;
 
 enum { PASS_IDLE, PASS_SCATTER, PASS_COPY };
 
 /* The host enqueues a launch for every digit; the device decides what each one does. */
 typedef struct {
-    uint64_t sorted_bits; /* the bits of a rank that are in order after this pass */
+    uint64_t sorted_bits; /* the bits of a radix key that are in order after this pass */
     uint32_t action;
     uint32_t digit;
     uint32_t from;
     uint32_t to;
-    uint32_t bare; /* every rank equals its key's code, so tied keys are identical */
+    uint32_t ties_are_identical; /* every radix key equals its ordered key */
     uint32_t unused;
 } pass_descriptor;
 
 /* What the histogram gathers with atomics. The schedule reads it and leaves it zero again. */
 typedef struct {
-    uint32_t varying[2]; /* low and high word: the bits in which ranks differ */
-    uint32_t lossy;      /* some rank differs from its key's code */
+    uint32_t varying[2]; /* low and high word: the bits in which radix keys differ */
+    uint32_t lossy;      /* some radix key differs from its ordered key */
     uint32_t unused;
 } key_summary;
 
-/* How a sample of the ranks collides on one digit and all above it. */
+/* How often the radix keys of a sample tie on one digit and all above it. */
 typedef struct {
     uint32_t tied_pairs;
     uint32_t largest_tie;
@@ -72,7 +74,7 @@ typedef struct {
 typedef struct {
     uint32_t repairs;  /* tiles ranked again */
     uint32_t waits;    /* look-backs that found a tile unpublished */
-    uint32_t recounts; /* and those that gave up waiting */
+    uint32_t recounts; /* tiles that a look-back counted itself, after waiting too long */
     uint32_t unused;
 } rare_paths;
 
@@ -83,9 +85,9 @@ typedef struct {
     sample_ties ties[MAX_DIGITS];
     pass_descriptor passes[MAX_DIGITS];
     uint64_t varying;
-    uint32_t local_bits; /* low bits of a rank that are left to the finish; 0: no finish */
-    uint32_t local_from;
-    uint32_t deferred; /* ranges that the finish has passed on */
+    uint32_t local_bits; /* low bits of a radix key that are left to the local sort, or 0 */
+    uint32_t local_from; /* the buffer that the local sort reads */
+    uint32_t deferred;   /* ranges that the local sort has left to sort_deferred */
     uint32_t unused;
 } sort_control;
 

@@ -2,19 +2,19 @@
  *
  *   KEY_TYPE, HELD_TYPE             a key, or a record of one word: in memory, and in a register
  *   KEY_BYTES, KEY_SHIFT            the key within that
- *   WORD_TYPE, IS_FLOAT             its rank, and how that is made
+ *   WORD_TYPE, IS_FLOAT             its radix key, and whether it is a float
  *   VALUE_TYPE, VALUE_WORDS         the payload that moves with each key; 0 words for none
  *   POSITION_TYPE                   an index into the whole array
  *   PROGRAM_KERNELS                 its list in the manifest
  *
  * and, from the target row:
  *
- *   GROUP, LANES    work-items in a work-group, and in each of its teams (warps, sub-groups)
+ *   GROUP, LANES    work-items in a work-group, and in each of its sub-groups (warps)
  *   EMULATED_LANES  the lane operations go through local memory
  *   TILE_ROWS       keys per work-item in a radix pass or a scan
- *   BATCH_ROWS      keys per work-item in the finish and in segments
+ *   BATCH_ROWS      keys per work-item in the local sort and in segments
  *   CHUNK           the longest run that the merge route starts from
- *   COPIES          columns of the histogram's histogram
+ *   COPIES          the histogram's counters for each digit value
  *   ATOMIC_RANK     rank with atomics and check, rather than by matching lanes
  *   LOOKBACK        tiles read at a time; 0 for reduce-then-scan
  *   STRESS          provoke the rare paths
@@ -50,7 +50,8 @@ INLINE size_t global_id(void) {
 
 INLINE size_t global_size(void) { return ON_GPU ? get_global_size(0) : group_count() * GROUP; }
 
-/* Only unrolled loops keep their arrays in a GPU's registers. CPU compilers do better without. */
+/* Only unrolled loops keep their arrays in a GPU's registers. CPU compilers do better when left to
+ * choose. */
 #if ON_GPU
 #define UNROLLED _Pragma("unroll")
 #define UNROLLED_BY_8 _Pragma("unroll 8")
@@ -63,13 +64,13 @@ INLINE size_t global_size(void) { return ON_GPU ? get_global_size(0) : group_cou
 /* For a loop that work-items leave at different times, which pocl 3.1 can miscompile once it is
  * inlined between barriers. */
 #if ON_GPU
-#define APART INLINE
+#define INLINE_ON_GPU INLINE
 #else
-#define APART static __attribute__((noinline))
+#define INLINE_ON_GPU static __attribute__((noinline))
 #endif
 
-/* pocl takes a branch that comes straight after a barrier to go the same way for all work-items. A
- * store that the compiler cannot drop keeps the two apart. */
+/* pocl assumes that a branch straight after a barrier goes the same way for all work-items. A store
+ * that the compiler cannot remove separates the branch from the barrier. */
 INLINE void follow_barrier(void) {
     if (!ON_GPU) {
         volatile uint spacer = 0;

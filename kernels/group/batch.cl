@@ -1,17 +1,19 @@
-/* Sorts a batch: as many whole *runs* as fit local memory, each on its own. A run is a segment, or
- * in the finish a stretch of keys that tie on their high bits.
+/* Sorts a *batch*: as many whole *buckets* as fit local memory, each on its own. A bucket is a
+ * segment, or in the local sort the keys that tie on their high digits.
  *
- * Take the bits that vary as a fraction, times the length of its run, and add its offset in the run
- * as the last bits. The whole part of that picks one of the run's bins; the rest is the key's
- * *card*. Few keys share a bin, and they settle their order by comparing cards. Cards never tie, so
- * the order in which atomics win has no effect.
+ * This is an interpolation sort. A bucket of n keys has n *bins*. A key's varying bits are read as
+ * a fraction and multiplied by n, and the key's index in the bucket is added in the lowest bits to
+ * break ties. The integer part of the result picks the bin, and the fractional part is the key's
+ * *residual*. Few keys share a bin, and they are ranked by comparing their residuals. Residuals
+ * never tie, so the result does not depend on the order of the atomics.
  *
- * Memory is read and written in the rows of spot_of. In between, each work-item holds BATCH_ROWS
- * consecutive keys, which meet no bank conflicts if that number is odd. */
+ * Global memory is read and written in the arrangement of striped_index. In between, each work-item
+ * holds BATCH_ROWS consecutive keys (the blocked arrangement), which avoids bank conflicts if that
+ * number is odd. */
 
 enum {
-    USUAL_DEPTH = 5, /* fewer than one key in 200 is in a deeper bin */
-    DEEPEST_BIN = 64 /* beyond this, comparing all pairs costs more than other ways */
+    USUAL_BIN_SIZE = 5, /* fewer than one key in 200 is in a larger bin */
+    MAX_BIN_SIZE = 64   /* beyond this, comparing all pairs costs more than the fallback */
 };
 
 typedef struct {
@@ -19,68 +21,71 @@ typedef struct {
         key_bits keys[BATCH];
         struct {
             uint bins[BATCH]; /* a count, and then an extent */
-            uint run_starts[BATCH + 1];
+            uint bucket_starts[BATCH + 1];
         } binning;
-        word cards[BATCH];
-        uint places[BATCH];
+        word residuals[BATCH];
+        uint ranks[BATCH];
         value_word payload[BATCH];
-    } stage;
-    uint crowded;
+    } exchange;
+    uint has_large_bin;
     group_memory group;
 } batch_memory;
 
 /* What a work-item knows about its keys. */
 typedef struct {
-    word cards[BATCH_ROWS];  /* at first the fractions */
-    uint places[BATCH_ROWS]; /* a bin and a seat in it; then an extent; at last the sorted spot */
-    uint heads;              /* a bit for each key that starts a run */
-    uint runs_before;
+    word residuals[BATCH_ROWS]; /* at first the fractions */
+    uint ranks[BATCH_ROWS];     /* a bin and an offset in it; then an extent; finally the rank */
+    uint heads;                 /* a bit for each key that starts a bucket */
+    uint buckets_before;
 } batch_rows;
 
-/* An extent is a bin's start above its depth above a key's seat. */
-INLINE uint start_of(uint extent) { return extent >> 16; }
+/* An *extent* packs three numbers, from the high bits down: the start of a key's bin (16 bits), the
+ * bin's size (8 bits) and the key's offset in the bin (8 bits). */
+INLINE uint bin_start_of(uint extent) { return extent >> 16; }
 
-INLINE uint depth_of(uint extent) { return extent >> 8 & 0xff; }
+INLINE uint bin_size_of(uint extent) { return extent >> 8 & 0xff; }
 
-INLINE uint seat_of(uint extent) { return extent & 0xff; }
+INLINE uint bin_offset_of(uint extent) { return extent & 0xff; }
 
-INLINE uint first_held(void) { return item_id() * BATCH_ROWS; }
+/* The index of this work-item's first key in the blocked arrangement. */
+INLINE uint blocked_index(void) { return item_id() * BATCH_ROWS; }
 
-/* Each spot past the keys is a run of its own. */
+/* Head flags that make each unused index of the batch a bucket of its own. */
 INLINE uint heads_past(uint size) {
-    const uint real_rows = min(size - min(first_held(), size), (uint)BATCH_ROWS);
+    const uint real_rows = min(size - min(blocked_index(), size), (uint)BATCH_ROWS);
     return (uint)((1UL << BATCH_ROWS) - (1UL << real_rows));
 }
 
-INLINE void stage_keys(local batch_memory *memory, const key_bits *keys) {
+INLINE void store_striped_keys(local batch_memory *memory, const key_bits *keys) {
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-        memory->stage.keys[spot_of(row, BATCH_ROWS)] = keys[row];
+        memory->exchange.keys[striped_index(row, BATCH_ROWS)] = keys[row];
     }
     group_sync();
 }
 
-/* Lists the runs, once `rows` has its heads and fractions. Returns where the last one starts. */
-INLINE uint list_runs(local batch_memory *memory, batch_rows *rows) {
-    const group_sums runs = group_scan(&memory->group, popcount(rows->heads));
-    local uint *run_starts = memory->stage.binning.run_starts;
-    rows->runs_before = runs.before_item;
-    for (uint heads = rows->heads, run = runs.before_item; heads != 0; heads &= heads - 1) {
-        run_starts[run++] = first_held() + popcount((heads - 1) & ~heads);
+/* Lists where the buckets start, once `rows` has its heads and fractions. Returns the start of the
+ * last one. */
+INLINE uint list_buckets(local batch_memory *memory, batch_rows *rows) {
+    const group_sums buckets = group_scan(&memory->group, popcount(rows->heads));
+    local uint *bucket_starts = memory->exchange.binning.bucket_starts;
+    rows->buckets_before = buckets.before_item;
+    for (uint heads = rows->heads, bucket = buckets.before_item; heads != 0; heads &= heads - 1) {
+        bucket_starts[bucket++] = blocked_index() + popcount((heads - 1) & ~heads);
     }
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-        memory->stage.binning.bins[first_held() + row] = rows->places[row] = 0;
+        memory->exchange.binning.bins[blocked_index() + row] = rows->ranks[row] = 0;
     }
     if (item_id() == 0) {
-        run_starts[runs.total] = BATCH;
-        memory->crowded = 0;
+        bucket_starts[buckets.total] = BATCH;
+        memory->has_large_bin = 0;
     }
     group_sync();
-    return run_starts[runs.total - 1];
+    return bucket_starts[buckets.total - 1];
 }
 
 INLINE void choose_bins(local batch_memory *memory, batch_rows *rows) {
-    local const uint *next_start = memory->stage.binning.run_starts + rows->runs_before;
-    uint start = rows->runs_before > 0 ? next_start[-1] : 0;
+    local const uint *next_start = memory->exchange.binning.bucket_starts + rows->buckets_before;
+    uint start = rows->buckets_before > 0 ? next_start[-1] : 0;
     uint end = *next_start;
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
         if (rows->heads >> row & 1) {
@@ -88,139 +93,144 @@ INLINE void choose_bins(local batch_memory *memory, batch_rows *rows) {
             end = *++next_start;
         }
         const word length = end - start;
-        const word product = rows->cards[row] * length;
-        const word card = product + (first_held() - start + row);
-        const uint bin = start + (uint)mul_hi(rows->cards[row], length) + (card < product);
-        rows->cards[row] = card;
-        rows->places[row] = bin << 16 | atomic_inc(&memory->stage.binning.bins[bin]);
+        const word product = rows->residuals[row] * length;
+        const word residual = product + (blocked_index() - start + row);
+        const uint bin = start + (uint)mul_hi(rows->residuals[row], length) + (residual < product);
+        rows->residuals[row] = residual;
+        rows->ranks[row] = bin << 16 | atomic_inc(&memory->exchange.binning.bins[bin]);
     }
 }
 
-/* Gives every bin its extent, and returns whether all are shallow enough to go on. */
-INLINE bool place_bins(local batch_memory *memory) {
-    local uint *bins = memory->stage.binning.bins + first_held();
+/* Turns the count of each bin into its extent. Returns false if a bin exceeds MAX_BIN_SIZE. */
+INLINE bool scan_bins(local batch_memory *memory) {
+    local uint *bins = memory->exchange.binning.bins + blocked_index();
     uint keys = 0;
-    uint deepest = 0;
+    uint largest = 0;
     UNROLLED for (uint i = 0; i < BATCH_ROWS; i++) {
         keys += bins[i];
-        deepest = max(deepest, bins[i]);
+        largest = max(largest, bins[i]);
     }
-    if (deepest > DEEPEST_BIN) {
-        atomic_or(&memory->crowded, 1);
+    if (largest > MAX_BIN_SIZE) {
+        atomic_or(&memory->has_large_bin, 1);
     }
     uint start = group_scan(&memory->group, keys).before_item;
     UNROLLED for (uint i = 0; i < BATCH_ROWS; i++) {
-        const uint depth = bins[i];
-        bins[i] = (start << 16) + (depth << 8);
-        start += depth;
+        const uint bin_size = bins[i];
+        bins[i] = (start << 16) + (bin_size << 8);
+        start += bin_size;
     }
     group_sync();
-    return !memory->crowded;
+    return !memory->has_large_bin;
 }
 
-INLINE void deal_cards(local batch_memory *memory, batch_rows *rows, bool active) {
+/* Stores each residual in its key's bin. */
+INLINE void scatter_residuals(local batch_memory *memory, batch_rows *rows, bool active) {
     if (active) {
         UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-            rows->places[row] = memory->stage.binning.bins[start_of(rows->places[row])] |
-                                seat_of(rows->places[row]);
+            rows->ranks[row] = memory->exchange.binning.bins[bin_start_of(rows->ranks[row])] |
+                               bin_offset_of(rows->ranks[row]);
         }
     }
     group_sync();
     if (active) {
         UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-            memory->stage.cards[start_of(rows->places[row]) + seat_of(rows->places[row])] =
-                rows->cards[row];
+            memory->exchange
+                .residuals[bin_start_of(rows->ranks[row]) + bin_offset_of(rows->ranks[row])] =
+                rows->residuals[row];
         }
     }
     group_sync();
 }
 
-INLINE void compare_cards(local const batch_memory *memory, batch_rows *rows) {
+/* A key's rank is the start of its bin plus the number of smaller residuals in the bin. */
+INLINE void rank_residuals(local const batch_memory *memory, batch_rows *rows) {
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-        const uint depth = depth_of(rows->places[row]);
-        const word mine = rows->cards[row];
-        uint place = start_of(rows->places[row]);
-        local const word *bin = memory->stage.cards + place;
-        UNROLLED for (uint i = 0; i < USUAL_DEPTH; i++) {
-            place += (i < depth ? bin[i] : mine) < mine;
+        const uint bin_size = bin_size_of(rows->ranks[row]);
+        const word mine = rows->residuals[row];
+        uint rank = bin_start_of(rows->ranks[row]);
+        local const word *bin = memory->exchange.residuals + rank;
+        UNROLLED for (uint i = 0; i < USUAL_BIN_SIZE; i++) {
+            rank += (i < bin_size ? bin[i] : mine) < mine;
         }
-        ROLLED for (uint i = USUAL_DEPTH; i < depth; i++) { place += bin[i] < mine; }
-        rows->places[row] = place;
+        ROLLED for (uint i = USUAL_BIN_SIZE; i < bin_size; i++) { rank += bin[i] < mine; }
+        rows->ranks[row] = rank;
     }
 }
 
-/* Hands the places over to the work-items that will load those keys, which are of the same team. */
-INLINE void transpose_places(local batch_memory *memory, batch_rows *rows) {
+/* Moves the ranks from the blocked arrangement to the striped one, which stays within a
+ * sub-group. */
+INLINE void transpose_ranks(local batch_memory *memory, batch_rows *rows) {
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-        memory->stage.places[first_held() + row] = rows->places[row];
+        memory->exchange.ranks[blocked_index() + row] = rows->ranks[row];
     }
     lanes_sync();
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-        rows->places[row] = memory->stage.places[spot_of(row, BATCH_ROWS)];
+        rows->ranks[row] = memory->exchange.ranks[striped_index(row, BATCH_ROWS)];
     }
     group_sync();
 }
 
-/* Each column is read whole before any of it is written, so the two sides may be the same. */
-INLINE void move_keys(local batch_memory *memory, batch_rows *rows, side from, side to,
-                      position first, uint size) {
+/* The keys, and then each word of the payload, are read in full before they are written, so `from`
+ * and `to` may be the same buffer. */
+INLINE void move_keys(local batch_memory *memory, batch_rows *rows, sort_buffer from,
+                      sort_buffer to, position first, uint size) {
     const uint filled = rows_within(size, BATCH_ROWS);
     key_bits keys[BATCH_ROWS];
     load_keys_within(keys, BATCH_ROWS, from.keys + first, filled);
     group_sync();
-    transpose_places(memory, rows);
+    transpose_ranks(memory, rows);
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
         if (row < filled) {
-            memory->stage.keys[rows->places[row]] = keys[row];
+            memory->exchange.keys[rows->ranks[row]] = keys[row];
         }
     }
     group_sync_all();
-    global key_bits *mine = to.keys + first + spot_of(0, BATCH_ROWS);
+    global key_bits *mine = to.keys + first + striped_index(0, BATCH_ROWS);
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
         if (row < filled) {
-            mine[row * LANES] = memory->stage.keys[spot_of(row, BATCH_ROWS)];
+            mine[row * LANES] = memory->exchange.keys[striped_index(row, BATCH_ROWS)];
         }
     }
     group_sync();
 }
 
-INLINE void move_payload(local batch_memory *memory, const batch_rows *rows, side from, side to,
-                         position first, uint size, uint part) {
+INLINE void move_payload(local batch_memory *memory, const batch_rows *rows, sort_buffer from,
+                         sort_buffer to, position first, uint size, uint part) {
     const uint filled = rows_within(size, BATCH_ROWS);
     value_word words[BATCH_ROWS];
     load_payload(words, BATCH_ROWS, from, first, filled, part);
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
         if (row < filled) {
-            memory->stage.payload[rows->places[row]] = words[row];
+            memory->exchange.payload[rows->ranks[row]] = words[row];
         }
     }
     group_sync_all();
-    global value_word *mine = to.payload + word_index(first + spot_of(0, BATCH_ROWS), part);
+    global value_word *mine = to.payload + word_index(first + striped_index(0, BATCH_ROWS), part);
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
         if (row < filled) {
-            mine[word_index(row * LANES, 0)] = memory->stage.payload[spot_of(row, BATCH_ROWS)];
+            mine[word_index(row * LANES, 0)] =
+                memory->exchange.payload[striped_index(row, BATCH_ROWS)];
         }
     }
     group_sync();
 }
 
-/* Sorts the first `size` keys. If their bins are too crowded it returns false, and writes nothing.
- */
-INLINE bool sort_runs(local batch_memory *memory, batch_rows *rows, side from, side to,
-                      position first, uint size, position end) {
+/* Sorts the first `size` keys. If a bin is too large, it writes nothing and returns false. */
+INLINE bool sort_buckets(local batch_memory *memory, batch_rows *rows, sort_buffer from,
+                         sort_buffer to, position first, uint size, position end) {
     const position next = first + size;
     prefetch_payload(from, first, size);
     group_prefetch(from.keys + next, (uint)min(end - next, (position)BATCH) * sizeof(key_bits));
 
-    /* A work-item on the edge handles some keys past the batch too, which does no harm. */
-    if (first_held() < size) {
+    /* The last active work-item may also bin some unused indices, which does no harm. */
+    if (blocked_index() < size) {
         choose_bins(memory, rows);
     }
     group_sync();
-    const uint taken = place_bins(memory) ? size : 0;
-    deal_cards(memory, rows, first_held() < taken);
-    if (first_held() < taken) {
-        compare_cards(memory, rows);
+    const uint taken = scan_bins(memory) ? size : 0;
+    scatter_residuals(memory, rows, blocked_index() < taken);
+    if (blocked_index() < taken) {
+        rank_residuals(memory, rows);
     }
 
     move_keys(memory, rows, from, to, first, taken);

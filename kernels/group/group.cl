@@ -17,15 +17,17 @@ INLINE uint lanes_below(lane_mask lanes) {
     return (uint)popcount(lanes & (((lane_mask)1 << lane_id()) - 1));
 }
 
-/* The element that this work-item holds in one of its `rows`. Each team has a stretch of its own
- * and takes it a row at a time, so accesses coalesce and order is by team, then row, then lane. */
-INLINE uint spot_of(uint row, uint rows) {
+/* The index of the element that this work-item holds in one of its `rows`, in what CUB calls the
+ * warp-striped arrangement. Each sub-group has a contiguous range, and its lanes take consecutive
+ * elements of each row. So accesses coalesce, and elements are ordered by sub-group, then row, then
+ * lane. */
+INLINE uint striped_index(uint row, uint rows) {
     return sub_group_id() * rows * LANES + lane_id() + row * LANES;
 }
 
 /* How many of this work-item's rows lie within the first `size` elements. May exceed `rows`. */
 INLINE uint rows_within(uint size, uint rows) {
-    return (size - min(spot_of(0, rows), size) + LANES - 1) / LANES;
+    return (size - min(striped_index(0, rows), size) + LANES - 1) / LANES;
 }
 
 typedef struct {
@@ -35,21 +37,21 @@ typedef struct {
 
 /* Prefix sums of one value per work-item. A barrier must lie between two calls. */
 INLINE group_sums group_scan(local group_memory *memory, uint value) {
-    const uint through = lanes_sum_through(&memory->lanes, value);
+    const uint inclusive_sum = lanes_inclusive_sum(&memory->lanes, value);
     if (lane_id() == LANES - 1) {
-        memory->sub_group_sums[sub_group_id()] = through;
+        memory->sub_group_sums[sub_group_id()] = inclusive_sum;
     }
     group_sync();
-    group_sums sums = {through - value, 0};
-    UNROLLED for (uint team = 0; team < SUB_GROUPS; team++) {
-        sums.before_item += team < sub_group_id() ? memory->sub_group_sums[team] : 0;
-        sums.total += memory->sub_group_sums[team];
+    group_sums sums = {inclusive_sum - value, 0};
+    UNROLLED for (uint sub_group = 0; sub_group < SUB_GROUPS; sub_group++) {
+        sums.before_item += sub_group < sub_group_id() ? memory->sub_group_sums[sub_group] : 0;
+        sums.total += memory->sub_group_sums[sub_group];
     }
     return sums;
 }
 
 INLINE void group_prefetch(global const void *start, uint bytes) {
-    const uint line = 128;
+    const uint line = 128; /* bytes in a cache line of NVIDIA's GPUs */
     ROLLED for (uint at = item_id() * line; at < bytes; at += GROUP * line) {
         prefetch_line((global const uchar *)start + at);
     }

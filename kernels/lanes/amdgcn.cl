@@ -9,7 +9,7 @@ typedef struct {
 
 INLINE uint item_id(void) { return (uint)get_local_id(0); }
 
-INLINE void lanes_open(local lanes_memory *memory) {}
+INLINE void lanes_init(local lanes_memory *memory) {}
 
 /* Lanes run in step, so this only keeps the compiler from moving accesses across it. */
 INLINE void lanes_sync(void) {
@@ -24,7 +24,7 @@ INLINE lane_mask lanes_ballot(local lanes_memory *memory, bool vote) {
 }
 
 /* The sum of `value` over this lane and those below it. */
-INLINE uint lanes_sum_through(local lanes_memory *memory, uint value) {
+INLINE uint lanes_inclusive_sum(local lanes_memory *memory, uint value) {
     const uint lane = item_id() % LANES;
     UNROLLED for (uint distance = 1; distance < LANES; distance *= 2) {
         /* The permute names its source lane by a byte address. */

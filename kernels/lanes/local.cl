@@ -1,5 +1,5 @@
-/* Lane operations in local memory, for any OpenCL 1.2 device. They rest on work-group barriers,
- * which is why kernels make every lane call with the whole work-group. */
+/* Lane operations in local memory, for any OpenCL 1.2 device. They use work-group barriers, so the
+ * whole work-group must call each of them together. */
 
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 
@@ -12,7 +12,7 @@ INLINE uint item_id(void) { return (uint)get_local_id(0); }
 
 INLINE void lanes_sync(void) { group_sync(); }
 
-INLINE void lanes_open(local lanes_memory *memory) {
+INLINE void lanes_init(local lanes_memory *memory) {
     for (uint digit = item_id() % LANES; digit < RADIX; digit += LANES) {
         memory->holders[item_id() / LANES][digit] = 0;
     }
@@ -21,12 +21,12 @@ INLINE void lanes_open(local lanes_memory *memory) {
 
 INLINE lane_mask lanes_match(local lanes_memory *memory, uint digit) {
     local uint *holders = &memory->holders[item_id() / LANES][digit];
-    const uint me = 1U << item_id() % LANES;
-    atomic_or(holders, me);
+    const uint own_bit = 1U << item_id() % LANES;
+    atomic_or(holders, own_bit);
     lanes_sync();
     const uint peers = *holders;
     lanes_sync();
-    if ((peers & (me - 1)) == 0) {
+    if ((peers & (own_bit - 1)) == 0) {
         *holders = 0;
     }
     lanes_sync();
@@ -38,7 +38,7 @@ INLINE lane_mask lanes_ballot(local lanes_memory *memory, bool vote) {
     return vote ? peers : ~peers & (UINT_MAX >> (32 - LANES));
 }
 
-INLINE uint lanes_sum_through(local lanes_memory *memory, uint value) {
+INLINE uint lanes_inclusive_sum(local lanes_memory *memory, uint value) {
     memory->addends[item_id()] = value;
     lanes_sync();
     for (uint item = item_id() - item_id() % LANES; item < item_id(); item++) {

@@ -1,5 +1,5 @@
-/* Lane operations in inline PTX, for compute capability 7.0 and later. NVIDIA's OpenCL has no
- * sub-groups. Every lane of a team makes each call together. */
+/* Lane operations in inline PTX, for compute capability 7.0 and later, because NVIDIA's OpenCL has
+ * no sub-group functions. A sub-group is a warp, and all its lanes make each call together. */
 
 /* A required work-group size would override the register limit that the host sets. */
 #define KERNEL kernel
@@ -10,9 +10,9 @@ typedef struct {
 
 INLINE uint item_id(void) { return (uint)get_local_id(0); }
 
-INLINE void lanes_open(local lanes_memory *memory) {}
+INLINE void lanes_init(local lanes_memory *memory) {}
 
-/* Orders the team's accesses to local memory. */
+/* Orders the sub-group's accesses to local memory. */
 INLINE void lanes_sync(void) { __asm__ volatile("bar.warp.sync -1;" ::: "memory"); }
 
 INLINE lane_mask lanes_ballot(local lanes_memory *memory, bool vote) {
@@ -24,7 +24,7 @@ INLINE lane_mask lanes_ballot(local lanes_memory *memory, bool vote) {
 }
 
 /* The sum of `value` over this lane and those below it. */
-INLINE uint lanes_sum_through(local lanes_memory *memory, uint value) {
+INLINE uint lanes_inclusive_sum(local lanes_memory *memory, uint value) {
     UNROLLED for (uint distance = 1; distance < LANES; distance *= 2) {
         uint below;
         __asm__ volatile("shfl.sync.up.b32 %0, %1, %2, 0, -1;"
@@ -35,15 +35,15 @@ INLINE uint lanes_sum_through(local lanes_memory *memory, uint value) {
     return value;
 }
 
-/* A word that work-groups share while they run. It carries its whole message, so relaxed will do.
- */
-INLINE uint shared_load(global uint *address) {
+/* For a word that running work-groups share. No other data depends on it, so relaxed ordering is
+ * enough. */
+INLINE uint relaxed_load(global uint *address) {
     uint value;
     __asm__ volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(value) : "l"(address));
     return value;
 }
 
-INLINE void shared_store(global uint *address, uint value) {
+INLINE void relaxed_store(global uint *address, uint value) {
     __asm__ volatile("st.relaxed.gpu.global.u32 [%0], %1;" ::"l"(address), "r"(value));
 }
 

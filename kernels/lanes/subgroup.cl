@@ -19,7 +19,7 @@ typedef struct {
 /* Nothing promises that a sub-group holds consecutive local ids, so those are never used. */
 INLINE uint item_id(void) { return get_sub_group_id() * LANES + get_sub_group_local_id(); }
 
-INLINE void lanes_open(local lanes_memory *memory) {}
+INLINE void lanes_init(local lanes_memory *memory) {}
 
 INLINE void lanes_sync(void) { sub_group_barrier(CLK_LOCAL_MEM_FENCE); }
 
@@ -28,6 +28,6 @@ INLINE lane_mask lanes_ballot(local lanes_memory *memory, bool vote) {
     return (lane_mask)(upsample(votes.y, votes.x) & (ULONG_MAX >> (64 - LANES)));
 }
 
-INLINE uint lanes_sum_through(local lanes_memory *memory, uint value) {
+INLINE uint lanes_inclusive_sum(local lanes_memory *memory, uint value) {
     return sub_group_scan_inclusive_add(value);
 }

@@ -1,9 +1,9 @@
 /* The route for small counts, where launches and latency cost more than work. Every key finds its
- * own place by counting the keys that precede it, so no work-group waits for another. The first
+ * own rank by counting the keys that precede it, so no work-group waits for another. The first
  * launch sorts chunks, and is the only one if there is one chunk; each further launch joins
  * MERGE_WAYS runs. Chunks and runs are a power of two long. */
 
-/* A work-group places SHARE keys, and splits the counting for each into SLICES. */
+/* A work-group ranks SHARE keys. SLICES work-items each do a part of the counting for one key. */
 #define SHARE (GROUP < MERGE_SHARE ? GROUP : MERGE_SHARE)
 #define SLICES (GROUP / SHARE)
 
@@ -20,14 +20,18 @@ INLINE void place_keys(local uint *counts, uint preceding, uint first, const arr
         UNROLLED for (uint slice = 0; slice < SLICES; slice++) {
             first += counts[slice * SHARE + item_id()];
         }
-        move_element(side_of(all, args.from), my_key(), side_of(all, args.to), first);
+        move_element(buffer_of(all, args.from), my_key(), buffer_of(all, args.to), first);
     }
 }
 
-/* The ranks are followed by the highest one, up to a whole number of blocks. */
-enum { BLOCK = 4, LOAD_ROWS = 16 };
+enum {
+    BLOCK = 4,     /* radix keys that are compared at a time; 32-bit ones make one 16-byte load */
+    LOAD_ROWS = 16 /* loads that a work-item issues together, to overlap their latency */
+};
 
-INLINE void load_ranks(local word *ranks, global const key_bits *keys, uint size, key_order order) {
+/* Pads the radix keys with the highest possible one, to a whole number of blocks. */
+INLINE void load_radix_keys(local word *radix_keys, global const key_bits *keys, uint size,
+                            key_order order) {
     const uint padded = (size + BLOCK - 1) / BLOCK * BLOCK;
     for (uint base = item_id(); base < padded; base += LOAD_ROWS * GROUP) {
         held_bits held[LOAD_ROWS];
@@ -37,17 +41,19 @@ INLINE void load_ranks(local word *ranks, global const key_bits *keys, uint size
         UNROLLED for (uint row = 0; row < LOAD_ROWS; row++) {
             const uint i = base + row * GROUP;
             if (i < CHUNK) {
-                (ranks + base)[row * GROUP] = i < size ? rank_of(held[row], order) : ~(word)0;
+                (radix_keys + base)[row * GROUP] =
+                    i < size ? radix_key_of(held[row], order) : ~(word)0;
             }
         }
     }
     group_sync();
 }
 
-/* This slice's count of the ranks below `limit`, in blocks `begin` to `end`. */
-INLINE uint count_below(local const word *ranks, uint begin, uint end, word limit, bool or_equal) {
+/* This slice's count of the radix keys below `limit`, in blocks `begin` to `end`. */
+INLINE uint count_below(local const word *radix_keys, uint begin, uint end, word limit,
+                        bool or_equal) {
     uint counts[BLOCK] = {0, 0, 0, 0};
-    local const word *block = ranks + (begin + my_slice()) * BLOCK;
+    local const word *block = radix_keys + (begin + my_slice()) * BLOCK;
     const int blocks = (int)(end - begin - my_slice() + SLICES - 1) / SLICES;
     UNROLLED_BY_8 for (int done = 0; done < blocks; done++, block += SLICES * BLOCK) {
         UNROLLED for (uint i = 0; i < BLOCK; i++) {
@@ -58,23 +64,25 @@ INLINE uint count_below(local const word *ranks, uint begin, uint end, word limi
 }
 
 KERNEL void sort_chunks(SORT_PARAMETERS) {
-    local word ranks[CHUNK] __attribute__((aligned(16)));
+    local word radix_keys[CHUNK] __attribute__((aligned(16)));
     local uint counts[GROUP];
-    ASSERT_LOCAL_MEMORY(sort_chunks, sizeof ranks + sizeof counts);
+    ASSERT_LOCAL_MEMORY(sort_chunks, sizeof radix_keys + sizeof counts);
     const arrays all = ARRAYS;
     const uint share = (uint)group_id() * SHARE;
     const uint first = share & ~(args.run_length - 1);
     const uint size = min(args.run_length, (uint)args.count - first);
     prefetch_payload(all.input, share, min((uint)args.count - share, (uint)SHARE));
-    load_ranks(ranks, all.input.keys + first, size, args.order);
+    load_radix_keys(radix_keys, all.input.keys + first, size, args.order);
 
-    /* Ties precede if they lie in earlier blocks, or in the few spots from there up to this key. */
-    const uint me = min(my_key() - first, size - 1);
+    /* A tied key precedes this one if its index is lower. Blocks before the work-group's share are
+     * counted with their ties; the loop adds the ties from there up to this key. */
+    const uint own_index = min(my_key() - first, size - 1);
     const uint earlier = (share - first) / BLOCK;
-    uint preceding = count_below(ranks, 0, earlier, ranks[me], true) +
-                     count_below(ranks, earlier, (size + BLOCK - 1) / BLOCK, ranks[me], false);
-    ROLLED for (uint other = earlier * BLOCK + my_slice(); other < me; other += SLICES) {
-        preceding += ranks[other] == ranks[me];
+    uint preceding =
+        count_below(radix_keys, 0, earlier, radix_keys[own_index], true) +
+        count_below(radix_keys, earlier, (size + BLOCK - 1) / BLOCK, radix_keys[own_index], false);
+    ROLLED for (uint other = earlier * BLOCK + my_slice(); other < own_index; other += SLICES) {
+        preceding += radix_keys[other] == radix_keys[own_index];
     }
     place_keys(counts, preceding, first, &all, args);
 }
@@ -85,11 +93,11 @@ KERNEL void merge_runs(SORT_PARAMETERS) {
     local uint counts[GROUP];
     ASSERT_LOCAL_MEMORY(merge_runs, sizeof counts);
     const arrays all = ARRAYS;
-    global const key_bits *keys = side_of(&all, args.from).keys;
+    global const key_bits *keys = buffer_of(&all, args.from).keys;
     const uint last = (uint)args.count - 1;
-    const uint me = min(my_key(), last);
-    const uint first = me & ~(args.run_length * MERGE_WAYS - 1);
-    const word mine = rank_of(keys[me], args.order);
+    const uint own_index = min(my_key(), last);
+    const uint first = own_index & ~(args.run_length * MERGE_WAYS - 1);
+    const word mine = radix_key_of(keys[own_index], args.order);
 
     /* Binary searches that advance together, to overlap their loads. Each cursor ends on the first
      * key of its run that does not precede this one. */
@@ -102,8 +110,8 @@ KERNEL void merge_runs(SORT_PARAMETERS) {
         const uint stride = max(range / 2, 1U);
         UNROLLED for (uint i = 0; i < SEARCHES; i++) {
             const uint probe = cursors[i] + stride - 1;
-            const word other = rank_of(keys[min(probe, last)], args.order);
-            const bool precedes = (other < mine) | ((other == mine) & (probe < me));
+            const word other = radix_key_of(keys[min(probe, last)], args.order);
+            const bool precedes = (other < mine) | ((other == mine) & (probe < own_index));
             const uint advance = (precedes & (probe <= last)) ? stride : 0;
             cursors[i] += advance;
             preceding += advance;

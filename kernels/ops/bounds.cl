@@ -1,5 +1,6 @@
-/* Tables of bins. The work goes by bin and not by key, so a gap between keys costs nothing extra.
- * A bin's *edge* is the number of keys below it. A work-group takes a *block* of bins at a time. */
+/* The bounds and counts of bins. Work is divided by bin and not by key, so a gap between keys costs
+ * nothing extra. A bin's *edge* is the number of keys below it. A work-group takes a *block* of
+ * bins at a time. */
 
 #define BLOCK TILE
 
@@ -15,23 +16,23 @@ typedef struct {
     global uchar *lower;
     global uchar *upper;
     global uchar *counts;
-    ulong first_rank;
+    ulong first_radix_key;
     ulong low; /* the edges of its first bin, and of the next block's */
     ulong high;
 } block;
 
-/* The same without its first bins. */
+/* The block without its first `skipped` bins. */
 INLINE block block_from(const block *whole, ulong skipped, uint size) {
     block rest = *whole;
     rest.lower += whole->lower ? skipped * size : 0;
     rest.upper += whole->upper ? skipped * size : 0;
     rest.counts += whole->counts ? skipped * size : 0;
-    rest.first_rank += skipped;
+    rest.first_radix_key += skipped;
     return rest;
 }
 
-/* `size` and `plain` are constants where speed matters. Plain tables are for ascending keys, and
- * have true bounds. */
+/* `size` and `plain` are constants where speed matters. `plain` says that the keys ascend, and that
+ * empty bins get their bounds like any other. */
 INLINE void write_bin(const block *own, uint bin, ulong edge, ulong next, search_args args,
                       uint size, bool plain) {
     const ulong lower = !plain && args.reversed ? args.count - next : edge;
@@ -50,13 +51,14 @@ INLINE void write_bin(const block *own, uint bin, ulong edge, ulong next, search
 
 INLINE void search_bins(const sorted_keys *sorted, const block *own, uint bins, search_args args) {
     ROLLED for (uint bin = item_id(); bin < bins; bin += GROUP) {
-        const ulong edge = bound(sorted, own->low, own->high, own->first_rank + bin, false);
-        const ulong next = bound(sorted, edge, own->high, own->first_rank + bin, true);
+        const ulong edge = bound(sorted, own->low, own->high, own->first_radix_key + bin, false);
+        const ulong next = bound(sorted, edge, own->high, own->first_radix_key + bin, true);
         write_bin(own, bin, edge, next, args, args.index_size, false);
     }
 }
 
-/* Leaves the edges, less the block's own, of `length` keys. */
+/* Counts the block's `length` keys, and leaves each bin's edge in memory->counts, relative to the
+ * block's first edge. */
 INLINE void count_keys(local bounds_memory *memory, const sorted_keys *sorted, const block *own,
                        uint length) {
     local uint *mine = memory->counts + item_id() * TILE_ROWS;
@@ -71,7 +73,7 @@ INLINE void count_keys(local bounds_memory *memory, const sorted_keys *sorted, c
         load_key_rows(held, sorted->column, sorted->keys, begin + done, GROUP, last_row);
         UNROLLED for (uint row = 0; row < KEY_ROWS; row++) {
             const uint bin =
-                (uint)(to_radix_key(held[row], sorted->column.order, false) - own->first_rank);
+                (uint)(to_radix_key(held[row], sorted->column.order, false) - own->first_radix_key);
             atomic_inc(&memory->counts[row <= last_row ? min(bin, (uint)BLOCK) : BLOCK]);
         }
     }

@@ -20,13 +20,14 @@ INLINE ulong load_key(key_column column, global const uchar *elements, ulong i) 
     return load_key_as(column, elements, i, aligned_size(column));
 }
 
-INLINE ulong column_rank(key_column column, ulong bits) {
+INLINE ulong column_radix_key(key_column column, ulong bits) {
     return to_wide_radix_key(bits, column.order, column.is_float);
 }
 
-/* The keys `step` apart from `first` on. The rows after `last_row` repeat that one. */
-enum { KEY_ROWS = 16 };
+enum { KEY_ROWS = 16 }; /* loads that a work-item issues together, to overlap their latency */
 
+/* Loads keys that are `step` elements apart, from `first` on. The rows after `last_row` repeat that
+ * row's key. */
 INLINE void load_rows_as(ulong *held, key_column column, global const uchar *first, uint step,
                          uint last_row, uint size) {
     const ulong row_size = step * column.stride;

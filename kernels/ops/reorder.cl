@@ -34,7 +34,8 @@ KERNEL void invert(ARRAY(indices), ARRAY(to), const reorder_args args) {
     }
 }
 
-/* All ones, but for the last key in each element's column, which may have no bytes. */
+/* Fills padding elements with all ones, except for their key, if they have one, which gets the key
+ * that sorts last. */
 KERNEL void pad(ARRAY(tail), const column_args args) {
     const key_column column = args.column;
     for (ulong i = global_id(); i < args.count * column.stride; i += global_size()) {

@@ -3,7 +3,7 @@
 
 typedef struct {
     ulong items[GROUP];
-    ulong squads[GROUP / SQUAD];
+    ulong clusters[GROUP / CLUSTER];
 } sums_memory;
 
 typedef struct {
@@ -15,26 +15,27 @@ typedef struct {
 INLINE wide_sums scan_items(local sums_memory *memory, ulong value) {
     memory->items[item_id()] = value;
     group_sync();
-    if (item_id() < GROUP / SQUAD) {
+    if (item_id() < GROUP / CLUSTER) {
         ulong sum = 0;
-        UNROLLED for (uint i = 0; i < SQUAD; i++) {
-            const ulong addend = memory->items[item_id() * SQUAD + i];
-            memory->items[item_id() * SQUAD + i] = sum;
+        UNROLLED for (uint i = 0; i < CLUSTER; i++) {
+            const ulong addend = memory->items[item_id() * CLUSTER + i];
+            memory->items[item_id() * CLUSTER + i] = sum;
             sum += addend;
         }
-        memory->squads[item_id()] = sum;
+        memory->clusters[item_id()] = sum;
     }
     group_sync();
     wide_sums sums = {memory->items[item_id()], 0};
-    UNROLLED for (uint squad = 0; squad < GROUP / SQUAD; squad++) {
-        sums.before_item += squad < item_id() / SQUAD ? memory->squads[squad] : 0;
-        sums.total += memory->squads[squad];
+    UNROLLED for (uint cluster = 0; cluster < GROUP / CLUSTER; cluster++) {
+        sums.before_item += cluster < item_id() / CLUSTER ? memory->clusters[cluster] : 0;
+        sums.total += memory->clusters[cluster];
     }
     return sums;
 }
 
-/* As many elements as fill the stage, and an odd number. `size` is a constant. Loops still run to
- * MOST_ROWS, as compilers unroll them before they know it. */
+/* The elements for each work-item: as many as fill the exchange buffer, but an odd number, to avoid
+ * bank conflicts. `size` is a constant. Loops still run to MOST_ROWS, as compilers unroll them
+ * before they know it. */
 #define MOST_ROWS (2 * TILE_ROWS - 1)
 INLINE uint rows_for(uint size) { return size == 4 ? MOST_ROWS : TILE_ROWS; }
 
@@ -58,19 +59,19 @@ INLINE void load_tile(ulong *held, global const uchar *input, ulong first, ulong
     }
 }
 
-INLINE ulong staged(local const ulong *stage, uint spot, uint size) {
-    return size == 4 ? ((local const uint *)stage)[spot] : stage[spot];
+INLINE ulong load_local(local const ulong *exchange, uint index, uint size) {
+    return size == 4 ? ((local const uint *)exchange)[index] : exchange[index];
 }
 
-INLINE void set_staged(local ulong *stage, uint spot, uint size, ulong value) {
+INLINE void store_local(local ulong *exchange, uint index, uint size, ulong value) {
     if (size == 4) {
-        ((local uint *)stage)[spot] = (uint)value;
+        ((local uint *)exchange)[index] = (uint)value;
     } else {
-        stage[spot] = value;
+        exchange[index] = value;
     }
 }
 
-/* From the last span, so that what the next launch reads first is still in the cache. */
+/* Spans are taken in reverse, so that what the next launch reads first is still in the cache. */
 INLINE void sum_span(local sums_memory *memory, global const uchar *input, global uchar *sums,
                      ulong count, uint size) {
     const ulong span = group_count() - 1 - group_id();
@@ -88,21 +89,21 @@ INLINE void sum_span(local sums_memory *memory, global const uchar *input, globa
     }
 }
 
-/* Scans a staged tile from `before`, and returns its sum. */
-INLINE ulong scan_stage(local ulong *stage, local sums_memory *memory, ulong before, bool inclusive,
-                        uint size) {
+/* Scans the tile in the exchange buffer, starting from `before`, and returns its sum. */
+INLINE ulong scan_tile(local ulong *exchange, local sums_memory *memory, ulong before,
+                       bool inclusive, uint size) {
     const uint mine = item_id() * rows_for(size);
     ulong sum = 0;
     UNROLLED for (uint row = 0; row < MOST_ROWS; row++) {
-        sum += row < rows_for(size) ? staged(stage, mine + row, size) : 0;
+        sum += row < rows_for(size) ? load_local(exchange, mine + row, size) : 0;
     }
     const wide_sums sums = scan_items(memory, size == 4 ? (uint)sum : sum);
     sum = before + sums.before_item;
     UNROLLED for (uint row = 0; row < MOST_ROWS; row++) {
         if (row < rows_for(size)) {
-            const ulong through = sum + staged(stage, mine + row, size);
-            set_staged(stage, mine + row, size, inclusive ? through : sum);
-            sum = through;
+            const ulong inclusive_sum = sum + load_local(exchange, mine + row, size);
+            store_local(exchange, mine + row, size, inclusive ? inclusive_sum : sum);
+            sum = inclusive_sum;
         }
     }
     group_sync();
@@ -110,7 +111,7 @@ INLINE ulong scan_stage(local ulong *stage, local sums_memory *memory, ulong bef
 }
 
 /* Each tile is loaded while the one before it is scanned. `total` may be NULL. */
-INLINE void scan_span(local ulong *stage, local sums_memory *memory, global const uchar *input,
+INLINE void scan_span(local ulong *exchange, local sums_memory *memory, global const uchar *input,
                       global uchar *output, global const uchar *sums, global uchar *total,
                       scan_args args, uint size) {
     const ulong end = span_start(args.count, group_id() + 1, size);
@@ -127,16 +128,17 @@ INLINE void scan_span(local ulong *stage, local sums_memory *memory, global cons
     for (; first < end; first += GROUP * rows_for(size)) {
         UNROLLED for (uint row = 0; row < MOST_ROWS; row++) {
             if (row < rows_for(size)) {
-                set_staged(stage, row * GROUP + item_id(), size, held[row]);
+                store_local(exchange, row * GROUP + item_id(), size, held[row]);
             }
         }
         load_tile(held, input, first + GROUP * rows_for(size), end, size);
         group_sync();
-        before += scan_stage(stage, memory, before, args.inclusive, size);
+        before += scan_tile(exchange, memory, before, args.inclusive, size);
         global uchar *mine = output + (first + item_id()) * size;
         UNROLLED for (uint row = 0; row < MOST_ROWS; row++) {
             if (row < rows_for(size) && row * GROUP + item_id() < tile_length(first, end, size)) {
-                store_word(mine, row * GROUP, size, staged(stage, row * GROUP + item_id(), size));
+                store_word(mine, row * GROUP, size,
+                           load_local(exchange, row * GROUP + item_id(), size));
             }
         }
         group_sync();
@@ -160,16 +162,16 @@ KERNEL void sum_spans_64(ARRAY(input), ARRAY(sums), const scan_args args) {
 
 KERNEL void scan_spans_32(ARRAY(input), ARRAY(output), ARRAY(sums), ARRAY(total),
                           const scan_args args) {
-    local ulong stage[TILE];
+    local ulong exchange[TILE];
     local sums_memory memory;
-    ASSERT_LOCAL_MEMORY(scan_spans_32, sizeof stage + sizeof memory);
-    scan_span(stage, &memory, AT(input), AT(output), AT(sums), AT(total), args, 4);
+    ASSERT_LOCAL_MEMORY(scan_spans_32, sizeof exchange + sizeof memory);
+    scan_span(exchange, &memory, AT(input), AT(output), AT(sums), AT(total), args, 4);
 }
 
 KERNEL void scan_spans_64(ARRAY(input), ARRAY(output), ARRAY(sums), ARRAY(total),
                           const scan_args args) {
-    local ulong stage[TILE];
+    local ulong exchange[TILE];
     local sums_memory memory;
-    ASSERT_LOCAL_MEMORY(scan_spans_64, sizeof stage + sizeof memory);
-    scan_span(stage, &memory, AT(input), AT(output), AT(sums), AT(total), args, 8);
+    ASSERT_LOCAL_MEMORY(scan_spans_64, sizeof exchange + sizeof memory);
+    scan_span(exchange, &memory, AT(input), AT(output), AT(sums), AT(total), args, 8);
 }

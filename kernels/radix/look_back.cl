@@ -1,93 +1,101 @@
 /* Decoupled look-back (Merrill and Garland; Adinets and Merrill's Onesweep). Each tile publishes
- * its count of every digit value, then adds up its predecessors' until it meets one that has
- * published a running total.
+ * its count of every digit value, then adds up its predecessors' counts until it meets one that has
+ * published an inclusive prefix sum.
  *
- * Neither OpenCL nor PTX promises that a predecessor is running. So a work-item waits only so long,
- * and then counts that tile itself. */
+ * Neither OpenCL nor PTX promises that a predecessor is running. So a work-item polls a limited
+ * number of times, and then counts that tile's keys itself. */
 
-#define PATIENCE (STRESS ? 64 : 1 << 14)
+/* A recount reads a whole tile with one work-item, so it is the last resort. Tests reach it
+ * sooner. */
+#define MAX_POLLS (STRESS ? 64 : 1 << 14)
 
-/* Under stress, one tile in so many publishes nothing, so that its successors must recount it. */
-enum { SILENT_TILE_PERIOD = 5 };
+/* Under stress, a few tiles publish nothing, so that their successors must recount them, and only a
+ * few publish their prefix sum, so that look-backs are long. */
+enum { SILENT_TILE_PERIOD = 5, FIRST_SILENT_TILE = 2, PREFIX_TILE_PERIOD = 7 };
 
-/* A link is a count above two flags. Each pass rewrites every link, so the parity of the pass tells
- * fresh from stale, and the chain is cleared only once a sort. */
-enum { LINK_RUNNING_TOTAL = 1, LINK_PARITY = 2, LINK_FLAG_BITS = 2 };
+/* A *tile status* is a count, with two flags in the low bits. Each pass rewrites every status, so
+ * the parity of the pass tells a new status from an old one, and they are cleared only once for
+ * each sort. */
+enum { STATUS_INCLUSIVE = 1, STATUS_PARITY = 2, STATUS_FLAG_BITS = 2 };
 
 typedef struct {
-    global uint *links; /* RADIX for each tile */
+    global uint *table; /* RADIX for each tile */
     uint tile;
     uint parity;
-} tile_chain;
+} look_back_state;
 
-/* What one pass does, whoever drives it. */
+/* The parameters of one radix pass, over the whole array or over a deferred range. */
 typedef struct {
-    side from;
-    side to;
+    sort_buffer from;
+    sort_buffer to;
     key_order order;
     uint digit;
     word sorted_bits;
-    bool bare;
+    bool ties_are_identical;
     global rare_paths *rare;
 } radix_pass;
 
-INLINE void clear_chain(global uint *links, uint64_t count) {
+INLINE void clear_statuses(global uint *statuses, uint64_t count) {
     const size_t size = (size_t)(((uint)count + TILE - 1) / TILE) * RADIX;
     for (size_t i = global_id(); i < size; i += global_size()) {
-        links[i] = 0;
+        statuses[i] = 0;
     }
 }
 
-INLINE global uint *link_of(const tile_chain *chain, uint tile, uint value) {
-    return chain->links + value + (size_t)tile * RADIX;
+INLINE global uint *status_of(const look_back_state *tile_statuses, uint tile, uint value) {
+    return tile_statuses->table + value + (size_t)tile * RADIX;
 }
 
-INLINE void publish_count(const tile_chain *chain, uint value, uint count, uint flags) {
-    const bool is_silent = STRESS && chain->tile % SILENT_TILE_PERIOD == 2;
-    shared_store(link_of(chain, chain->tile, value),
-                 is_silent ? chain->parity ^ LINK_PARITY
-                           : count << LINK_FLAG_BITS | chain->parity | flags);
+INLINE void publish_count(const look_back_state *tile_statuses, uint value, uint count,
+                          uint flags) {
+    const bool is_silent = STRESS && tile_statuses->tile % SILENT_TILE_PERIOD == FIRST_SILENT_TILE;
+    relaxed_store(status_of(tile_statuses, tile_statuses->tile, value),
+                  is_silent ? tile_statuses->parity ^ STATUS_PARITY
+                            : count << STATUS_FLAG_BITS | tile_statuses->parity | flags);
 }
 
 INLINE uint recount(global const key_bits *keys, key_order order, uint digit, uint value) {
     uint count = 0;
     ROLLED for (uint i = 0; i < TILE; i++) {
-        count += digit_of(rank_of(keys[i], order), digit) == value;
+        count += digit_of(radix_key_of(keys[i], order), digit) == value;
     }
     return count;
 }
 
 /* How many keys of earlier tiles have the digit `value`, of which this tile has `count`. It takes
- * the parts of the pass one by one: handed the whole, Oclgrind cannot load the kernel. */
-APART uint look_back(const tile_chain *chain, global const key_bits *keys, const key_order *order,
-                     uint digit, global rare_paths *rare, uint value, uint count) {
+ * the fields of the pass one by one, because Oclgrind cannot load the kernel if it takes the
+ * struct. */
+INLINE_ON_GPU uint look_back(const look_back_state *tile_statuses, global const key_bits *keys,
+                             const key_order *order, uint digit, global rare_paths *rare,
+                             uint value, uint count) {
     uint before = 0;
-    uint waited = 0;
-    uint unread = chain->tile;
+    uint polls = 0;
+    uint unread = tile_statuses->tile;
     while (unread > 0) {
-        uint links[LOOKBACK + 1];
+        uint statuses[LOOKBACK + 1];
         UNROLLED for (uint i = 0; i != LOOKBACK; i++) {
-            links[i] = i < unread ? shared_load(link_of(chain, unread - 1, value) - i * RADIX) : 0;
+            statuses[i] =
+                i < unread ? relaxed_load(status_of(tile_statuses, unread - 1, value) - i * RADIX)
+                           : 0;
         }
         bool usable = true;
         UNROLLED for (uint i = 0; i != LOOKBACK; i++) {
-            usable = usable && unread > 0 && (links[i] & LINK_PARITY) == chain->parity;
+            usable = usable && unread > 0 && (statuses[i] & STATUS_PARITY) == tile_statuses->parity;
             if (usable) {
-                before += links[i] >> LINK_FLAG_BITS;
-                unread = links[i] & LINK_RUNNING_TOTAL ? 0 : unread - 1;
+                before += statuses[i] >> STATUS_FLAG_BITS;
+                unread = statuses[i] & STATUS_INCLUSIVE ? 0 : unread - 1;
             }
         }
-        if ((links[0] & LINK_PARITY) != chain->parity && ++waited > PATIENCE) {
+        if ((statuses[0] & STATUS_PARITY) != tile_statuses->parity && ++polls > MAX_POLLS) {
             atomic_inc(&rare->recounts);
             before += recount(keys + --unread * TILE, *order, digit, value);
         }
     }
-    if (STRESS && waited > 0) {
+    if (STRESS && polls > 0) {
         atomic_inc(&rare->waits);
     }
-    /* Under stress most tiles withhold their total, so that successors walk far. */
-    if (!STRESS || chain->tile % 7 == 0) {
-        publish_count(chain, value, before + count, LINK_RUNNING_TOTAL);
+    if (!STRESS || tile_statuses->tile % PREFIX_TILE_PERIOD == 0) {
+        publish_count(tile_statuses, value, before + count, STATUS_INCLUSIVE);
     }
     return before;
 }

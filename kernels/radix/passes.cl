@@ -1,32 +1,37 @@
-/* The two ways to drive a radix pass over the whole array. */
+/* A radix pass over the whole array: by look-back, or by reduce-then-scan. */
 
-INLINE radix_pass pass_in_slot(const arrays *all, sort_args args) {
-    global const pass_descriptor *slot = &all->control->passes[args.pass];
-    const radix_pass pass = {
-        side_of(all, slot->from), side_of(all, slot->to), args.order,         slot->digit,
-        (word)slot->sorted_bits,  slot->bare != 0,        &all->control->rare};
+INLINE radix_pass scheduled_pass(const arrays *all, sort_args args) {
+    global const pass_descriptor *descriptor = &all->control->passes[args.pass];
+    const radix_pass pass = {buffer_of(all, descriptor->from),
+                             buffer_of(all, descriptor->to),
+                             args.order,
+                             descriptor->digit,
+                             (word)descriptor->sorted_bits,
+                             descriptor->ties_are_identical != 0,
+                             &all->control->rare};
     return pass;
 }
 
 #if LOOKBACK
 
-/* Onesweep: a work-group for each tile, which learns its place from the tiles before it. */
+/* Onesweep: a work-group for each tile, which gets its offsets from the tiles before it. */
 KERNEL void scatter(SORT_PARAMETERS) {
     local tile_memory memory;
     ASSERT_LOCAL_MEMORY(scatter, sizeof memory);
     const arrays all = ARRAYS;
     const uint action = all.control->passes[args.pass].action;
-    const radix_pass pass = pass_in_slot(&all, args);
+    const radix_pass pass = scheduled_pass(&all, args);
     if (action == PASS_IDLE) {
         return;
     }
 
     /* Under stress, neighbours swap tiles, so that some start before their predecessor. */
     const uint group = (uint)group_id();
-    const tile_chain chain = {all.table, STRESS && (group ^ 1) < group_count() ? group ^ 1 : group,
-                              args.pass % 2 == 0 ? LINK_PARITY : 0};
+    const look_back_state tile_statuses = {
+        all.table, STRESS && (group ^ 1) < group_count() ? group ^ 1 : group,
+        args.pass % 2 == 0 ? STATUS_PARITY : 0};
     tile_state tile = {.rows = TILE_ROWS};
-    tile.first = chain.tile * TILE;
+    tile.first = tile_statuses.tile * TILE;
     tile.size = min((uint)args.count - tile.first, (uint)TILE);
     if (action == PASS_COPY) {
         group_copy(pass.from, pass.to, tile.first, tile.first + tile.size);
@@ -35,8 +40,8 @@ KERNEL void scatter(SORT_PARAMETERS) {
     for (uint i = 0; i < OWNED; i++) {
         tile.starts[i] = (position)digit_tables(&all)[pass.digit].starts[owned_value(i)];
     }
-    lanes_open(&memory.group.lanes);
-    scatter_tile(&memory, &pass, &tile, &chain);
+    lanes_init(&memory.group.lanes);
+    scatter_tile(&memory, &pass, &tile, &tile_statuses);
 }
 
 #else
@@ -56,7 +61,7 @@ KERNEL void count_spans(SORT_PARAMETERS) {
     if (all.control->passes[args.pass].action != PASS_SCATTER) {
         return;
     }
-    const radix_pass pass = pass_in_slot(&all, args);
+    const radix_pass pass = scheduled_pass(&all, args);
     count_range(counts, &pass, span_start(args, span), span_start(args, span + 1));
     for (uint value = item_id(); value < RADIX; value += GROUP) {
         ((global uint *)all.table)[span * RADIX + value] = counts[value];
@@ -68,7 +73,7 @@ KERNEL void scatter(SORT_PARAMETERS) {
     ASSERT_LOCAL_MEMORY(scatter, sizeof memory);
     const arrays all = ARRAYS;
     const uint action = all.control->passes[args.pass].action;
-    const radix_pass pass = pass_in_slot(&all, args);
+    const radix_pass pass = scheduled_pass(&all, args);
     const uint span = (uint)group_id();
     const position begin = span_start(args, span);
     const position end = span_start(args, span + 1);
@@ -85,7 +90,7 @@ KERNEL void scatter(SORT_PARAMETERS) {
             tile.starts[i] += counts[earlier * RADIX];
         }
     }
-    lanes_open(&memory.group.lanes);
+    lanes_init(&memory.group.lanes);
     for (tile.first = begin; tile.first < end; tile.first += TILE) {
         tile.size = (uint)min(end - tile.first, (position)TILE);
         scatter_tile(&memory, &pass, &tile, 0);

@@ -1,34 +1,39 @@
-/* The first half of a tile's work in a radix pass: count the digits, and deal the keys into digit
- * order on a stage in local memory.
+/* The first half of a tile's work in a radix pass: count the digits, rank the keys by digit, and
+ * store them by rank in the *exchange buffer* in local memory.
  *
- * The fastest way to deal is one atomic per key, which is stable only if the lanes of a team win in
- * lane order. NVIDIA's do, but no specification says so. So the dealt tile is checked, and dealt
- * again by matching lanes if the check fails. */
+ * The fastest way to rank is one atomic for each key, which is stable only if a sub-group's atomics
+ * take effect in lane order. NVIDIA's do, but no specification says so. So the ranked tile is
+ * checked, and ranked again by matching lanes if the check fails. */
 
-/* Work-item i looks after the digit values from i * OWNED on. */
+/* Work-item i owns OWNED digit values, from i * OWNED on: it sums their counts and finds their
+ * offsets. */
 #define OWNED (RADIX / GROUP)
 
 typedef enum {
-    /* Atomics deal the keys themselves, and the check is that all digits so far are in order.
-     * Enough when there is no payload and tied keys are identical. */
-    DEAL_CODES,
-    /* Atomics deal tags, each a digit above the spot that its key came from. Tags must ascend. */
-    DEAL_TAGS,
-    /* Tags again, but dealt in an order that needs no check. */
-    DEAL_MATCHED
-} deal_method;
+    /* Ranks by atomics, and stores the ordered keys. The check is that the digits sorted so far
+     * ascend, which is enough when there is no payload and tied keys are identical. */
+    RANK_ATOMIC_KEYS,
+    /* Ranks by atomics, and stores a *packed index* for each key: its digit in the high bits, and
+     * its index in the tile in the low bits. The check is that these ascend. */
+    RANK_ATOMIC_INDICES,
+    /* Ranks by matching lanes, which needs no check, and stores packed indices. */
+    RANK_MATCHED
+} rank_method;
 
-enum { TAG_SPOT_BITS = 16, TAG_SPOT_MASK = (1 << TAG_SPOT_BITS) - 1 };
+/* A digit value is *frequent* if more than one key in so many has it. Atomics on one counter are
+ * serialised, so such keys are ranked by ballot. */
+enum { FREQUENT_ONE_IN = 8 };
+
+enum { PACKED_INDEX_BITS = 16, PACKED_INDEX_MASK = (1 << PACKED_INDEX_BITS) - 1 };
 
 typedef struct {
     union {
-        held_bits keys[TILE]; /* or their codes or tags */
+        held_bits keys[TILE]; /* or ordered keys, or packed indices */
         value_word payload[TILE];
-    } stage;
-    position targets[RADIX]; /* a digit's place in the array, less its place on the stage */
-    uint seats[SUB_GROUPS]
-              [RADIX]; /* each team's counts, and then its next free spots on the stage */
-    uint popular;      /* count and value of a digit that many keys share, or 0 */
+    } exchange;
+    position global_offsets[RADIX];   /* what turns a rank in the tile into a position */
+    uint counters[SUB_GROUPS][RADIX]; /* each sub-group's counts, and then its next ranks */
+    uint frequent;                    /* count * RADIX + value of a frequent digit value, or 0 */
     uint misordered;
     uint zero; /* see held_digit */
     group_memory group;
@@ -46,62 +51,65 @@ INLINE uint owned_value(uint i) { return item_id() * OWNED + i; }
 
 INLINE bool is_full(const tile_state *tile) { return tile->size == GROUP * tile->rows; }
 
-/* Digits are needed twice, and a compiler would rather spill them than work them out again. A zero
- * that it cannot see through prevents that. */
-INLINE uint held_digit(held_bits held, const radix_pass *pass, deal_method method, uint zero) {
-    return digit_of(method == DEAL_CODES ? (word)held : rank_of(held ^ zero, pass->order),
+/* Each digit is needed twice, and compilers keep it in between even if that spills registers.
+ * `zero` is read from local memory, so the compiler cannot know its value and computes the digit
+ * again. */
+INLINE uint held_digit(held_bits held, const radix_pass *pass, rank_method method, uint zero) {
+    return digit_of(method == RANK_ATOMIC_KEYS ? (word)held
+                                               : radix_key_of(held ^ zero, pass->order),
                     pass->digit + zero);
 }
 
-/* A short tile is filled up with keys that sort last, and are never written. */
+/* A partial tile is padded with keys that sort last, and are never written. */
 INLINE void load_keys(held_bits *held, const radix_pass *pass, const tile_state *tile,
-                      deal_method method) {
-    global const key_bits *keys = pass->from.keys + tile->first + spot_of(0, tile->rows);
+                      rank_method method) {
+    global const key_bits *keys = pass->from.keys + tile->first + striped_index(0, tile->rows);
     if (is_full(tile)) {
         UNROLLED for (uint row = 0; row < tile->rows; row++) { held[row] = keys[row * LANES]; }
     } else {
-        const held_bits filler = method == DEAL_CODES
-                                     ? from_ordered_key(~(word)0, pass->order, IS_FLOAT)
-                                     : (held_bits)pass->order.last_key << KEY_SHIFT;
+        const held_bits padding = method == RANK_ATOMIC_KEYS
+                                      ? from_ordered_key(~(word)0, pass->order, IS_FLOAT)
+                                      : (held_bits)pass->order.last_key << KEY_SHIFT;
         UNROLLED for (uint row = 0; row < tile->rows; row++) {
-            held[row] = row < rows_within(tile->size, tile->rows) ? keys[row * LANES] : filler;
+            held[row] = row < rows_within(tile->size, tile->rows) ? keys[row * LANES] : padding;
         }
     }
-    if (method == DEAL_CODES) {
+    if (method == RANK_ATOMIC_KEYS) {
         UNROLLED for (uint row = 0; row < tile->rows; row++) {
-            held[row] = code_of(held[row], pass->order);
+            held[row] = ordered_key_of(held[row], pass->order);
         }
     }
 }
 
 INLINE void count_digits(local tile_memory *memory, const held_bits *held, const radix_pass *pass,
-                         const tile_state *tile, deal_method method) {
-    local uint *seats = memory->seats[sub_group_id()];
-    UNROLLED for (uint i = 0; i < RADIX / LANES; i++) { seats[i * LANES + lane_id()] = 0; }
+                         const tile_state *tile, rank_method method) {
+    local uint *counters = memory->counters[sub_group_id()];
+    UNROLLED for (uint i = 0; i < RADIX / LANES; i++) { counters[i * LANES + lane_id()] = 0; }
     if (item_id() == 0) {
-        memory->popular = memory->zero = 0;
+        memory->frequent = memory->zero = 0;
     }
     lanes_sync();
     UNROLLED for (uint row = 0; row < tile->rows; row++) {
-        atomic_inc(&seats[held_digit(held[row], pass, method, 0)]);
+        atomic_inc(&counters[held_digit(held[row], pass, method, 0)]);
     }
     group_sync();
 }
 
-/* Turns the teams' counts into spots on the stage, and notes in `staged` where each run starts. */
-INLINE void assign_seats(local tile_memory *memory, tile_state *tile, const tile_chain *chain,
-                         uint *staged) {
+/* Turns the sub-groups' counts into their first ranks, and sets `first_ranks` for the owned digit
+ * values. With a look-back, it also publishes the tile's counts. */
+INLINE void scan_counters(local tile_memory *memory, tile_state *tile,
+                          const look_back_state *tile_statuses, uint *first_ranks) {
     uint owned_keys = 0;
     for (uint i = 0; i < OWNED; i++) {
         uint count = 0;
-        UNROLLED for (uint team = 0; team < SUB_GROUPS; team++) {
-            count += memory->seats[team][owned_value(i)];
+        UNROLLED for (uint sub_group = 0; sub_group < SUB_GROUPS; sub_group++) {
+            count += memory->counters[sub_group][owned_value(i)];
         }
-        if (chain) {
-            publish_count(chain, owned_value(i), count, 0);
+        if (tile_statuses) {
+            publish_count(tile_statuses, owned_value(i), count, 0);
         }
-        if (count > GROUP * tile->rows / 8) {
-            atomic_max(&memory->popular, count * RADIX + owned_value(i));
+        if (count > GROUP * tile->rows / FREQUENT_ONE_IN) {
+            atomic_max(&memory->frequent, count * RADIX + owned_value(i));
         }
         tile->counts[i] = count;
         owned_keys += count;
@@ -110,56 +118,57 @@ INLINE void assign_seats(local tile_memory *memory, tile_state *tile, const tile
         memory->misordered = 0;
     }
 
-    uint spot = group_scan(&memory->group, owned_keys).before_item;
+    uint rank = group_scan(&memory->group, owned_keys).before_item;
     for (uint i = 0; i < OWNED; i++) {
-        staged[i] = spot;
-        UNROLLED for (uint team = 0; team < SUB_GROUPS; team++) {
-            const uint count = memory->seats[team][owned_value(i)];
-            memory->seats[team][owned_value(i)] = spot;
-            spot += count;
+        first_ranks[i] = rank;
+        UNROLLED for (uint sub_group = 0; sub_group < SUB_GROUPS; sub_group++) {
+            const uint count = memory->counters[sub_group][owned_value(i)];
+            memory->counters[sub_group][owned_value(i)] = rank;
+            rank += count;
         }
     }
     group_sync();
 }
 
-INLINE uint claim_by_matching(local tile_memory *memory, uint digit) {
-    local uint *seat = &memory->seats[sub_group_id()][digit];
+INLINE uint rank_by_matching(local tile_memory *memory, uint digit) {
+    local uint *counter = &memory->counters[sub_group_id()][digit];
     const lane_mask peers = lanes_match(&memory->group.lanes, digit);
-    const uint spot = *seat + lanes_below(peers);
+    const uint rank = *counter + lanes_below(peers);
     lanes_sync();
     if (peers >> lane_id() == 1) {
-        *seat = spot + 1;
+        *counter = rank + 1;
     }
-    return spot;
+    return rank;
 }
 
-/* Atomics on one counter take turns, so with `skewed` the popular digit is counted by ballot. */
-INLINE void deal_rows(local tile_memory *memory, const held_bits *held, const radix_pass *pass,
-                      const tile_state *tile, deal_method method, bool skewed) {
-    local uint *seats = memory->seats[sub_group_id()];
-    const uint popular = memory->popular % RADIX;
+/* Ranks the keys into the exchange buffer. `skewed` says that there is a frequent digit value.
+ * Under stress, atomics take the rows in reverse, so that the check fails. */
+INLINE void rank_keys(local tile_memory *memory, const held_bits *held, const radix_pass *pass,
+                      const tile_state *tile, rank_method method, bool skewed) {
+    local uint *counters = memory->counters[sub_group_id()];
+    const uint frequent = memory->frequent % RADIX;
     const uint zero = memory->zero;
-    uint popular_seat = skewed ? seats[popular] : 0;
+    uint frequent_rank = skewed ? counters[frequent] : 0;
 
-    UNROLLED for (uint turn = 0; turn < tile->rows; turn++) {
-        const uint row = STRESS && method != DEAL_MATCHED ? tile->rows - 1 - turn : turn;
+    UNROLLED for (uint step = 0; step < tile->rows; step++) {
+        const uint row = STRESS && method != RANK_MATCHED ? tile->rows - 1 - step : step;
         const uint digit = held_digit(held[row], pass, method, zero);
-        uint spot;
-        if (method == DEAL_MATCHED) {
-            spot = claim_by_matching(memory, digit);
+        uint rank;
+        if (method == RANK_MATCHED) {
+            rank = rank_by_matching(memory, digit);
         } else if (skewed || !ON_GPU) {
-            const bool is_popular = skewed && digit == popular;
-            const lane_mask peers = lanes_ballot(&memory->group.lanes, is_popular);
-            spot = is_popular ? popular_seat + lanes_below(peers) : atomic_inc(&seats[digit]);
-            popular_seat += (uint)popcount(peers);
+            const bool is_frequent = skewed && digit == frequent;
+            const lane_mask peers = lanes_ballot(&memory->group.lanes, is_frequent);
+            rank = is_frequent ? frequent_rank + lanes_below(peers) : atomic_inc(&counters[digit]);
+            frequent_rank += (uint)popcount(peers);
         } else {
-            spot = atomic_inc(&seats[digit]);
+            rank = atomic_inc(&counters[digit]);
         }
-        if (method == DEAL_CODES) {
-            memory->stage.keys[spot] = held[row];
+        if (method == RANK_ATOMIC_KEYS) {
+            memory->exchange.keys[rank] = held[row];
         } else {
-            memory->stage.keys[spot] =
-                (digit << TAG_SPOT_BITS) + (spot_of(0, tile->rows) + zero) + row * LANES;
+            memory->exchange.keys[rank] =
+                (digit << PACKED_INDEX_BITS) + (striped_index(0, tile->rows) + zero) + row * LANES;
         }
         lanes_sync();
     }

@@ -1,8 +1,27 @@
-/* Turns the histogram into a schedule, on the device, so that the host never waits to read it.
+/* Turns the histogram into a schedule of passes. This runs on the device, so that the host never
+ * waits to read the histogram.
  *
- * Passes go from the least significant digit to the most, and skip digits in which no ranks differ.
- * If the high digits alone split the keys into short runs, only those get passes, and the finish
- * sorts each run in local memory. The sample only predicts speed: any choice sorts correctly. */
+ * Passes go from the least significant digit to the most, and skip digits in which no radix keys
+ * differ. If the high digits alone divide the keys into short buckets, only those digits get
+ * passes, and the local sort sorts each bucket in local memory. The sample only predicts speed: any
+ * choice sorts correctly. */
+
+/* The mean bucket may fill this much of a batch, which leaves room for the longer ones. */
+#define MAX_BATCH_FILL 0.85F
+
+enum {
+    /* Standard deviations by which a digit value's count in the sample may be high by chance. */
+    CHANCE_DEVIATIONS = 5,
+    /* A tie in the sample that exceeds TIE_MARGIN + TIE_FACTOR * the usual one shows a giant
+     * bucket, which would keep one work-group busy long after the others are done. */
+    TIE_MARGIN = 7,
+    TIE_FACTOR = 3,
+    /* The local sort bins a bucket by about its next dozen bits, and compares all pairs in a bin.
+     * So few keys may still tie after one more digit, and fewer after two. */
+    MAX_TIE_AFTER_ONE_DIGIT = 96,
+    MAX_TIE_AFTER_TWO_DIGITS = 16,
+    MIN_SAVED_PASSES = 2 /* the local sort costs about as much as this many */
+};
 
 /* The expected number of keys that tie with a given key on `digit` and all above it. */
 INLINE float tie_length(global const sort_control *control, uint64_t count, uint digit) {
@@ -10,12 +29,12 @@ INLINE float tie_length(global const sort_control *control, uint64_t count, uint
     return (float)control->ties[digit].tied_pairs * (float)count / (float)sampled_pairs;
 }
 
-/* The longest run, if the digits from `digit` up are independent. This sees a long tail of runs
- * that are too rare to tie in the sample. */
-INLINE float longest_run(global const sort_control *control, sort_args args, uint digit) {
+/* The expected length of the longest bucket, if the digits from `digit` up are independent. This
+ * finds long buckets that hold too few of the keys to tie in the sample. */
+INLINE float longest_bucket(global const sort_control *control, sort_args args, uint digit) {
     const uint sampled = SAMPLE_SIZE;
     const float even = (float)sampled / RADIX;
-    const float chance = 5 * sqrt(even);
+    const float chance = CHANCE_DEVIATIONS * sqrt(even);
     float length = (float)args.count;
     for (; digit < args.digits; digit++) {
         length *= max((float)control->ties[digit].commonest - chance, even) / (float)sampled;
@@ -23,28 +42,28 @@ INLINE float longest_run(global const sort_control *control, sort_args args, uin
     return length;
 }
 
-INLINE bool finish_can_follow(global const sort_control *control, sort_args args, uint digit) {
+INLINE bool local_sort_can_follow(global const sort_control *control, sort_args args, uint digit) {
     const uint64_t count = args.count;
     const sample_ties ties = control->ties[digit];
     const uint usual_tie = 2 * ties.tied_pairs / SAMPLE_SIZE;
-    const bool runs_fit = tie_length(control, count, digit) <= 0.85F * (float)args.batch &&
-                          longest_run(control, args, digit) <= (float)args.batch;
-    /* One giant run would keep a single work-group busy long after the others are done. */
-    const bool no_giant = ties.largest_tie <= 7 + 3 * usual_tie;
-    /* The finish spreads a run by its next dozen bits, and compares the keys that still collide. */
-    const bool runs_spread =
-        tie_length(control, count, digit - 1) <= 96 && tie_length(control, count, digit - 2) <= 16;
-    return runs_fit && no_giant && runs_spread;
+    const bool buckets_fit =
+        tie_length(control, count, digit) <= MAX_BATCH_FILL * (float)args.batch &&
+        longest_bucket(control, args, digit) <= (float)args.batch;
+    const bool no_giant = ties.largest_tie <= TIE_MARGIN + TIE_FACTOR * usual_tie;
+    const bool bins_are_small = tie_length(control, count, digit - 1) <= MAX_TIE_AFTER_ONE_DIGIT &&
+                                tie_length(control, count, digit - 2) <= MAX_TIE_AFTER_TWO_DIGITS;
+    return buckets_fit && no_giant && bins_are_small;
 }
 
-/* The lowest digit that gets a pass. The finish takes those below it, if it saves enough passes. */
+/* The lowest digit that gets a pass. The local sort takes those below it, if that saves enough
+ * passes. */
 INLINE uint first_digit(global const sort_control *control, sort_args args, word varying) {
     uint first = 0;
     uint saved = 0;
     for (uint digit = 1; digit < args.digits; digit++) {
         saved += digit_of(varying, digit - 1) != 0;
-        if (args.batch > 0 && saved >= 2 && varying >> digit * DIGIT_BITS != 0 &&
-            finish_can_follow(control, args, digit)) {
+        if (args.batch > 0 && saved >= MIN_SAVED_PASSES && varying >> digit * DIGIT_BITS != 0 &&
+            local_sort_can_follow(control, args, digit)) {
             first = digit;
         }
     }
@@ -60,22 +79,22 @@ INLINE void write_schedule(global sort_control *control, sort_args args) {
         passes += digit_of(varying, digit) != 0;
     }
 
-    /* Out of place, start on the side that makes the last pass land in the output. */
+    /* Out of place, the first pass writes whichever buffer makes the last pass write the output. */
     pass_descriptor pass = {0, PASS_SCATTER, 0, BUFFER_INPUT, 0, !summary.lossy, 0};
     pass.to = !args.in_place && passes % 2 == 1 ? BUFFER_OUTPUT : BUFFER_ALTERNATE;
-    uint slot = 0;
+    uint next = 0;
     for (pass.digit = first; pass.digit < args.digits; pass.digit++) {
         if (digit_of(varying, pass.digit) != 0) {
             pass.sorted_bits |= (uint64_t)(RADIX - 1) << pass.digit * DIGIT_BITS;
-            control->passes[slot++] = pass;
+            control->passes[next++] = pass;
             pass.from = pass.to;
-            pass.to = other_side(pass.from);
+            pass.to = other_buffer(pass.from);
         }
     }
     pass.action = first == 0 && pass.from != BUFFER_OUTPUT ? PASS_COPY : PASS_IDLE;
     pass.to = BUFFER_OUTPUT;
-    for (; slot < MAX_DIGITS; slot++) {
-        control->passes[slot] = pass;
+    for (; next < MAX_DIGITS; next++) {
+        control->passes[next] = pass;
         pass.action = PASS_IDLE;
     }
 

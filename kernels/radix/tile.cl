@@ -1,33 +1,37 @@
 /* One tile of a radix pass, from loading to writing, with a second attempt if the first was
  * unstable. */
 
-/* The rare paths have short tiles, because unrolled rows are what makes a program slow to build. */
-#define MATCHED_ROWS (TILE_ROWS < 8 ? TILE_ROWS : 8)
+/* Repairs and deferred ranges are rare, so they use short tiles: unrolled rows make a program slow
+ * to build. */
+#define MAX_MATCHED_ROWS 8
+#define MATCHED_ROWS (TILE_ROWS < MAX_MATCHED_ROWS ? TILE_ROWS : MAX_MATCHED_ROWS)
 
-/* Returns whether the result is stable. With a chain, adds the earlier tiles to tile->starts. */
-INLINE bool scatter_by(deal_method method, local tile_memory *memory, const radix_pass *pass,
-                       tile_state *tile, const tile_chain *chain) {
+/* Returns whether the result is stable. With a look-back, it adds the earlier tiles' counts to
+ * tile->starts. */
+INLINE bool scatter_by(rank_method method, local tile_memory *memory, const radix_pass *pass,
+                       tile_state *tile, const look_back_state *tile_statuses) {
     held_bits held[TILE_ROWS];
-    uint staged[OWNED];
+    uint first_ranks[OWNED];
     load_keys(held, pass, tile, method);
     count_digits(memory, held, pass, tile, method);
-    assign_seats(memory, tile, chain, staged);
+    scan_counters(memory, tile, tile_statuses, first_ranks);
     prefetch_payload(pass->from, tile->first, tile->size);
 
-    /* On a GPU, each branch from here on is a copy of its loop without the test inside. */
-    const bool skewed = method != DEAL_MATCHED && memory->popular != 0;
+    /* On a GPU, the two calls in each branch below compile to separate loops, each with its
+     * condition as a constant. */
+    const bool skewed = method != RANK_MATCHED && memory->frequent != 0;
     if (ON_GPU && skewed) {
-        deal_rows(memory, held, pass, tile, method, true);
+        rank_keys(memory, held, pass, tile, method, true);
     } else {
-        deal_rows(memory, held, pass, tile, method, skewed);
+        rank_keys(memory, held, pass, tile, method, skewed);
     }
-    find_targets(memory, pass, tile, chain, staged);
+    find_global_offsets(memory, pass, tile, tile_statuses, first_ranks);
 
-    const bool ordered =
+    const bool in_order =
         ON_GPU && is_full(tile)
             ? write_tile(memory, held, pass, tile, method, tile->rows)
             : write_tile(memory, held, pass, tile, method, rows_within(tile->size, tile->rows));
-    if (method != DEAL_MATCHED && !ordered && atomic_or(&memory->misordered, 1) == 0) {
+    if (method != RANK_MATCHED && !in_order && atomic_or(&memory->misordered, 1) == 0) {
         atomic_inc(&pass->rare->repairs);
     }
     group_sync_all();
@@ -43,23 +47,25 @@ INLINE void scatter_matched(local tile_memory *memory, const radix_pass *pass,
     }
     for (tile.first = begin; tile.first < end; tile.first += GROUP * MATCHED_ROWS) {
         tile.size = (uint)min(end - tile.first, (position)(GROUP * MATCHED_ROWS));
-        scatter_by(DEAL_MATCHED, memory, pass, &tile, 0);
+        scatter_by(RANK_MATCHED, memory, pass, &tile, 0);
         for (uint i = 0; i < OWNED; i++) {
             tile.starts[i] += tile.counts[i];
         }
     }
 }
 
-/* A failed attempt has written only the tile's own places, and a pass never changes its input. */
+/* A tile can be done again, because the first attempt wrote only the tile's own output positions,
+ * and a pass never changes its input. */
 INLINE void scatter_tile(local tile_memory *memory, const radix_pass *pass, tile_state *tile,
-                         const tile_chain *chain) {
+                         const look_back_state *tile_statuses) {
     if (!ATOMIC_RANK) {
-        scatter_by(DEAL_MATCHED, memory, pass, tile, chain);
+        scatter_by(RANK_MATCHED, memory, pass, tile, tile_statuses);
         return;
     }
-    const bool is_alone = KEY_BYTES == sizeof(key_bits) + VALUE_WORDS;
-    const bool stable = is_alone && pass->bare ? scatter_by(DEAL_CODES, memory, pass, tile, chain)
-                                               : scatter_by(DEAL_TAGS, memory, pass, tile, chain);
+    const bool has_only_keys = KEY_BYTES == sizeof(key_bits) + VALUE_WORDS;
+    const bool stable = has_only_keys && pass->ties_are_identical
+                            ? scatter_by(RANK_ATOMIC_KEYS, memory, pass, tile, tile_statuses)
+                            : scatter_by(RANK_ATOMIC_INDICES, memory, pass, tile, tile_statuses);
     scatter_matched(memory, pass, tile->starts, tile->first,
                     tile->first + (stable ? 0 : tile->size));
 }

@@ -1,87 +1,94 @@
-/* The second half of a tile's work: write each digit's run from the stage to its place in the
- * array, and check the deal on the way. */
+/* The second half of a tile's work: write the ranked keys from the exchange buffer to their
+ * positions in the array, and check the ranking on the way. */
 
-/* A run's last sector is shared with the next tile, and NVIDIA's L2 is slow to take a partial write
- * to a sector that it doesn't hold. An atomic that changes nothing fetches just that sector. */
-INLINE void fetch_sector(global void *element, uint size) {
-    if (size >= sizeof(uint) && ((uintptr_t)element + size) % 32 != 0) {
+enum { SECTOR_SIZE = 32 }; /* the bytes that NVIDIA's L2 cache reads from memory at a time */
+
+/* The last sector that a tile writes for a digit value is shared with the next tile, and NVIDIA's
+ * L2 cache is slow to take a partial write to a sector that it does not hold. An atomic that
+ * changes nothing prefetches just that sector. */
+INLINE void prefetch_sector(global void *element, uint size) {
+    if (size >= sizeof(uint) && ((uintptr_t)element + size) % SECTOR_SIZE != 0) {
         atomic_or((global uint *)element, 0);
     }
 }
 
-INLINE void find_targets(local tile_memory *memory, const radix_pass *pass, tile_state *tile,
-                         const tile_chain *chain, const uint *staged) {
+/* Sets memory->global_offsets, after the look-back if there is one. */
+INLINE void find_global_offsets(local tile_memory *memory, const radix_pass *pass, tile_state *tile,
+                                const look_back_state *tile_statuses, const uint *first_ranks) {
     for (uint i = 0; i < OWNED; i++) {
-        if (chain) {
+        if (tile_statuses) {
             const key_order order = pass->order;
-            tile->starts[i] += look_back(chain, pass->from.keys, &order, pass->digit, pass->rare,
-                                         owned_value(i), tile->counts[i]);
+            tile->starts[i] += look_back(tile_statuses, pass->from.keys, &order, pass->digit,
+                                         pass->rare, owned_value(i), tile->counts[i]);
         }
-        memory->targets[owned_value(i)] = tile->starts[i] - staged[i];
-        if (chain && VALUE_WORDS == 1 && is_full(tile) && tile->counts[i] > 0) {
+        memory->global_offsets[owned_value(i)] = tile->starts[i] - first_ranks[i];
+        if (tile_statuses && VALUE_WORDS == 1 && is_full(tile) && tile->counts[i] > 0) {
             const position last = tile->starts[i] + tile->counts[i] - 1;
-            fetch_sector(pass->to.keys + last, sizeof(key_bits));
-            fetch_sector(pass->to.payload + last, sizeof(value_word));
+            prefetch_sector(pass->to.keys + last, sizeof(key_bits));
+            prefetch_sector(pass->to.payload + last, sizeof(value_word));
         }
     }
     group_sync_all();
 }
 
-INLINE word staged_before(local const tile_memory *memory, uint row, uint spot) {
-    return (word)memory->stage.keys[row == 0 && spot == 0 ? 0 : spot - 1];
+INLINE word previous_entry(local const tile_memory *memory, uint row, uint rank) {
+    return (word)memory->exchange.keys[row == 0 && rank == 0 ? 0 : rank - 1];
 }
 
-/* The write_ functions return whether this work-item's share of the stage was in order. They write
- * its first `filled` rows: for a whole tile that is a constant, and the bounds checks fold away. */
-INLINE bool write_codes(local tile_memory *memory, const radix_pass *pass, const tile_state *tile,
-                        uint filled) {
-    bool ordered = true;
+/* The write_ functions return whether this work-item's entries of the exchange buffer were in
+ * order. They write its first `filled` rows: for a whole tile that is a constant, and the bounds
+ * checks fold away. */
+INLINE bool write_ordered_keys(local tile_memory *memory, const radix_pass *pass,
+                               const tile_state *tile, uint filled) {
+    bool in_order = true;
     UNROLLED for (uint row = 0; row < tile->rows; row++) {
-        const uint spot = spot_of(row, tile->rows);
-        const word code = (word)memory->stage.keys[spot];
-        const word previous = staged_before(memory, row, spot);
-        ordered &= (previous & pass->sorted_bits) <= (code & pass->sorted_bits);
+        const uint rank = striped_index(row, tile->rows);
+        const word ordered_key = (word)memory->exchange.keys[rank];
+        const word previous = previous_entry(memory, row, rank);
+        in_order &= (previous & pass->sorted_bits) <= (ordered_key & pass->sorted_bits);
         if (row < filled) {
-            pass->to.keys[memory->targets[digit_of(code, pass->digit)] + spot] =
-                (key_bits)from_ordered_key(code, pass->order, IS_FLOAT);
+            pass->to.keys[memory->global_offsets[digit_of(ordered_key, pass->digit)] + rank] =
+                (key_bits)from_ordered_key(ordered_key, pass->order, IS_FLOAT);
         } else {
-            ordered &= code == ~(word)0;
+            in_order &= ordered_key == ~(word)0;
         }
     }
-    return ordered;
+    return in_order;
 }
 
-/* Where the key at a spot of the stage goes. */
-INLINE position target_of(local const tile_memory *memory, uint tag, uint spot) {
-    return memory->targets[tag >> TAG_SPOT_BITS] + spot;
+/* The position in the array of the key with this rank and packed index. */
+INLINE position position_of(local const tile_memory *memory, uint packed_index, uint rank) {
+    return memory->global_offsets[packed_index >> PACKED_INDEX_BITS] + rank;
 }
 
-INLINE void write_payload(local tile_memory *memory, const uint *tags, const radix_pass *pass,
-                          const tile_state *tile, uint part, uint filled) {
+INLINE void write_payload(local tile_memory *memory, const uint *packed_indices,
+                          const radix_pass *pass, const tile_state *tile, uint part, uint filled) {
     const uint zero = memory->zero;
     UNROLLED for (uint row = 0; row < tile->rows; row++) {
         if (row < filled) {
-            const uint tag = tags[row] ^ zero;
-            pass->to.payload[word_index(target_of(memory, tag, spot_of(row, tile->rows)), part)] =
-                memory->stage.payload[tag & TAG_SPOT_MASK];
+            const uint packed_index = packed_indices[row] ^ zero;
+            pass->to.payload[word_index(
+                position_of(memory, packed_index, striped_index(row, tile->rows)), part)] =
+                memory->exchange.payload[packed_index & PACKED_INDEX_MASK];
         }
     }
 }
 
-/* The tags trade places with the keys, which then lie on the stage in input order for the tags to
- * pick up. Each word of the payload follows in the same way. */
-INLINE bool write_tagged(local tile_memory *memory, const held_bits *held, const radix_pass *pass,
-                         const tile_state *tile, uint filled) {
-    bool ordered = true;
+/* Each work-item takes its packed indices out of the exchange buffer, and puts its keys there in
+ * input order. It then gathers the keys that its indices name, and writes them. Each word of the
+ * payload follows in the same way. */
+INLINE bool write_by_index(local tile_memory *memory, const held_bits *held, const radix_pass *pass,
+                           const tile_state *tile, uint filled) {
+    bool in_order = true;
     UNROLLED for (uint row = 0; row < tile->rows; row++) {
-        const uint spot = spot_of(row, tile->rows);
-        ordered &= (uint)staged_before(memory, row, spot) <= (uint)memory->stage.keys[spot];
+        const uint rank = striped_index(row, tile->rows);
+        in_order &= (uint)previous_entry(memory, row, rank) <= (uint)memory->exchange.keys[rank];
     }
     group_sync();
-    uint tags[TILE_ROWS];
+    uint packed_indices[TILE_ROWS];
     UNROLLED for (uint row = 0; row < tile->rows; row++) {
-        tags[row] = (uint)memory->stage.keys[spot_of(row, tile->rows)];
-        memory->stage.keys[spot_of(row, tile->rows)] = held[row];
+        packed_indices[row] = (uint)memory->exchange.keys[striped_index(row, tile->rows)];
+        memory->exchange.keys[striped_index(row, tile->rows)] = held[row];
     }
     value_word words[TILE_ROWS];
     if (VALUE_WORDS > 0) {
@@ -90,28 +97,29 @@ INLINE bool write_tagged(local tile_memory *memory, const held_bits *held, const
     group_sync();
     UNROLLED for (uint row = 0; row < tile->rows; row++) {
         if (row < filled) {
-            pass->to.keys[target_of(memory, tags[row], spot_of(row, tile->rows))] =
-                (key_bits)memory->stage.keys[tags[row] & TAG_SPOT_MASK];
+            pass->to
+                .keys[position_of(memory, packed_indices[row], striped_index(row, tile->rows))] =
+                (key_bits)memory->exchange.keys[packed_indices[row] & PACKED_INDEX_MASK];
         }
     }
     group_sync();
 
     ROLLED for (uint part = 0; part != VALUE_WORDS; part++) {
         UNROLLED for (uint row = 0; row < tile->rows; row++) {
-            memory->stage.payload[spot_of(row, tile->rows)] = words[row];
+            memory->exchange.payload[striped_index(row, tile->rows)] = words[row];
         }
         if (part + 1 != VALUE_WORDS) {
             load_payload(words, tile->rows, pass->from, tile->first, filled, part + 1);
         }
         group_sync();
-        write_payload(memory, tags, pass, tile, part, filled);
+        write_payload(memory, packed_indices, pass, tile, part, filled);
         group_sync();
     }
-    return ordered;
+    return in_order;
 }
 
 INLINE bool write_tile(local tile_memory *memory, const held_bits *held, const radix_pass *pass,
-                       const tile_state *tile, deal_method method, uint filled) {
-    return method == DEAL_CODES ? write_codes(memory, pass, tile, filled)
-                                : write_tagged(memory, held, pass, tile, filled);
+                       const tile_state *tile, rank_method method, uint filled) {
+    return method == RANK_ATOMIC_KEYS ? write_ordered_keys(memory, pass, tile, filled)
+                                      : write_by_index(memory, held, pass, tile, filled);
 }

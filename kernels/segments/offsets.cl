@@ -1,5 +1,5 @@
-/* Finds segments among the caller's offsets. They are unchecked, so all that is made from them is
- * clamped. */
+/* Finds segments among the caller's offsets. The offsets are not validated, so every position that
+ * comes from them is clamped. */
 
 typedef struct {
     global const uchar *offsets;
@@ -31,7 +31,7 @@ INLINE segment segment_around(const segment_list *list, ulong number, position a
     return found;
 }
 
-/* Gallops from where the segment would be if all were equally long. */
+/* An exponential search, which starts where the segment would be if all were equally long. */
 INLINE segment find_segment(const segment_list *list, position at) {
     const float share = (float)at / (float)list->key_count;
     ulong number = min((ulong)(share * (float)list->length), list->length - 1);

@@ -1,27 +1,27 @@
-/* The segmented sort. A segment is cut into *pieces*, a batch long, from its own start. The first
- * launch sorts all pieces, as many at a time as fit a batch, which is the end for short segments.
- * Each further launch merges the runs of the longer ones in pairs. Every segment starts on the side
- * that makes its last merge land in the output. */
+/* The segmented sort. Each segment is cut into *chunks* of BATCH keys, counted from its own start.
+ * The first launch sorts all chunks, as many at a time as fit a batch, which completes the short
+ * segments. Each further launch merges the runs of the longer ones in pairs. A segment's chunks go
+ * to whichever buffer makes its last merge write the output. */
 
 #define SEGMENT_PARAMETERS SORT_BUFFERS, global uchar *offsets, const sort_args args
 
 /* What the work-items find out together about a batch. */
 typedef struct {
-    uint heads[BATCH / 32 + 2]; /* a bit for each spot at which a segment starts */
-    uint passed;                /* segments that start in it, or right behind */
-    uint varying[2];            /* low and high word: the bits in which ranks differ */
+    uint heads[BATCH / 32 + 2]; /* a bit for each index at which a segment starts */
+    uint passed;                /* segments that start in the batch or at its end */
+    uint varying[2];            /* low and high word: the bits in which radix keys differ */
 } batch_facts;
 
 typedef struct {
     union {
         batch_memory bins;
-        stage_memory merges;
-    } way;
+        merge_memory merges;
+    } method;
     batch_facts facts;
     segment span[2]; /* at both ends of this work-group's span */
 } segments_memory;
 
-INLINE position piece_start(position segment_begin, position at) {
+INLINE position chunk_start(position segment_begin, position at) {
     return at - (at - segment_begin) % BATCH;
 }
 
@@ -33,8 +33,8 @@ INLINE position even_start(sort_args args, ulong span) {
     return (position)(args.count * span / group_count());
 }
 
-/* Finds this work-group's span, and its share of the table: the segment at each multiple of BATCH.
- */
+/* Finds the segments at both ends of this work-group's span, and fills in its share of the table,
+ * which holds the segment at each multiple of BATCH. */
 INLINE void map_segments(local segment *span, global key_range *table, const segment_list *list,
                          sort_args args) {
     for (ulong task = item_id();; task += GROUP) {
@@ -56,7 +56,7 @@ INLINE void map_segments(local segment *span, global key_range *table, const seg
 
 INLINE position span_edge(local const segment *span, uint which, sort_args args) {
     const position even = even_start(args, group_id() + which);
-    return even < args.count ? piece_start(span[which].begin, even) : even;
+    return even < args.count ? chunk_start(span[which].begin, even) : even;
 }
 
 INLINE void clear_facts(local batch_facts *facts) {
@@ -69,66 +69,68 @@ INLINE void clear_facts(local batch_facts *facts) {
     }
 }
 
-/* Stages the keys from `first` to `limit`, and fills in the facts. */
-INLINE void survey_batch(local segments_memory *memory, const segment_list *list, ulong number,
-                         global const key_bits *from, position first, position limit,
-                         key_order order) {
+/* Loads the keys from `first` to `limit` into local memory, and fills in memory->facts. */
+INLINE void inspect_batch(local segments_memory *memory, const segment_list *list, ulong number,
+                          global const key_bits *from, position first, position limit,
+                          key_order order) {
     local batch_facts *facts = &memory->facts;
     const uint filled = rows_within((uint)(limit - first), BATCH_ROWS);
     key_bits keys[BATCH_ROWS];
     load_keys_within(keys, BATCH_ROWS, from + first, filled);
-    const word some_rank = rank_of(from[first], order);
+    const word first_radix_key = radix_key_of(from[first], order);
     for (uint later = item_id() + 1; later < INT_MAX && starts_by(list, number + later, limit);
          later += GROUP) {
-        const uint spot = (uint)(max(offset_of(list, number + later), (ulong)first) - first);
-        atomic_or(&facts->heads[spot / 32], 1U << spot % 32);
+        const uint index = (uint)(max(offset_of(list, number + later), (ulong)first) - first);
+        atomic_or(&facts->heads[index / 32], 1U << index % 32);
         atomic_max(&facts->passed, later);
     }
     word varying = 0;
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-        varying |= row < filled ? rank_of(keys[row], order) ^ some_rank : 0;
+        varying |= row < filled ? radix_key_of(keys[row], order) ^ first_radix_key : 0;
     }
     atomic_or(&facts->varying[0], (uint)varying);
     if (sizeof varying > sizeof(uint)) {
         atomic_or(&facts->varying[1], (uint)((ulong)varying >> 32));
     }
-    stage_keys(&memory->way.bins, keys);
+    store_striped_keys(&memory->method.bins, keys);
 }
 
-/* A fraction is a rank without the high bits that the whole batch agrees on. */
+/* Sets the heads and the fractions. A fraction is a radix key without the high bits that the whole
+ * batch shares. */
 INLINE void read_batch(local const segments_memory *memory, batch_rows *rows, uint size,
                        key_order order) {
     local const batch_facts *facts = &memory->facts;
-    local const uint *heads = facts->heads + first_held() / 32;
-    const uint own = (uint)(upsample(heads[1], heads[0]) >> first_held() % 32);
+    local const uint *heads = facts->heads + blocked_index() / 32;
+    const uint own = (uint)(upsample(heads[1], heads[0]) >> blocked_index() % 32);
     rows->heads = (own & (uint)((1UL << BATCH_ROWS) - 1)) | heads_past(size);
-    const word agreed = clz((word)upsample(facts->varying[1], facts->varying[0]) | 1);
+    const word shared_bits = clz((word)upsample(facts->varying[1], facts->varying[0]) | 1);
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-        rows->cards[row] = rank_of(memory->way.bins.stage.keys[first_held() + row], order)
-                           << agreed;
+        rows->residuals[row] =
+            radix_key_of(memory->method.bins.exchange.keys[blocked_index() + row], order)
+            << shared_bits;
     }
 }
 
-INLINE void sort_batch(local segments_memory *memory, side from, side to, position first, uint size,
-                       position end, key_order order) {
+INLINE void sort_batch(local segments_memory *memory, sort_buffer from, sort_buffer to,
+                       position first, uint size, position end, key_order order) {
     batch_rows rows;
     read_batch(memory, &rows, size, order);
-    list_runs(&memory->way.bins, &rows);
-    local const uint *own_run =
-        memory->way.bins.stage.binning.run_starts + rows.runs_before + (rows.heads & 1) - 1;
-    const uint own_extent = own_run[0] << 16 | own_run[1];
+    list_buckets(&memory->method.bins, &rows);
+    local const uint *own_bucket = memory->method.bins.exchange.binning.bucket_starts +
+                                   rows.buckets_before + (rows.heads & 1) - 1;
+    const uint own_extent = own_bucket[0] << 16 | own_bucket[1];
     clear_facts(&memory->facts);
 
-    const bool sorted = sort_runs(&memory->way.bins, &rows, from, to, first, size, end);
+    const bool sorted = sort_buckets(&memory->method.bins, &rows, from, to, first, size, end);
     group_sync();
     if (!sorted) {
-        const stage_source source = {from, first, 0, size, size};
-        memory->way.merges.begins[item_id()] = (ushort)(own_extent >> 16);
-        memory->way.merges.ends[item_id()] = (ushort)own_extent;
-        load_stage(&memory->way.merges, &source);
-        sort_stage(&memory->way.merges, rows.heads, order);
-        store_stage(&memory->way.merges, &source, to, first);
-        lanes_open(&memory->way.bins.group.lanes);
+        const batch_source source = {from, first, 0, size, size};
+        memory->method.merges.begins[item_id()] = (ushort)(own_extent >> 16);
+        memory->method.merges.ends[item_id()] = (ushort)own_extent;
+        load_batch(&memory->method.merges, &source);
+        block_merge_sort(&memory->method.merges, rows.heads, order);
+        store_batch(&memory->method.merges, &source, to, first);
+        lanes_init(&memory->method.bins.group.lanes);
         group_sync();
     }
 }
@@ -141,37 +143,39 @@ KERNEL void sort_batches(SEGMENT_PARAMETERS) {
                                args.offset_size};
     map_segments(memory.span, all.table, &list, args);
     clear_facts(&memory.facts);
-    lanes_open(&memory.way.bins.group.lanes);
+    lanes_init(&memory.method.bins.group.lanes);
     group_sync();
 
     const position end = span_edge(memory.span, 1, args);
     ulong number = memory.span[0].number;
     for (position first = span_edge(memory.span, 0, args); first < end;) {
-        /* A batch goes to one side, so a piece for the spare one is left on its own. */
-        const segment opening = segment_around(&list, number, first);
-        const bool to_spare = merges_for(opening.end - opening.begin) % 2 == 1;
-        const position limit = min(min(first + BATCH, end), to_spare ? opening.end : end);
-        survey_batch(&memory, &list, number, all.input.keys, first, limit, args.order);
+        /* A batch is written to one buffer, so a chunk that goes to the alternate buffer is a batch
+         * of its own. */
+        const segment first_segment = segment_around(&list, number, first);
+        const bool to_alternate = merges_for(first_segment.end - first_segment.begin) % 2 == 1;
+        const position limit = min(min(first + BATCH, end), to_alternate ? first_segment.end : end);
+        inspect_batch(&memory, &list, number, all.input.keys, first, limit, args.order);
 
         number += memory.facts.passed;
         const position cut =
-            limit < end ? piece_start(segment_around(&list, number, limit).begin, limit) : end;
+            limit < end ? chunk_start(segment_around(&list, number, limit).begin, limit) : end;
         const uint size = (uint)((cut > first ? cut : limit) - first);
-        sort_batch(&memory, all.input, side_of(&all, to_spare ? BUFFER_ALTERNATE : BUFFER_OUTPUT),
-                   first, size, end, args.order);
+        sort_batch(&memory, all.input,
+                   buffer_of(&all, to_alternate ? BUFFER_ALTERNATE : BUFFER_OUTPUT), first, size,
+                   end, args.order);
         first += size;
         group_sync();
     }
 }
 
 /* How many of the first `taken` merged keys come from the left run. */
-INLINE position cut_runs(global const key_bits *left, position left_size, position right_size,
-                         position taken, key_order order) {
+INLINE position global_merge_path(global const key_bits *left, position left_size,
+                                  position right_size, position taken, key_order order) {
     position low = taken - min(taken, right_size);
     position high = min(taken, left_size);
     while (low < high) {
         const position i = (low + high) / 2;
-        if (rank_of(left[left_size + taken - 1 - i], order) < rank_of(left[i], order)) {
+        if (radix_key_of(left[left_size + taken - 1 - i], order) < radix_key_of(left[i], order)) {
             high = i;
         } else {
             low = i + 1;
@@ -180,28 +184,30 @@ INLINE position cut_runs(global const key_bits *left, position left_size, positi
     return low;
 }
 
-/* Makes the piece from `first` on of a merge at this level. */
-INLINE void merge_piece(local stage_memory *memory, local position *cuts, const arrays *all,
+/* Writes the chunk of output that starts at `first`, for the merge at this level. */
+INLINE void merge_chunk(local merge_memory *memory, local position *cuts, const arrays *all,
                         segment whole, position first, uint level, key_order order) {
-    const bool to_spare = (merges_for(whole.end - whole.begin) - level) % 2 == 0;
-    const side from = side_of(all, to_spare ? BUFFER_OUTPUT : BUFFER_ALTERNATE);
+    const bool to_alternate = (merges_for(whole.end - whole.begin) - level) % 2 == 0;
+    const sort_buffer from = buffer_of(all, to_alternate ? BUFFER_OUTPUT : BUFFER_ALTERNATE);
     const position run = (position)BATCH << level;
     const position base = whole.begin + ((first - whole.begin) / BATCH >> (level + 1)) * 2 * run;
     const position left_size = min(whole.end - base, run);
     const position right_size = min(whole.end - base - left_size, run);
     const uint size = (uint)min(whole.end - first, (position)BATCH);
     for (uint i = item_id(); i < 2; i += GROUP) {
-        cuts[i] = cut_runs(from.keys + base, left_size, right_size, first - base + i * size, order);
+        cuts[i] = global_merge_path(from.keys + base, left_size, right_size,
+                                    first - base + i * size, order);
     }
     group_sync();
 
     const position cut = cuts[0];
-    const stage_source source = {from, base + cut, first + left_size - cut,
+    const batch_source source = {from, base + cut, first + left_size - cut,
                                  (uint)(clamp(cuts[1], cut, cut + size) - cut), size};
     const run_pair runs = {0, source.first_size, size, 0, size};
-    load_stage(memory, &source);
-    merge_on_stage(memory, runs, order);
-    store_stage(memory, &source, side_of(all, to_spare ? BUFFER_ALTERNATE : BUFFER_OUTPUT), first);
+    load_batch(memory, &source);
+    merge_round(memory, runs, order);
+    store_batch(memory, &source, buffer_of(all, to_alternate ? BUFFER_ALTERNATE : BUFFER_OUTPUT),
+                first);
 }
 
 INLINE segment table_entry(const arrays *all, position i) {
@@ -210,10 +216,10 @@ INLINE segment table_entry(const arrays *all, position i) {
     return whole;
 }
 
-/* Each entry of the table stands for the piece at its position, and for a last one that has none.
- */
+/* For each entry of the table, a work-group writes the chunk that holds the entry's position. If
+ * that is the segment's last entry, it also writes any chunk after it. */
 KERNEL void merge_batches(SEGMENT_PARAMETERS) {
-    local stage_memory memory;
+    local merge_memory memory;
     local position cuts[2];
     local uint has_work;
     ASSERT_LOCAL_MEMORY(merge_batches, sizeof memory + sizeof cuts + sizeof has_work);
@@ -235,12 +241,12 @@ KERNEL void merge_batches(SEGMENT_PARAMETERS) {
     group_sync();
     for (position i = has_work ? (position)group_id() : entries; i < entries; i += groups) {
         const segment whole = table_entry(&all, i);
-        position first = piece_start(whole.begin, i * BATCH);
+        position first = chunk_start(whole.begin, i * BATCH);
         const position last = (i + 1) * BATCH < whole.end ? first + 1 : whole.end;
         const position end = args.pass < merges_for(whole.end - whole.begin) ? last : first;
         group_sync();
         for (; first < end; first += BATCH) {
-            merge_piece(&memory, cuts, &all, whole, first, args.pass, args.order);
+            merge_chunk(&memory, cuts, &all, whole, first, args.pass, args.order);
             group_sync();
         }
         group_sync();

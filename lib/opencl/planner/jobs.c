@@ -137,7 +137,7 @@ static void plan_candidates(duo_planner *planner, const duo_job *job, size_t chu
     const duo_array chosen_through = duo_take_scratch(planner, chunks * index_size);
 
     duo_add_ops_step(
-        planner, chunks * MAX_SQUAD,
+        planner, chunks * MAX_CLUSTER,
         (duo_step){.kernel = DUO_KERNEL_best_of_chunks, .arrays = {keys, best}, .args.top = args});
     duo_plan_task(planner, &(duo_sort_task){.key = candidates->key,
                                             .count = chunks,
@@ -152,7 +152,7 @@ static void plan_candidates(duo_planner *planner, const duo_job *job, size_t chu
     duo_plan_prefix_sums(planner, chosen_through, chosen_through, (duo_array){0},
                          (scan_args){chunks, (uint32_t)index_size, true});
     duo_add_ops_step(
-        planner, (chunks + 1) * MAX_SQUAD,
+        planner, (chunks + 1) * MAX_CLUSTER,
         (duo_step){.kernel = DUO_KERNEL_collect_chunks,
                    .arrays = {keys, chosen_through, candidates->keys, candidates->payload},
                    .args.top = args});
