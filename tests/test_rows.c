@@ -42,10 +42,15 @@ START_TEST(every_sub_group_width) {
 }
 END_TEST
 
+/* pocl makes the whole work-group one sub-group, which is not the width that the row asks for. */
 START_TEST(a_width_that_the_driver_chooses) {
     use_buffers("intel,group=32,keys=8,small=0");
     fixture.context->devices[0]->facts.can_require_lanes = false;
-    run_trial((trial){.count = 3073, .desc = {.value_size = 4}});
+    const duo_shape shape = run_for_shape((trial){.count = 3073, .desc = {.value_size = 4}});
+    if (is_required("subgroups")) {
+        ck_assert_uint_eq(shape.layer, DUO_LAYER_SUBGROUP);
+        ck_assert_uint_eq(shape.lanes, 32);
+    }
 }
 END_TEST
 
@@ -114,7 +119,7 @@ END_TEST
 
 /* ---- Drivers that end long loops early ---- */
 
-enum { SHORT_LOOP_GROUP = 32, LONGEST_ARRAY = 1 << 20 }; /* as on Mesa's llvmpipe */
+enum { SHORT_LOOP_GROUP = 32, LONGEST_ARRAY = 1 << 21 }; /* as on Mesa's llvmpipe */
 
 /* Makes the fixture's device, which has built nothing yet, pass for llvmpipe. */
 static const char *shorten_loops(void) {
@@ -169,9 +174,9 @@ END_TEST
 
 /* These two run each kernel's longest loops. They prove the limit only on a driver that has one. */
 START_TEST(short_loops_sort_the_longest_arrays) {
-    enum { SEGMENTS = LONGEST_ARRAY - 1 };
+    enum { SEGMENTED = LONGEST_ARRAY / 2, SEGMENTS = SEGMENTED - 1 };
     static size_t mostly_empty[SEGMENTS]; /* one work-group passes over all the empty ones */
-    mostly_empty[0] = mostly_empty[SEGMENTS - 1] = LONGEST_ARRAY / 2;
+    mostly_empty[0] = mostly_empty[SEGMENTS - 1] = SEGMENTED / 2;
     const duosort_desc pairs = {.key_type = DUOSORT_U64, .value_size = 8};
     const trial trials[] = {
         {.desc = {.key_type = DUOSORT_U8}},
@@ -186,7 +191,7 @@ START_TEST(short_loops_sort_the_longest_arrays) {
         {.desc = {.key_type = DUOSORT_U8, .value_size = 109, .index_size = 8}},
     };
     trial which = trials[_i];
-    which.count = LONGEST_ARRAY;
+    which.count = which.segments ? SEGMENTED : LONGEST_ARRAY;
     use_buffers("portable");
     shorten_loops();
     run_trial(which);
@@ -194,17 +199,19 @@ START_TEST(short_loops_sort_the_longest_arrays) {
 END_TEST
 
 START_TEST(short_loops_bound_and_scan_the_longest_arrays) {
-    enum { ALL_TABLES = 7, DENSE_BINS = LONGEST_ARRAY / 128 }; /* the fullest that are counted */
-    const duosort_desc desc = {.key_type = DUOSORT_U32};
+    enum { BINS = 2 * LONGEST_ARRAY, SCANNED = 8 * LONGEST_ARRAY, ALL_TABLES = 7 };
+    enum { DENSE_BINS = BINS / 128 }; /* the fullest bins whose keys are counted one by one */
+    /* Unaligned keys are loaded one byte at a time. */
+    const duosort_desc desc = {.key_type = DUOSORT_U64, .record_size = 9, .key_offset = 1};
     use_buffers("portable");
     shorten_loops();
-    uint32_t *keys = allocate(LONGEST_ARRAY * sizeof *keys);
-    for (uint32_t i = 0; i < LONGEST_ARRAY; i++) {
-        keys[i] = i % DENSE_BINS;
+    uint64_t *keys = allocate(BINS * sizeof *keys);
+    for (size_t i = 0; i < BINS; i++) {
+        keys[i] = i / (BINS / DENSE_BINS);
     }
-    call calls[] = {positions_call(&desc, keys, LONGEST_ARRAY, LONGEST_ARRAY, ALL_TABLES),
-                    scan_call(LONGEST_ARRAY, 4, false, DUOSORT_INCLUSIVE),
-                    scan_call(LONGEST_ARRAY, 8, true, DUOSORT_EXCLUSIVE)};
+    call calls[] = {positions_call(&desc, keys, BINS, BINS, ALL_TABLES),
+                    scan_call(SCANNED, 4, true, DUOSORT_INCLUSIVE),
+                    scan_call(SCANNED, 8, false, DUOSORT_EXCLUSIVE)};
     duosort_plan *plan = make_plan(desc);
     for (size_t i = 0; i < LENGTH(calls); i++) {
         call wanted = expected_call(&desc, &calls[i]);
@@ -262,8 +269,8 @@ END_TEST
 static void add_tests(void) {
     add_rounds(every_row_at_full_size, LENGTH(rows), 0);
     add_test(a_printed_row_reads_back, DUO_ROWS);
-    add_rounds(every_sub_group_width, 8, 1);
-    add_rounds(a_width_that_the_driver_chooses, 1, 0);
+    tcase_set_tags(add_rounds(every_sub_group_width, 8, 1), "subgroups");
+    tcase_set_tags(add_rounds(a_width_that_the_driver_chooses, 1, 0), "subgroups");
     add_rounds(work_groups_adapt_to_limits, 8, 0);
     add_rounds(tiles_adapt_to_local_memory, 1, 0);
     tcase_set_tags(add_rounds(short_loops_take_a_long_host_array_in_pieces, 2, 1), "loops");

@@ -94,6 +94,8 @@ typedef struct {
     const void *context;
     const duo_format *format;
     size_t longest_array; /* in elements */
+    duo_operation operation;
+    bool has_segments;
 } duo_work;
 
 duo_work duo_work_of(const duo_job *job);
@@ -109,7 +111,7 @@ duosort_status duo_make_checked_sequence(duo_device *device, duo_work work, unsi
                                          uint32_t seed, duo_sequence *sequence);
 
 /* The longest array that the device's loops allow, once a program has been checked. */
-size_t duo_longest_array(const duo_device *device);
+size_t duo_longest_array(const duo_device *device, duo_work work);
 
 /* ---- prepare.c ---- */
 

@@ -7,11 +7,12 @@ duosort_status duo_ready(duo_device_plan *plan, duo_work work, duo_sequence *seq
     for (;;) {
         DUO_TRY(duo_make_checked_sequence(plan->device, work, plan->clean_digits, plan->calls++,
                                           sequence));
-        if (work.longest_array > duo_longest_array(plan->device)) {
+        const size_t limit = duo_longest_array(plan->device, work);
+        if (work.longest_array > limit) {
             return DUO_FAIL(
                 DUOSORT_ERROR_TOO_LARGE,
                 "%s ends long loops early, so it takes arrays of at most %zu elements, not %zu",
-                plan->device->facts.name, duo_longest_array(plan->device), work.longest_array);
+                plan->device->facts.name, limit, work.longest_array);
         }
         if (sequence->scratch_size <= plan->scratch.size) {
             return duo_equip(plan, sequence);

@@ -91,8 +91,8 @@ static duosort_status run_work(duo_device_plan *plan,
                                void (*add_steps)(duo_planner *, const void *), const void *context,
                                duo_sequence *sequence) {
     static const duo_format widest = {.record_size = MAX_DIGITS};
-    DUO_TRY(duo_make_sequence(plan->device, (duo_work){add_steps, context, &widest, 0}, 0, 0,
-                              sequence));
+    const duo_work work = {.add_steps = add_steps, .context = context, .format = &widest};
+    DUO_TRY(duo_make_sequence(plan->device, work, 0, 0, sequence));
     DUO_TRY(duo_grow_device_scratch(plan, sequence->scratch_size));
     DUO_TRY(duo_equip(plan, sequence));
     return duo_submit_and_wait(plan, sequence);
@@ -182,13 +182,29 @@ static duosort_status probe_loops(duo_device_plan *plan, const duo_program *prog
     return DUOSORT_OK;
 }
 
-/* With short loops the planner gives each work-group a few tiles, of a few thousand rounds. What is
- * left to grow with the data is one work-group passing over empty segments, a round for each
- * work-group's worth. Rows other than the portable one can loop much longer, as in a look-back, and
- * so can smaller work-groups, in which each work-item has more digit values to add up. */
-size_t duo_longest_array(const duo_device *device) {
+/* With short loops the planner gives each work-group a few tiles, of a few thousand rounds. These
+ * are the elements, for each work-item of a work-group, that keep it so under the portable row. */
+static size_t elements_per_item(duo_work work) {
     enum {
-        ELEMENTS_PER_ITEM = 1 << 15,    /* half of the rounds; the rest are for the work on tiles */
+        USUAL = 1 << 16,
+        SEGMENTED = 1 << 15, /* one work-group may pass over them all as empty segments */
+        BOUNDS = 1 << 17,    /* three blocks of bins for each work-group */
+        SCAN = 1 << 19       /* two tiles for each work-group */
+    };
+    switch (work.operation) {
+    case DUO_OP_BOUNDS:
+        return BOUNDS;
+    case DUO_OP_SCAN:
+        return SCAN;
+    default:
+        return work.has_segments ? SEGMENTED : USUAL;
+    }
+}
+
+/* Other rows can loop much longer, as in a look-back. So can smaller work-groups, in which each
+ * work-item has more digit values to add up. */
+size_t duo_longest_array(const duo_device *device, duo_work work) {
+    enum {
         MIN_GROUP = 32,                 /* what rusticl allows its kernels on llvmpipe */
         CAUTIOUS_ELEMENTS_PER_ITEM = 64 /* a few tiles in all */
     };
@@ -202,8 +218,8 @@ size_t duo_longest_array(const duo_device *device) {
         group = duo_min(group, program->shape.group);
     }
     const bool is_portable = memcmp(&device->target, &portable, sizeof portable) == 0;
-    return group *
-           (is_portable && group >= MIN_GROUP ? ELEMENTS_PER_ITEM : CAUTIOUS_ELEMENTS_PER_ITEM);
+    return group * (is_portable && group >= MIN_GROUP ? elements_per_item(work)
+                                                      : CAUTIOUS_ELEMENTS_PER_ITEM);
 }
 
 /* ---- Checked programs ---- */

@@ -111,8 +111,9 @@ static duosort_status run_phase(const split *all, phase *add_steps, size_t queue
         duo_sequence sequence;
         how.queue = all->queues[q];
         how.event = &ends->events[q];
-        const duo_work work = {add_steps, &(part){all, q}, all->job->format,
-                               duo_work_of(all->job).longest_array};
+        const duo_work work = {add_steps,        &(part){all, q},
+                               all->job->format, duo_work_of(all->job).longest_array,
+                               DUO_OP_SORT,      false};
         DUO_TRY(duo_ready(all->plans[q], work, &sequence));
         DUO_TRY(duo_submit(all->plans[q], &sequence, &how));
         ends->count++;

@@ -52,8 +52,9 @@ static duosort_status measure(duo_device_plan *plan, const duo_job *job, memory_
 duosort_status duo_device_fits(duo_device_plan *plan, const duo_job *job, bool *fits) {
     memory_needs needs;
     DUO_TRY(measure(plan, job, &needs));
+    const duo_work work = duo_work_of(job);
     *fits = duo_has_room(plan->device, needs.total + needs.staging, needs.largest) &&
-            duo_work_of(job).longest_array <= duo_longest_array(plan->device);
+            work.longest_array <= duo_longest_array(plan->device, work);
     return DUOSORT_OK;
 }
 
