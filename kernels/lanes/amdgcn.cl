@@ -18,9 +18,16 @@ INLINE void lanes_sync(void) {
     __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 
+/* Newer versions of clang have ballots, and deprecate the comparison that older ones offer. */
 INLINE lane_mask lanes_ballot(local lanes_memory *memory, bool vote) {
+#if LANES == 64 && __has_builtin(__builtin_amdgcn_ballot_w64)
+    return __builtin_amdgcn_ballot_w64(vote);
+#elif LANES == 32 && __has_builtin(__builtin_amdgcn_ballot_w32)
+    return __builtin_amdgcn_ballot_w32(vote);
+#else
     enum { NOT_EQUAL = 33 }; /* LLVM's number for that comparison */
     return (lane_mask)__builtin_amdgcn_uicmp(vote, 0, NOT_EQUAL);
+#endif
 }
 
 /* The sum of `value` over this lane and those below it. */
