@@ -35,6 +35,9 @@ typedef struct {
     uint total;
 } group_sums;
 
+/* With more sub-groups than NVIDIA's row has, the unrolled loop spills on Intel's GPUs. */
+#define MAX_UNROLLED_SUB_GROUPS 8
+
 /* Prefix sums of one value per work-item. A barrier must lie between two calls. */
 INLINE group_sums group_scan(local group_memory *memory, uint value) {
     const uint inclusive_sum = lanes_inclusive_sum(&memory->lanes, value);
@@ -43,7 +46,12 @@ INLINE group_sums group_scan(local group_memory *memory, uint value) {
     }
     group_sync();
     group_sums sums = {inclusive_sum - value, 0};
-    UNROLLED for (uint sub_group = 0; sub_group < SUB_GROUPS; sub_group++) {
+#if SUB_GROUPS <= MAX_UNROLLED_SUB_GROUPS
+    UNROLLED
+#else
+    ROLLED
+#endif
+    for (uint sub_group = 0; sub_group < SUB_GROUPS; sub_group++) {
         sums.before_item += sub_group < sub_group_id() ? memory->sub_group_sums[sub_group] : 0;
         sums.total += memory->sub_group_sums[sub_group];
     }

@@ -11,14 +11,17 @@ enum { K = 1024, G = K * K * K };
 
 static const char *const row_names[] = {"portable", "nvidia", "amd", "intel", NULL};
 
-/* The NVIDIA row is tuned on an H200. The AMD and Intel rows are untested on hardware. */
+/* The NVIDIA row is tuned on an H200. The AMD and Intel rows are untested on hardware, and come
+ * from the reports of scripts/check-kernels. AMD's tiles and batches are small enough for three
+ * work-groups to share a compute unit. Intel's has 8 lanes, which leaves each twice the registers
+ * of 16: with 16, the local sort and segments spill on Arc even with 5 keys for each work-item. */
 /* clang-format off */
 static const duo_target rows[DUO_ROWS] = {
     /*                 layer               lanes group keys finish rank          lookback resident single small    wide */
     {DUO_ROW_PORTABLE, DUO_LAYER_LOCAL,    32,   256,  16,  15,    DUO_RANK_MATCH,  0,    4, 4,    1024,  16 * K,  G, 0},
     {DUO_ROW_NVIDIA,   DUO_LAYER_PTX,      32,   256,  36,  23,    DUO_RANK_ATOMIC, 4,    3, 2,    4096,  64 * K,  G, 0},
-    {DUO_ROW_AMD,      DUO_LAYER_SUBGROUP, 64,   256,  16,  15,    DUO_RANK_MATCH,  0,    4, 4,    2048,  32 * K,  G, 0},
-    {DUO_ROW_INTEL,    DUO_LAYER_SUBGROUP, 16,   256,  16,  15,    DUO_RANK_MATCH,  0,    1, 1,    1024,  16 * K,  G, 0},
+    {DUO_ROW_AMD,      DUO_LAYER_SUBGROUP, 64,   256,  8,   9,     DUO_RANK_MATCH,  0,    3, 3,    2048,  32 * K,  G, 0},
+    {DUO_ROW_INTEL,    DUO_LAYER_SUBGROUP, 8,    128,  16,  7,     DUO_RANK_MATCH,  0,    1, 1,    1024,  16 * K,  G, 0},
 };
 /* clang-format on */
 
