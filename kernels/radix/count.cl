@@ -8,7 +8,7 @@ INLINE void count_range(local uint *counts, const radix_pass *pass, position beg
     group_sync();
     for (position base = begin + item_id(); base < end; base += COUNT_ROWS * GROUP) {
         global const key_bits *mine = pass->from.keys + base;
-        const uint left = (uint)min(end - base, (position)(COUNT_ROWS * GROUP));
+        const uint left = (uint)min(end - base, (position)COUNT_ROWS * GROUP);
         held_bits keys[COUNT_ROWS];
         UNROLLED for (uint row = 0; row < COUNT_ROWS; row++) {
             keys[row] = row * GROUP < left ? mine[row * GROUP] : 0;
