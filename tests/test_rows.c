@@ -1,5 +1,6 @@
 /* The target rows at full size, the lane layers, and devices with tight limits. */
 #include "lib/api/api.h"
+#include "lib/opencl/planner/kernels.h"
 #include "lib/opencl/runtime/device.h"
 #include "tests/support/cl_fixture.h"
 
@@ -104,9 +105,14 @@ END_TEST
 START_TEST(tiles_adapt_to_local_memory) {
     use_buffers("nvidia,small=0");
     fixture.context->devices[0]->facts.local_size = 16384;
-    const duo_shape shape = run_for_shape(
-        (trial){.count = 20011, .desc = {.key_type = DUOSORT_U64}, .permutation = true});
-    ck_assert_uint_lt(sizeof(uint64_t) * shape.group * shape.tile_rows, 16384);
+    run_trial((trial){.count = 20011, .desc = {.key_type = DUOSORT_U64}, .permutation = true});
+    const duo_program *program = fixture.context->devices[0]->programs;
+    for (; program; program = program->next) {
+        for (duo_kernel_id kernel = 0; kernel < DUO_KERNELS; kernel++) {
+            ck_assert(!duo_has_kernel(program, kernel) ||
+                      duo_local_memory(program, kernel) < 16384);
+        }
+    }
 
     use_buffers(NULL);
     fixture.context->devices[0]->facts.local_size = 1024;
