@@ -35,8 +35,12 @@ typedef struct {
     uint total;
 } group_sums;
 
-/* With more sub-groups than NVIDIA's row has, the unrolled loop spills on Intel's GPUs. */
-#define MAX_UNROLLED_SUB_GROUPS 8
+/* For loops over the sub-groups. NVIDIA's row has 8; Intel's 16 spill registers when unrolled. */
+#if SUB_GROUPS <= 8
+#define UNROLLED_IF_FEW UNROLLED
+#else
+#define UNROLLED_IF_FEW ROLLED
+#endif
 
 /* Prefix sums of one value per work-item. A barrier must lie between two calls. */
 INLINE group_sums group_scan(local group_memory *memory, uint value) {
@@ -46,12 +50,7 @@ INLINE group_sums group_scan(local group_memory *memory, uint value) {
     }
     group_sync();
     group_sums sums = {inclusive_sum - value, 0};
-#if SUB_GROUPS <= MAX_UNROLLED_SUB_GROUPS
-    UNROLLED
-#else
-    ROLLED
-#endif
-    for (uint sub_group = 0; sub_group < SUB_GROUPS; sub_group++) {
+    UNROLLED_IF_FEW for (uint sub_group = 0; sub_group < SUB_GROUPS; sub_group++) {
         sums.before_item += sub_group < sub_group_id() ? memory->sub_group_sums[sub_group] : 0;
         sums.total += memory->sub_group_sums[sub_group];
     }

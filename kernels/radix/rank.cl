@@ -102,7 +102,7 @@ INLINE void scan_counters(local tile_memory *memory, tile_state *tile,
     uint owned_keys = 0;
     for (uint i = 0; i < OWNED; i++) {
         uint count = 0;
-        UNROLLED for (uint sub_group = 0; sub_group < SUB_GROUPS; sub_group++) {
+        UNROLLED_IF_FEW for (uint sub_group = 0; sub_group < SUB_GROUPS; sub_group++) {
             count += memory->counters[sub_group][owned_value(i)];
         }
         if (tile_statuses) {
@@ -121,7 +121,7 @@ INLINE void scan_counters(local tile_memory *memory, tile_state *tile,
     uint rank = group_scan(&memory->group, owned_keys).before_item;
     for (uint i = 0; i < OWNED; i++) {
         first_ranks[i] = rank;
-        UNROLLED for (uint sub_group = 0; sub_group < SUB_GROUPS; sub_group++) {
+        UNROLLED_IF_FEW for (uint sub_group = 0; sub_group < SUB_GROUPS; sub_group++) {
             const uint count = memory->counters[sub_group][owned_value(i)];
             memory->counters[sub_group][owned_value(i)] = rank;
             rank += count;
