@@ -138,7 +138,7 @@ START_TEST(misordered_tiles_are_repaired_and_late_ones_recounted) {
     const rare_paths rare = observe(atomic_rankings[_i]).rare;
     ck_assert_uint_gt(rare.repairs, 0);
     ck_assert_uint_gt(rare.waits, 0);
-    /* Two of the eleven tiles publish nothing, so the next recounts them for each digit value. */
+    /* Two of the eleven tiles always seem late, so the next recounts them for each digit value. */
     ck_assert_uint_ge(rare.recounts, 2 * (size_t)RADIX);
 }
 END_TEST

@@ -9,9 +9,9 @@
  * sooner. */
 #define MAX_POLLS (STRESS ? 64 : 1 << 14)
 
-/* Under stress, a few tiles publish nothing, so that their successors must recount them, and only a
- * few publish their prefix sum, so that look-backs are long. */
-enum { SILENT_TILE_PERIOD = 5, FIRST_SILENT_TILE = 2, PREFIX_TILE_PERIOD = 7 };
+/* Under stress, a few tiles always seem late, so that their successors must recount them, and only
+ * a few publish their prefix sum, so that look-backs are long. */
+enum { LATE_TILE_PERIOD = 5, FIRST_LATE_TILE = 2, PREFIX_TILE_PERIOD = 7 };
 
 /* A *tile status* is a count, with two flags in the low bits. Each pass rewrites every status, so
  * the parity of the pass tells a new status from an old one, and they are cleared only once for
@@ -48,11 +48,13 @@ INLINE global uint *status_of(const look_back_state *tile_statuses, uint tile, u
 
 INLINE void publish_count(const look_back_state *tile_statuses, uint value, uint count,
                           uint flags) {
-    const bool is_silent = STRESS && tile_statuses->tile % SILENT_TILE_PERIOD == FIRST_SILENT_TILE;
     relaxed_store(status_of(tile_statuses, tile_statuses->tile, value),
-                  is_silent ? tile_statuses->parity ^ STATUS_PARITY
-                            : count << STATUS_FLAG_BITS | tile_statuses->parity | flags);
+                  count << STATUS_FLAG_BITS | tile_statuses->parity | flags);
 }
+
+/* Only readers pretend that a tile is late. Its status must still be written in every pass, or the
+ * next pass would take the old one for new. */
+INLINE bool seems_late(uint tile) { return STRESS && tile % LATE_TILE_PERIOD == FIRST_LATE_TILE; }
 
 INLINE uint recount(global const key_bits *keys, key_order order, uint digit, uint value) {
     uint count = 0;
@@ -77,6 +79,9 @@ INLINE_ON_GPU uint look_back(const look_back_state *tile_statuses, global const 
             statuses[i] =
                 i < unread ? relaxed_load(status_of(tile_statuses, unread - 1, value) - i * RADIX)
                            : 0;
+            if (seems_late(unread - 1 - i)) {
+                statuses[i] = tile_statuses->parity ^ STATUS_PARITY;
+            }
         }
         bool usable = true;
         UNROLLED for (uint i = 0; i != LOOKBACK; i++) {
