@@ -80,6 +80,21 @@ START_TEST(the_sample_decides_on_a_local_sort) {
 }
 END_TEST
 
+START_TEST(the_local_sort_skips_constant_bits_between_two_fields) {
+    use_buffers(rows[_i]);
+    void *keys = masked_keys(DUOSORT_U64, COUNT, UINT64_C(0x0000003f003fffff));
+    const sort_control control = observe((trial){.desc = {.key_type = DUOSORT_U64}, .keys = keys});
+    ck_assert_uint_eq(control.local_bits, 32);
+    ck_assert_uint_eq(control.deferred, 0);
+
+    /* Three saved passes are too few at a count whose passes are cheap. */
+    use_buffers("nvidia" TINY ",small=64");
+    ck_assert_uint_eq(observe((trial){.desc = {.key_type = DUOSORT_U64}, .keys = keys}).local_bits,
+                      0);
+    free(keys);
+}
+END_TEST
+
 START_TEST(the_local_sort_is_stable_when_keys_tie) {
     use_buffers(rows[_i]);
     void *keys = masked_keys(DUOSORT_U64, COUNT, UINT64_C(0xfff0000000000101));
@@ -243,6 +258,7 @@ END_TEST
 static void add_tests(void) {
     add_rounds(constant_digits_get_no_pass, LENGTH(rows), 1);
     add_rounds(the_sample_decides_on_a_local_sort, LENGTH(rows), 1);
+    add_rounds(the_local_sort_skips_constant_bits_between_two_fields, 1, 0);
     add_rounds(the_local_sort_is_stable_when_keys_tie, LENGTH(rows), 0);
     add_rounds(atomic_ranks_pass_their_check, LENGTH(atomic_rankings), 0);
     add_rounds(misordered_tiles_are_repaired_and_late_ones_recounted, LENGTH(atomic_rankings), 3);

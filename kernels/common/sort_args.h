@@ -34,9 +34,9 @@ typedef struct {
     uint32_t in_place; /* the first step must not write the output */
     uint32_t digits;   /* in a radix key */
     uint32_t batch;    /* the keys in a batch of the local sort; 0 if none is enqueued */
-    uint32_t unused;
-    uint32_t spans;      /* ranges of the array, one for each work-group */
-    uint32_t seed;       /* picks the histogram's sample */
+    uint32_t min_saved_passes; /* for the local sort to be chosen */
+    uint32_t spans;            /* ranges of the array, one for each work-group */
+    uint32_t seed;             /* picks the histogram's sample */
     uint32_t pass;       /* which entry of the schedule to carry out, or which merge of segments */
     uint32_t from;       /* merge steps: the buffer to read */
     uint32_t to;         /* merge steps: the buffer to write */

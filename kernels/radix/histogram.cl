@@ -10,12 +10,23 @@ enum {
     LOAD_BYTES = 64,      /* what a work-item loads at a time, to overlap the loads' latency */
     SAMPLE_ROWS = 8,      /* the same for the sample, in keys */
     HASH_COUNT_BITS = 13, /* enough to count the whole sample */
-    HASH_PROBES = 3       /* each takes its own HASH_COUNT_BITS bits of the hash */
+    HASH_COUNT_MASK = (1 << HASH_COUNT_BITS) - 1,
+    HASH_PROBES = 3 /* each takes its own HASH_COUNT_BITS bits of the hash */
 };
 
 /* The sample's hash table reuses the counters' memory, and is at most half full. That is enough
  * keys to tell whether buckets fit a batch of the local sort. */
-#define SAMPLE_SIZE (HISTOGRAM_COUNTERS / 2)
+#define MAX_SAMPLE_SIZE (HISTOGRAM_COUNTERS / 2)
+
+/* Up to this count the sample takes longer than the histogram beside it. Half of one still has
+ * several hits in a bucket that is too long. */
+enum { MAX_COUNT_FOR_HALF_SAMPLE = 1 << 22 };
+
+INLINE uint sample_size(sort_args args) {
+    return args.count > MAX_COUNT_FOR_HALF_SAMPLE
+               ? MAX_SAMPLE_SIZE
+               : max(MAX_SAMPLE_SIZE / 2, min(MAX_SAMPLE_SIZE, SAMPLE_ROWS * GROUP));
+}
 
 INLINE ulong hash_of(ulong x) {
     x = (x ^ x >> 32) * 0x9e3779b97f4a7c15UL;
@@ -23,31 +34,30 @@ INLINE ulong hash_of(ulong x) {
     return x ^ x >> 32;
 }
 
-/* Adds a value to a hash table, and returns how often it was there already. An entry holds a
- * fingerprint of the value in its high bits, and a count in its low bits. The few values that find
- * no free entry are not counted. */
-INLINE uint count_in_hash_table(local uint *hash_table, word value) {
-    const uint count_mask = (1U << HASH_COUNT_BITS) - 1;
+/* Counts a value in a hash table. An entry holds a fingerprint of the value in its high bits, and a
+ * count in its low bits. The few values that find no free entry are not counted. */
+INLINE void count_in_hash_table(local uint *hash_table, word value) {
     const ulong hash = hash_of(value);
-    const uint fingerprint = (uint)(hash >> 32) & ~count_mask;
+    const uint fingerprint = (uint)(hash >> 32) & ~HASH_COUNT_MASK;
     ROLLED for (uint attempt = 0; attempt < HASH_PROBES; attempt++) {
         local uint *entry =
             &hash_table[(uint)(hash >> HASH_COUNT_BITS * attempt) % HISTOGRAM_COUNTERS];
         const uint found = atomic_cmpxchg(entry, 0, fingerprint + 1);
         if (found == 0) {
-            return 0;
+            return;
         }
-        if ((found & ~count_mask) == fingerprint) {
-            return atomic_inc(entry) & count_mask;
+        if ((found & ~HASH_COUNT_MASK) == fingerprint) {
+            atomic_inc(entry);
+            return;
         }
     }
-    return 0;
 }
 
-INLINE void sample_radix_keys(local uint *hash_table, local uint *values, local sample_ties *ties,
+/* The counts are read afterwards, because increments whose results are unused do not wait for each
+ * other on NVIDIA's GPUs, and the top digits often have a single value. */
+INLINE void sample_radix_keys(local uint *hash_table, local uint *values,
                               global const key_bits *keys, sort_args args, uint digit) {
-    sample_ties mine = {0, 0, 0};
-    for (uint base = item_id(); base < SAMPLE_SIZE; base += SAMPLE_ROWS * GROUP) {
+    for (uint base = item_id(); base < sample_size(args); base += SAMPLE_ROWS * GROUP) {
         held_bits sample[SAMPLE_ROWS];
         UNROLLED for (uint row = 0; row < SAMPLE_ROWS; row++) {
             const ulong draw = hash_of(upsample(args.seed + 1, base + row * GROUP));
@@ -55,11 +65,22 @@ INLINE void sample_radix_keys(local uint *hash_table, local uint *values, local 
         }
         UNROLLED for (uint row = 0; row < SAMPLE_ROWS; row++) {
             const word prefix = radix_key_of(sample[row], args.order) >> digit * DIGIT_BITS;
-            const uint earlier = count_in_hash_table(hash_table, prefix);
-            mine.commonest = max(mine.commonest, atomic_inc(&values[prefix % RADIX]) + 1);
-            mine.tied_pairs += earlier;
-            mine.largest_tie = max(mine.largest_tie, earlier + 1);
+            count_in_hash_table(hash_table, prefix);
+            atomic_inc(&values[prefix % RADIX]);
         }
+    }
+}
+
+INLINE void summarise_sample(local const uint *hash_table, local const uint *values,
+                             local sample_ties *ties) {
+    sample_ties mine = {0, 0, 0};
+    UNROLLED_BY_8 for (uint i = item_id(); i < HISTOGRAM_COUNTERS; i += GROUP) {
+        const uint count = hash_table[i] & HASH_COUNT_MASK;
+        mine.tied_pairs += count * (count - 1) / 2;
+        mine.largest_tie = max(mine.largest_tie, count);
+    }
+    for (uint value = item_id(); value < RADIX; value += GROUP) {
+        mine.commonest = max(mine.commonest, values[value]);
     }
     atomic_add(&ties->tied_pairs, mine.tied_pairs);
     atomic_max(&ties->largest_tie, mine.largest_tie);
@@ -123,6 +144,9 @@ INLINE void publish_histogram(local const uint *counters, local const key_summar
             count += counters[value * COPIES + (i + copy) % COPIES];
         }
         global uint *total = digit_tables(all)[i % KEY_DIGITS].counts[value];
+        if (count == 0) {
+            continue;
+        }
         if (sizeof(position) == sizeof(uint)) {
             atomic_add(&total[0], count);
         } else if (atomic_add(&total[0], count) > UINT_MAX - count) {
@@ -159,14 +183,18 @@ KERNEL void histogram(SORT_PARAMETERS) {
         build_histogram(counters, &summary, all.input.keys, args, group - args.digits,
                         (uint)group_count() - args.digits);
     } else if (args.batch > 0) {
-        sample_radix_keys(counters, counters + HISTOGRAM_COUNTERS, &ties, all.input.keys, args,
-                          group);
+        sample_radix_keys(counters, counters + HISTOGRAM_COUNTERS, all.input.keys, args, group);
     }
     group_sync();
 
     if (!samples) {
         publish_histogram(counters, &summary, &all);
-    } else if (item_id() == 0) {
+    } else if (args.batch > 0) {
+        summarise_sample(counters, counters + HISTOGRAM_COUNTERS, &ties);
+    }
+    group_sync();
+
+    if (samples && item_id() == 0) {
         all.control->ties[group] = ties;
     }
     if (LOOKBACK > 0) {

@@ -10,6 +10,7 @@ typedef struct {
     sort_buffer to;
     key_order order;
     uint low_bits;
+    uint fraction_shift; /* brings the highest of the low bits that varies to the top */
 } local_sort_job;
 
 INLINE global uint64_t *span_bounds(const arrays *all) { return all->table; }
@@ -19,8 +20,10 @@ INLINE global key_range *deferred_ranges(const arrays *all, sort_args args) {
 }
 
 INLINE local_sort_job local_sort_job_of(const arrays *all, sort_args args) {
+    const uint low_bits = all->control->local_bits;
+    const word varying = (word)all->control->varying & (((word)1 << low_bits) - 1);
     const local_sort_job job = {buffer_of(all, all->control->local_from), all->output, args.order,
-                                all->control->local_bits};
+                                low_bits, (uint)clz(varying | 1)};
     return job;
 }
 
@@ -76,7 +79,7 @@ INLINE uint find_buckets(local batch_memory *memory, batch_rows *rows, const loc
         const word radix_key =
             radix_key_of(memory->exchange.keys[blocked_index() + row], job->order);
         rows->heads |= (radix_key ^ previous) >= (word)1 << job->low_bits ? 1U << row : 0;
-        rows->residuals[row] = radix_key << (WORD_BITS - job->low_bits);
+        rows->residuals[row] = radix_key << job->fraction_shift;
         previous = radix_key;
     }
     return min(list_buckets(memory, rows), available);

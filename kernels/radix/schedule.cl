@@ -19,20 +19,19 @@ enum {
     /* The local sort bins a bucket by about its next dozen bits, and compares all pairs in a bin.
      * So few keys may still tie after one more digit, and fewer after two. */
     MAX_TIE_AFTER_ONE_DIGIT = 96,
-    MAX_TIE_AFTER_TWO_DIGITS = 16,
-    MIN_SAVED_PASSES = 2 /* the local sort costs about as much as this many */
+    MAX_TIE_AFTER_TWO_DIGITS = 16
 };
 
 /* The expected number of keys that tie with a given key on `digit` and all above it. */
-INLINE float tie_length(global const sort_control *control, uint64_t count, uint digit) {
-    const uint sampled_pairs = SAMPLE_SIZE * SAMPLE_SIZE / 2;
-    return (float)control->ties[digit].tied_pairs * (float)count / (float)sampled_pairs;
+INLINE float tie_length(global const sort_control *control, sort_args args, uint digit) {
+    const uint sampled_pairs = sample_size(args) * sample_size(args) / 2;
+    return (float)control->ties[digit].tied_pairs * (float)args.count / (float)sampled_pairs;
 }
 
 /* The expected length of the longest bucket, if the digits from `digit` up are independent. This
  * finds long buckets that hold too few of the keys to tie in the sample. */
 INLINE float longest_bucket(global const sort_control *control, sort_args args, uint digit) {
-    const uint sampled = SAMPLE_SIZE;
+    const uint sampled = sample_size(args);
     const float even = (float)sampled / RADIX;
     const float chance = CHANCE_DEVIATIONS * sqrt(even);
     float length = (float)args.count;
@@ -42,16 +41,24 @@ INLINE float longest_bucket(global const sort_control *control, sort_args args, 
     return length;
 }
 
-INLINE bool local_sort_can_follow(global const sort_control *control, sort_args args, uint digit) {
-    const uint64_t count = args.count;
+/* The next digit down from `digit` that varies, or 0. */
+INLINE uint varying_digit_below(word varying, uint digit) {
+    const word lower = varying & (((word)1 << digit * DIGIT_BITS) - 1);
+    return (WORD_BITS - 1 - (uint)clz(lower | 1)) / DIGIT_BITS;
+}
+
+INLINE bool local_sort_can_follow(global const sort_control *control, sort_args args, word varying,
+                                  uint digit) {
+    const uint next = varying_digit_below(varying, digit);
     const sample_ties ties = control->ties[digit];
-    const uint usual_tie = 2 * ties.tied_pairs / SAMPLE_SIZE;
+    const uint usual_tie = 2 * ties.tied_pairs / sample_size(args);
     const bool buckets_fit =
-        tie_length(control, count, digit) <= MAX_BATCH_FILL * (float)args.batch &&
+        tie_length(control, args, digit) <= MAX_BATCH_FILL * (float)args.batch &&
         longest_bucket(control, args, digit) <= (float)args.batch;
     const bool no_giant = ties.largest_tie <= TIE_MARGIN + TIE_FACTOR * usual_tie;
-    const bool bins_are_small = tie_length(control, count, digit - 1) <= MAX_TIE_AFTER_ONE_DIGIT &&
-                                tie_length(control, count, digit - 2) <= MAX_TIE_AFTER_TWO_DIGITS;
+    const bool bins_are_small =
+        tie_length(control, args, next) <= MAX_TIE_AFTER_ONE_DIGIT &&
+        tie_length(control, args, max(next, 1U) - 1) <= MAX_TIE_AFTER_TWO_DIGITS;
     return buckets_fit && no_giant && bins_are_small;
 }
 
@@ -62,8 +69,9 @@ INLINE uint first_digit(global const sort_control *control, sort_args args, word
     uint saved = 0;
     for (uint digit = 1; digit < args.digits; digit++) {
         saved += digit_of(varying, digit - 1) != 0;
-        if (args.batch > 0 && saved >= MIN_SAVED_PASSES && varying >> digit * DIGIT_BITS != 0 &&
-            local_sort_can_follow(control, args, digit)) {
+        if (args.batch > 0 && saved >= args.min_saved_passes &&
+            varying >> digit * DIGIT_BITS != 0 &&
+            local_sort_can_follow(control, args, varying, digit)) {
             first = digit;
         }
     }

@@ -4,14 +4,19 @@
 
 enum {
     HISTOGRAM_RESIDENT = 4, /* work-groups for each compute unit, enough to saturate its memory */
+    HISTOGRAM_MIN_BLOCKS = 4,
     HISTOGRAM_ITEM_BYTES = 64, /* what a work-item of the histogram loads at a time */
-    /* Passes that the local sort must be able to beat. It costs as much as two over 4-byte
-     * elements, and the top digits still get theirs, so on four digits it pays only with a
-     * payload... */
-    LIGHT_DIGITS = 4,
+    /* The local sort costs as much as two passes over 4-byte elements, and follows passes on the
+     * top digits. So bare 4-byte keys never gain from it. Heavier elements do with three digits or
+     * more, if there are enough of them to hide its three launches. */
+    LIGHT_DIGITS = 4, /* the most digits at which it is not tried */
     HEAVY_DIGITS = 2,
-    HEAVY_COUNT_OVER_SMALL = 128, /* ...and with enough keys to hide its three launches */
-    DATA_OVER_SPAN_TABLE = 16     /* keeps the scratch within a copy and a tenth */
+    LARGE_COUNT_OVER_SMALL = 128,
+    /* Below that count a pass stays in the cache and takes about 10 us, while one range that the
+     * local sort defers takes 100. So it must then save more passes than the two that it costs. */
+    MIN_SAVED_PASSES = 2,
+    MIN_SAVED_CACHED_PASSES = 4,
+    DATA_OVER_SPAN_TABLE = 16 /* keeps the scratch within a copy and a tenth */
 };
 
 /* The order of SORT_BUFFERS in kernels/group/arrays.cl. Segments have their offsets after them. */
@@ -26,9 +31,13 @@ static size_t digits_of(const duo_sort_task *task) {
     return duo_divide_up(task->key.radix_bits, DIGIT_BITS);
 }
 
+static bool is_large(const duo_planner *planner, const duo_sort_task *task) {
+    return task->count / LARGE_COUNT_OVER_SMALL >= planner->target->small;
+}
+
 static bool may_sort_locally(const duo_planner *planner, const duo_sort_task *task) {
-    const bool heavy = task->key.shape.size + task->payload_size > sizeof(uint32_t) &&
-                       task->count / HEAVY_COUNT_OVER_SMALL >= planner->target->small;
+    const bool heavy =
+        task->key.shape.size + task->payload_size > sizeof(uint32_t) && is_large(planner, task);
     return planner->target->finish > 0 && !planner->has_short_loops &&
            digits_of(task) > (heavy ? HEAVY_DIGITS : LIGHT_DIGITS);
 }
@@ -176,8 +185,12 @@ static void plan_histogram(duo_planner *planner, const duo_sort_task *task, duo_
         planner->sequence->clean_digits = (unsigned)key_size;
     }
     const size_t block = (size_t)step->program->shape.group * HISTOGRAM_ITEM_BYTES;
-    const size_t counters = duo_min(duo_divide_up(task->count * task->key.shape.size, block),
-                                    (size_t)planner->units * HISTOGRAM_RESIDENT);
+    const size_t blocks = duo_divide_up(task->count * task->key.shape.size, block);
+    /* Each work-group ends with an atomic for every counter, so a unit gets a second one only for
+     * more blocks than that costs. */
+    const size_t per_unit =
+        duo_min(blocks / planner->units / HISTOGRAM_MIN_BLOCKS + 1, HISTOGRAM_RESIDENT);
+    const size_t counters = duo_min(blocks, planner->units * per_unit);
     launch(planner, step, DUO_KERNEL_histogram,
            digits_of(task) + duo_max(counters, task->count / INT32_MAX + 1));
     launch(planner, step, DUO_KERNEL_schedule, key_size + 1);
@@ -194,6 +207,7 @@ static void plan_radix(duo_planner *planner, const duo_sort_task *task,
     sort_args *args = &step->args.sort;
     args->table_at = duo_take_scratch(planner, duo_max(passes.table_size, local.table_size)).offset;
     args->batch = local_sorter ? local_sorter->shape.group * local_sorter->shape.batch_rows : 0;
+    args->min_saved_passes = is_large(planner, task) ? MIN_SAVED_PASSES : MIN_SAVED_CACHED_PASSES;
     add_alternate_buffers(planner, task, step);
     plan_histogram(planner, task, step);
 
