@@ -1,6 +1,6 @@
-// AUTO beside both forced backends, on u32 keys in host memory, with DUOSORT_THREADS threads.
-// The loss is its time over the better one's. Arguments are rising counts, or for cold starts
-// "cold" and then counts.
+// AUTO beside both forced backends, on keys in host memory, with DUOSORT_THREADS threads. The loss
+// is its time over the better one's. Arguments are cases, which share one context for each backend;
+// or for cold starts "cold", and then counts of u32 keys.
 #include "bench/contest.hpp"
 
 #include <numeric>
@@ -14,7 +14,7 @@ constexpr duosort_backend backends[] = {DUOSORT_BACKEND_AUTO, DUOSORT_BACKEND_CP
 
 void report(const sort_case &which, const std::vector<laps> &times) {
     const size_t better = median(times[1]) < median(times[2]) ? 1 : 2;
-    std::printf("%-20s %12.2f %12.2f %12.2f %7.2f\n", which.name.c_str(), median(times[0]) * 1e6,
+    std::printf("%-32s %12.2f %12.2f %12.2f %7.2f\n", which.name.c_str(), median(times[0]) * 1e6,
                 median(times[1]) * 1e6, median(times[2]) * 1e6,
                 median_ratio(times[0], times[better]));
     std::fflush(stdout);
@@ -22,9 +22,18 @@ void report(const sort_case &which, const std::vector<laps> &times) {
 
 // Each contestant's turn follows an untimed one, as the others have left the caches and the
 // threads cold.
-void warm(const sort_case &which, const std::vector<owned_plan> &plans) {
+void warm(const sort_case &which, const std::vector<duosort_context *> &contexts) {
+    std::vector<owned_plan> plans;
+    for (duosort_context *context : contexts) {
+        const duosort_desc desc = describe(which.kind, which.count);
+        duosort_plan *plan = nullptr;
+        require_ok(duosort_plan_create(context, &desc, &plan));
+        require_ok(duosort_plan_prepare(plan));
+        plans.emplace_back(plan, duosort_plan_destroy);
+    }
+    std::vector<uint32_t> permutation(which.kind.carries == payload::permutation ? which.count : 0);
     const size_t arrays = std::clamp<size_t>(10000 / which.count, 1, 100);
-    const size_t size = which.count * sizeof(uint32_t);
+    const size_t size = which.count * key_size_of(which.kind.type);
     const bytes keys = which.keys(arrays);
     std::vector<bytes> sorted(plans.size());
     std::vector<contestant> field;
@@ -32,6 +41,7 @@ void warm(const sort_case &which, const std::vector<owned_plan> &plans) {
         const auto sort = [&, i] {
             duosort_arrays call = DUOSORT_ARRAYS_INIT;
             call.count = which.count;
+            call.permutation = permutation.data();
             for (size_t array = 0; array < arrays; array++) {
                 call.keys = &sorted[i][array * size];
                 require_ok(duosort_sort(plans[i].get(), &call));
@@ -98,21 +108,29 @@ void cold(const sort_case &which) {
 } // namespace
 
 int main(int argc, char **argv) {
-    const bool is_cold = argc > 1 && std::string(argv[1]) == "cold";
-    std::vector<std::string> counts(argv + (is_cold ? 2 : 1), argv + argc);
-    if (counts.empty()) {
-        counts = {"10",   "1000", "2^13", "2^15", "2^16", "2^17",
-                  "2^18", "2^20", "2^22", "2^24", "2^26", "2^28"};
+    std::printf("%-32s %12s %12s %12s %7s\n", "# medians in us", "auto", "cpu", "opencl", "loss");
+    if (argc > 1 && std::string(argv[1]) == "cold") {
+        std::for_each(argv + 2, argv + argc,
+                      [](const std::string &count) { cold(sort_case("u32/uniform/" + count)); });
+        return EXIT_SUCCESS;
     }
-    std::printf("%-20s %12s %12s %12s %7s\n", "# medians in us", "auto", "cpu", "opencl", "loss");
-    std::vector<owned_plan> plans;
-    for (size_t i = 0; i < 3 && !is_cold; i++) {
-        const sort_case largest("u32/uniform/" + counts.back());
-        plans.push_back(make_host_plan(describe(largest.kind, largest.count), backends[i], 0));
-        require_ok(duosort_plan_prepare(plans.back().get()));
+    std::vector<std::string> usual;
+    for (const std::string count :
+         {"/1000", "/2^14", "/2^16", "/2^18", "/2^20", "/2^22", "/2^24"}) {
+        for (const std::string keys :
+             {"u32/uniform", "u32/sorted", "u64/edges", "u64/sorted", "u64/times", "f64/long-tail",
+              "f64/amounts", "u32+permutation/cells", "u32+permutation/time-step"}) {
+            usual.push_back(keys + count);
+        }
     }
-    for (const std::string &count : counts) {
-        const sort_case which("u32/uniform/" + count);
-        is_cold ? cold(which) : warm(which, plans);
+    std::vector<duosort_context *> contexts;
+    for (const duosort_backend backend : backends) {
+        duosort_config config = DUOSORT_CONFIG_INIT;
+        config.backend = backend;
+        require_ok(duosort_context_create(&config, &contexts.emplace_back()));
     }
+    for (const sort_case &which : choose_cases(argc, argv, usual)) {
+        warm(which, contexts);
+    }
+    std::for_each(contexts.begin(), contexts.end(), duosort_context_destroy);
 }

@@ -5,7 +5,8 @@
  * or out-of-order queue. `event` may be NULL; otherwise it receives one event, also for count 0,
  * which the caller releases.
  *
- * On a prepared plan a call never blocks, allocates, compiles or copies through the host. Calls on
+ * On a prepared plan a call never blocks, allocates device memory, compiles or copies through the
+ * host, except that DUOSORT_VERBOSE=2 waits for each launch. Calls on
  * one plan need no waiting in between, even on different queues: it orders the use of its scratch.
  *
  * An event in a wait list may fail at any time. That call then fails, and so may later calls on the

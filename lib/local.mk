@@ -6,9 +6,11 @@ libcore_la_SOURCES = \
 	lib/core/backend.h lib/core/backend_cl.h lib/core/base.c lib/core/base.h lib/core/cgroup.c \
 	lib/core/float_env.h lib/core/format.h lib/core/job.c lib/core/job.h lib/core/operations.c \
 	lib/core/operations.h lib/core/process.c lib/core/process.h lib/core/scratch.c \
+	lib/core/stream.c lib/core/stream.h \
 	lib/core/team.c lib/core/team.h lib/core/threads.c lib/core/threads.h lib/dispatch/costs.c \
 	lib/dispatch/costs.h lib/dispatch/devices.c lib/dispatch/dispatch.c \
-	lib/dispatch/dispatch.h lib/dispatch/last_run.c lib/dispatch/pieces.c \
+	lib/dispatch/dispatch.h lib/dispatch/key_class.c lib/dispatch/key_class.h \
+	lib/dispatch/last_run.c lib/dispatch/pieces.c \
 	lib/dispatch/warm_up.c
 
 if OPENCL

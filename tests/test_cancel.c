@@ -83,17 +83,23 @@ static void enqueue(duosort_plan *plan, gated_sort *sort, bool splits) {
     const duosort_cl_buffers buffers = {
         .struct_size = sizeof buffers, .count = COUNT, .keys = sort->keys};
     cl_event events[2];
-    ASSERT_OK(splits
-                  ? duosort_cl_sort_split(plan, 2, sort->queues, &buffers, 1, &sort->gate, events)
-                  : duosort_cl_sort(plan, sort->queues[0], &buffers, 1, &sort->gate, events));
-    sort->done = events[0];
-    ASSERT_CL(splits ? clReleaseEvent(events[1]) : CL_SUCCESS);
+    const duosort_status status =
+        splits ? duosort_cl_sort_split(plan, 2, sort->queues, &buffers, 1, &sort->gate, events)
+               : duosort_cl_sort(plan, sort->queues[0], &buffers, 1, &sort->gate, events);
+    /* NVIDIA's driver refuses to enqueue behind an event that has failed. */
+    ck_assert_msg(status == DUOSORT_OK || status == DUOSORT_ERROR_OPENCL, "%s",
+                  duosort_last_error());
+    sort->done = status == DUOSORT_OK ? events[0] : NULL;
+    ASSERT_CL(sort->done && splits ? clReleaseEvent(events[1]) : CL_SUCCESS);
     clFlush(sort->queues[0]);
 }
 
 /* Returns whether sort `i` succeeded, which it may only with the right keys. */
 static bool succeeds(const gated_sort *sorts, size_t i) {
     static uint32_t got[COUNT];
+    if (!sorts[i].done) {
+        return false;
+    }
     clWaitForEvents(1, &sorts[i].done);
     const cl_int state = duo_state_of(sorts[i].done);
     ck_assert_int_le(state, CL_COMPLETE);
@@ -115,7 +121,7 @@ static void close_sorts(duosort_plan *plan, gated_sort sorts[SORTS + 1], bool sp
     duosort_plan_destroy(plan);
     for (gated_sort *sort = sorts; sort <= sorts + SORTS; sort++) {
         clReleaseEvent(sort->gate);
-        clReleaseEvent(sort->done);
+        ASSERT_CL(sort->done ? clReleaseEvent(sort->done) : CL_SUCCESS);
         clReleaseMemObject(sort->keys);
         clReleaseCommandQueue(sort->queues[0]);
         clReleaseCommandQueue(sort->queues[1]);
@@ -236,7 +242,33 @@ START_TEST(an_event_fails_after_the_plan_is_destroyed) {
 }
 END_TEST
 
+/* Long lists are joined by a marker first. */
+START_TEST(one_event_of_a_long_wait_list_fails) {
+    enum { EVENTS = 40 };
+    const bool fails_before = _i % 2;
+    cl_event events[EVENTS];
+    gated_sort sorts[SORTS + 1];
+    duosort_plan *plan = make_plan((duosort_desc){.max_count = COUNT});
+    open_sorts(sorts, (queue_layout)(_i / 2));
+    for (size_t i = 0; i < EVENTS; i++) {
+        events[i] = sorts[i == EVENTS - 1].gate;
+    }
+    for (size_t i = 0; i < SORTS; i++) {
+        sorts[i].done = NULL;
+    }
+    ASSERT_CL(clSetUserEventStatus(sorts[0].gate, CL_COMPLETE));
+    ASSERT_CL(fails_before ? clSetUserEventStatus(sorts[1].gate, -1) : CL_SUCCESS);
+    const duosort_cl_buffers buffers = {
+        .struct_size = sizeof buffers, .count = COUNT, .keys = sorts[0].keys};
+    duosort_cl_sort(plan, sorts[0].queues[0], &buffers, EVENTS, events, &sorts[0].done);
+    ASSERT_CL(fails_before ? CL_SUCCESS : clSetUserEventStatus(sorts[1].gate, -1));
+    ck_assert(!succeeds(sorts, 0));
+    close_sorts(plan, sorts, false);
+}
+END_TEST
+
 static void add_tests(void) {
+    add_test(one_event_of_a_long_wait_list_fails, 4);
     add_rounds(every_order_of_three_sorts, 7 * (size_t)LAYOUTS, LAYOUTS);
     add_test(an_event_fails_in_the_middle_of_a_call, SPLIT);
     add_test(an_event_fails_after_the_plan_is_destroyed, 2);

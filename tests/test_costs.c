@@ -1,6 +1,9 @@
 /* AUTO's decisions, on a simulated machine whose speeds the model does not know. */
-#include "lib/dispatch/costs.h"
+#include "lib/api/api.h"
 #include "tests/support/harness.h"
+#include "tools/workload.h"
+
+#include <stdlib.h>
 
 typedef struct {
     double cpu; /* seconds for a sort */
@@ -12,6 +15,7 @@ typedef struct {
     duo_costs context;
     duo_plan_costs plan;
     duo_gpu_state state;
+    unsigned key_class;
     size_t gpu_sorts;
     const char *last_reason;
 } program;
@@ -29,7 +33,7 @@ static void prepare_gpu(void) {
 static double run_sorts(machine on, size_t count, size_t sorts, bool keeps_plan) {
     static const duo_format format = {.key_size = 4, .record_size = 4, .index_size = 4};
     const duo_job job = duo_model_job(&format, (duo_workload){.count = count});
-    const duo_cost_query at = {&running.context, &running.plan, &job, 2};
+    const duo_cost_query at = {&running.context, &running.plan, &job, 2, running.key_class};
     double total = 0;
     for (size_t i = 0; i < sorts; i++) {
         running.plan = keeps_plan ? running.plan : (duo_plan_costs){0};
@@ -88,7 +92,7 @@ START_TEST(a_close_race_is_timed_and_a_change_is_noticed) {
 END_TEST
 
 /* A kernel's first launch is slow, and any sort may lose its core for a while. */
-START_TEST(a_hiccup_does_not_bar_a_backend) {
+START_TEST(one_slow_timing_does_not_bar_a_backend) {
     prepare_gpu();
     const machine usual = {.cpu = 130e-6, .gpu = 80e-6};
     const size_t count = (size_t)1 << (15 - _i); /* the neighbours borrow its timings */
@@ -144,13 +148,76 @@ START_TEST(buffers_for_one_sort_must_pay_at_once) {
 }
 END_TEST
 
+/* ---- The keys ---- */
+
+static const machine random_keys = {.cpu = 3e-3, .gpu = 0.6e-3};
+static const machine easy_keys = {.cpu = 0.2e-3, .gpu = 0.6e-3};
+
+START_TEST(one_plan_alternates_between_classes_of_keys) {
+    prepare_gpu();
+    double seconds = 0;
+    for (int round = 0; round < 200; round++) {
+        running.key_class = 0;
+        seconds += run_sorts(random_keys, 1 << 20, 1, true);
+        running.key_class = DUO_KEYS_ORDERED;
+        seconds += run_sorts(easy_keys, 1 << 20, 1, true);
+    }
+    ck_assert_double_le(seconds, 1.1 * 200 * (random_keys.gpu + easy_keys.cpu));
+}
+END_TEST
+
+START_TEST(two_plans_differ_in_ways_that_the_sample_misses) {
+    prepare_gpu();
+    duo_plan_costs plans[2] = {running.plan, running.plan};
+    double seconds[2] = {0};
+    for (int turn = 0; turn < 1000; turn++) {
+        running.plan = plans[turn % 2];
+        seconds[turn % 2] += run_sorts(turn % 2 ? easy_keys : random_keys, 1 << 20, 1, true);
+        plans[turn % 2] = running.plan;
+    }
+    ck_assert_double_le(seconds[0], 1.1 * 500 * random_keys.gpu);
+    ck_assert_double_le(seconds[1], 1.1 * 500 * easy_keys.cpu);
+}
+END_TEST
+
+static const struct {
+    duosort_key_type type;
+    key_pattern pattern;
+    unsigned key_class;
+} classes[] = {
+    {DUOSORT_U32, PATTERN_UNIFORM, 0},
+    {DUOSORT_F64, PATTERN_LONG_TAIL, 0},
+    {DUOSORT_U64, PATTERN_SORTED, DUO_KEYS_ORDERED},
+    {DUOSORT_U32, PATTERN_REVERSED, DUO_KEYS_ORDERED},
+    {DUOSORT_I64, PATTERN_TIMES, DUO_KEYS_NEARLY_ORDERED},
+    {DUOSORT_F32, PATTERN_ACTIVATIONS, DUO_KEYS_TIED},
+    {DUOSORT_U32, PATTERN_CELLS, DUO_KEYS_NARROW},
+    {DUOSORT_U8, PATTERN_EQUAL, DUO_KEYS_ORDERED + DUO_KEYS_TIED + DUO_KEYS_NARROW},
+};
+
+START_TEST(a_sample_tells_the_class_of_the_keys) {
+    const duosort_desc desc = {sizeof desc, .key_type = classes[_i].type};
+    duo_format format;
+    duo_workload workload;
+    ASSERT_OK(duo_resolve_desc(&desc, &format, &workload));
+    duo_job job = duo_model_job(&format, (duo_workload){.count = 100000});
+    job.arrays[DUO_KEYS].memory = allocate(job.sizes[DUO_KEYS]);
+    make_keys(job.arrays[DUO_KEYS].memory, desc.key_type, job.count, classes[_i].pattern, 0);
+    ck_assert_uint_eq(duo_classify_keys(&job), classes[_i].key_class);
+    free(job.arrays[DUO_KEYS].memory);
+}
+END_TEST
+
 static void add_tests(void) {
+    add_test(one_plan_alternates_between_classes_of_keys, 1);
+    add_test(two_plans_differ_in_ways_that_the_sample_misses, 1);
+    add_test(a_sample_tells_the_class_of_the_keys, LENGTH(classes));
     add_test(one_sort_never_starts_a_gpu, 20);
     add_test(small_sorts_never_start_a_gpu, 1);
     add_test(many_large_sorts_move_to_the_gpu, 11);
     add_test(a_slow_gpu_is_found_out, 1);
     add_test(a_close_race_is_timed_and_a_change_is_noticed, 1);
-    add_test(a_hiccup_does_not_bar_a_backend, 2);
+    add_test(one_slow_timing_does_not_bar_a_backend, 2);
     add_test(a_close_race_outlasts_a_slow_start, 1);
     add_test(a_backend_that_was_far_behind_can_come_back, 1);
     add_test(trials_stay_cheap_when_they_turn_slow, 1);

@@ -38,8 +38,11 @@ static void favour_gpu(duosort_plan *plan) {
     plan->costs.lost = 1e6;
     plan->context->costs.lost = 1e6F;
     plan->context->costs.has_sorted = true;
-    for (size_t i = 0; i < (size_t)DUO_SORT_KINDS * DUO_COUNT_CLASSES; i++) {
-        plan->context->costs.of[i / DUO_COUNT_CLASSES][0][i % DUO_COUNT_CLASSES].correction = 1e6F;
+    for (size_t i = 0; i < (size_t)DUO_SORT_KINDS * DUO_KEY_CLASSES; i++) {
+        for (size_t count_class = 0; count_class < DUO_COUNT_CLASSES; count_class++) {
+            plan->context->costs.cpu[i / DUO_KEY_CLASSES][i % DUO_KEY_CLASSES][count_class]
+                .correction = 1e6F;
+        }
     }
 }
 
@@ -141,6 +144,34 @@ START_TEST(host_arrays_on_a_device) {
     } else {
         fail_trial((fault_test){.keeps_input = true}, other_sorts[_i - INVERT - 1]);
     }
+}
+END_TEST
+
+/* Results arrive in five chunks, and overwrite the input as they do. */
+START_TEST(a_late_failure_puts_the_input_back) {
+    use_backend(DUOSORT_BACKEND_OPENCL, 2);
+    fault_test test = {.keeps_input = true};
+    prepare_trial(
+        (trial){.desc = desc, .count = 1100000, .pattern = PATTERN_SIXTEEN, .padded = true},
+        &test.input, &test.wanted);
+    duosort_plan *plan = make_plan(desc);
+    for (int warming = 0; warming < 2; warming++) {
+        reset_spies();
+        try_plan(&test, plan);
+    }
+    /* The last call awaits the last values. Those before it are in the middle of the keys. */
+    const unsigned failing_calls[] = {spies.calls, spies.calls - 17};
+    for (size_t i = 0; i < LENGTH(failing_calls); i++) {
+        call what = copy_call(&test.input);
+        reset_spies();
+        spies.failing_call = failing_calls[i];
+        assert_contains(fault_in(plan, &what, &test.wanted), "OpenCL error -5");
+        assert_input_kept(&test, &what);
+        free_call(&what);
+    }
+    duosort_plan_destroy(plan);
+    free_call(&test.input);
+    free_call(&test.wanted);
 }
 END_TEST
 
@@ -297,6 +328,7 @@ END_TEST
 
 static void add_tests(void) {
     add_test(host_arrays_on_a_device, INVERT + 1 + LENGTH(other_sorts));
+    add_test(a_late_failure_puts_the_input_back, 1);
     add_test(host_arrays_in_pieces, 1);
     add_test(host_arrays_on_the_cpu, 2);
     add_rounds(buffers, INVERT + 1, 1);

@@ -197,6 +197,21 @@ START_TEST(worker_stacks_may_be_too_small_or_too_large) {
 }
 END_TEST
 
+static bool own_region_runs(void) { return count_own_threads(2, NULL) > 0; }
+
+static void *sort_and_fork(void *unused) {
+    use_backend(DUOSORT_BACKEND_CPU, 2);
+    run_trial((trial){.count = COUNT});
+    assert_in_child(own_region_runs);
+    run_trial((trial){.count = COUNT});
+    return unused;
+}
+
+START_TEST(a_sort_does_not_hang_the_childs_own_openmp) {
+    on_either_thread(false, sort_and_fork, NULL);
+}
+END_TEST
+
 /* ---- Floating-point modes ---- */
 
 static unsigned flush_modes(unsigned added) {
@@ -327,7 +342,7 @@ START_TEST(opencl_fits_whatever_address_space_is_left) {
     leave_address_space((size_t)(_i + 1) * (64 << 20));
     const duosort_status status = force_opencl();
     leave_address_space(SIZE_MAX);
-    ck_assert_int_ne(status, DUOSORT_ERROR_INVALID);
+    ck_assert_msg(status != DUOSORT_ERROR_INVALID, "the keys are wrong");
 }
 END_TEST
 
@@ -364,6 +379,9 @@ static void add_tests(void) {
         add_test(the_library_outlasts_dlclose, 1);
         add_test(a_child_loads_the_library_after_its_parent_used_openmp, 1);
     }
+#if __GNUC__ >= 9 || defined __clang__
+    add_test(a_sort_does_not_hang_the_childs_own_openmp, 1);
+#endif
     add_test(floating_point_modes_are_neither_felt_nor_changed, has_device ? 6 : 4);
     if (has_device) {
         add_test(a_child_has_opencl_unless_its_parent_started_it, 1);

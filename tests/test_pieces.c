@@ -39,9 +39,10 @@ static const trial trials[] = {
 };
 
 static size_t memory_held(const duo_device_plan *plan) {
-    size_t total = plan->scratch.size;
+    size_t total = plan->scratch.size + plan->ring.buffer.size;
     for (duo_role role = 0; role < DUO_ROLES; role++) {
-        total += plan->device_arrays[role].copy.size + plan->device_arrays[role].staging.size;
+        total +=
+            plan->device_arrays[role].copy.size + plan->device_arrays[role].staging.buffer.size;
     }
     return total;
 }

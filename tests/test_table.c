@@ -1,4 +1,4 @@
-/* What a row of the operation table can describe beyond today's rows: further columns, and an
+/* What an entry of the operation table can describe beyond today's entries: further columns, and an
  * output whose length depends on the data. */
 #include "lib/api/request.h"
 #include "tests/support/trial.h"

@@ -5,6 +5,7 @@
 
 #include "cpu/simd/unroll.h"
 #include "lib/core/backend.h"
+#include "lib/core/stream.h"
 
 #include <string.h>
 
@@ -184,9 +185,5 @@ void duo_unpack(const duo_table *table, const char *elements, size_t first, size
 /* to[i] = from[packed keys[i] & mask] */
 void duo_gather(char *to, const char *from, size_t size, const uint32_t *packed_keys, uint32_t mask,
                 size_t count);
-
-/* memcpy past the cache. Before another thread may read the result, call duo_end_streams. */
-void duo_stream(char *to, const char *from, size_t size);
-void duo_end_streams(void);
 
 #endif

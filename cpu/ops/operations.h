@@ -1,4 +1,4 @@
-/* The CPU's function for each row of the operation table. Each allocates all that it needs before
+/* The CPU's function for each entry of the operation table. Each allocates all that it needs before
  * it writes, so that a failure leaves the caller's arrays whole. `threads` suits the job's count.
  */
 #ifndef DUOSORT_CPU_OPERATIONS_H

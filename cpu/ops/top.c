@@ -41,7 +41,7 @@ static duosort_status sort_in_place(duo_cpu_plan *plan, const duo_format *format
     duo_job job;
     duo_start_job(&job, DUO_OP_SORT, format, count);
     job.kept = job.output_count = count;
-    duo_add_row_arrays(&job, (const void *[DUO_ROLES]){keys, keys, values, values});
+    duo_add_table_arrays(&job, (const void *[DUO_ROLES]){keys, keys, values, values});
     return duo_cpu_sort(plan, &job, duo_threads_for(count, plan->threads));
 }
 

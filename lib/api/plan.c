@@ -31,12 +31,12 @@ static duosort_status check_count(const duosort_plan *plan, const char *name, si
 /* Several devices sort only pieces, which have programs and sizes of their own. */
 static duosort_status prepare_device(duosort_plan *plan) {
     const duosort_context *context = plan->context;
-    duo_device_plan *part;
+    duo_device_plan *device_plan;
     DUO_TRY(check_count(plan, "desc.max_count", plan->most.count));
-    DUO_TRY(duo_plan_on_device(plan, 0, &part));
-    return context->device_count > 1
-               ? DUOSORT_OK
-               : duo_device_prepare(part, &plan->format, plan->most, !context->callers_device);
+    DUO_TRY(duo_plan_on_device(plan, 0, &device_plan));
+    return context->device_count > 1 ? DUOSORT_OK
+                                     : duo_device_prepare(device_plan, &plan->format, plan->most,
+                                                          !context->callers_device);
 }
 
 duosort_status duosort_plan_create(duosort_context *context, const duosort_desc *desc,

@@ -75,9 +75,10 @@ static duosort_status request_first(const duosort_plan *plan, const duosort_arra
     job->kept = kept;
     job->output_count = duo_max(kept, arrays->padded_count);
     job->segment_count = arrays->segment_count;
-    duo_add_row_arrays(job, (const void *[DUO_ROLES]){
-                                arrays->keys, arrays->keys_out, arrays->values, arrays->values_out,
-                                arrays->permutation, arrays->inverse, arrays->segment_offsets});
+    duo_add_table_arrays(job,
+                         (const void *[DUO_ROLES]){arrays->keys, arrays->keys_out, arrays->values,
+                                                   arrays->values_out, arrays->permutation,
+                                                   arrays->inverse, arrays->segment_offsets});
     job->segment_count = arrays->segment_count > 1 ? arrays->segment_count : 0;
     return DUOSORT_OK;
 }
@@ -127,7 +128,7 @@ static duosort_status request_positions(const char *name, size_t entries,
                         entries);
     }
     job->entries = entries;
-    duo_add_row_arrays(job, memory);
+    duo_add_table_arrays(job, memory);
     return DUOSORT_OK;
 }
 
@@ -163,7 +164,7 @@ duosort_status duo_request_scan(const duosort_plan *plan, const duosort_scan_arr
     job->element_size = arrays->element_size ? arrays->element_size : sizeof(uint32_t);
     job->inclusive = arrays->kind == DUOSORT_INCLUSIVE;
     DUO_TRY(duo_check_count("count", arrays->count, job->element_size));
-    duo_add_row_arrays(
+    duo_add_table_arrays(
         job, (const void *[DUO_ROLES]){arrays->input, arrays->output, [DUO_TOTAL] = arrays->total});
     return DUOSORT_OK;
 }
@@ -184,7 +185,7 @@ duosort_status duo_request_reorder(const duosort_plan *plan, duo_operation opera
     DUO_TRY(duo_check_element_size("element_size", job->element_size));
     DUO_TRY(duo_check_count("count", job->count, job->element_size));
     DUO_TRY(duo_check_count("range", job->range, job->element_size));
-    duo_add_row_arrays(job,
-                       (const void *[DUO_ROLES]){arrays->input, arrays->output, arrays->indices});
+    duo_add_table_arrays(job,
+                         (const void *[DUO_ROLES]){arrays->input, arrays->output, arrays->indices});
     return DUOSORT_OK;
 }

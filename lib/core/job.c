@@ -13,7 +13,7 @@ void duo_start_job(duo_job *job, duo_operation operation, const duo_format *form
 void duo_add_array(duo_job *job, const duo_array_rule *rule, const void *memory, size_t width) {
     const size_t lengths[] = {[DUO_PER_ELEMENT] = job->count,
                               [DUO_PER_OUTPUT] = job->output_count,
-                              [DUO_PER_ENTRY] = job->entries,
+                              [DUO_PER_RESULT] = job->entries,
                               [DUO_PER_RANGE] = job->range,
                               [DUO_PER_OFFSET] = job->segment_count + (job->segment_count > 0),
                               [DUO_SINGLE] = 1};
@@ -24,7 +24,7 @@ void duo_add_array(duo_job *job, const duo_array_rule *rule, const void *memory,
     job->arrays[role] = (duo_array){job->sizes[role] > 0 ? (void *)memory : NULL, 0};
 }
 
-void duo_add_row_arrays(duo_job *job, const void *const memory[DUO_ROLES]) {
+void duo_add_table_arrays(duo_job *job, const void *const memory[DUO_ROLES]) {
     const duo_format *format = job->format;
     const size_t widths[] = {[DUO_RECORD] = format->record_size,
                              [DUO_MOVED_RECORD] = format->keep_keys ? 0 : format->record_size,
@@ -74,7 +74,7 @@ duo_job duo_model_job(const duo_format *format, duo_workload workload) {
     duo_start_job(&job, workload.top ? DUO_OP_TOP : DUO_OP_SORT, format, workload.count);
     job.kept = job.output_count = workload.count;
     job.segment_count = workload.segments ? 2 : 0;
-    duo_add_row_arrays(&job, memory);
+    duo_add_table_arrays(&job, memory);
     for (duo_role role = 0; role < DUO_ROLES; role++) {
         job.sizes[role] = job.arrays[role].memory ? job.sizes[role] : 0;
     }

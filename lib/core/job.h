@@ -5,7 +5,7 @@
 #include "lib/core/format.h"
 #include "lib/core/operations.h"
 
-/* A row's arrays, and the further columns that a call adds. Jobs live on the stack. */
+/* An entry's arrays, and the further columns that a call adds. Jobs live on the stack. */
 enum { DUO_MAX_ARRAYS = 40 };
 
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
     uint64_t fill;
     duosort_absent absent;
     bool inclusive;
-    bool writes_sparsely; /* as the row says, or as an argument does */
+    bool writes_sparsely; /* as the entry says, or as an argument does */
 
     /* By role. Only the first array_count are set. */
     duo_role array_count;
@@ -41,9 +41,9 @@ typedef struct {
 /* Starts a job without arrays, whose other counts are 0. */
 void duo_start_job(duo_job *job, duo_operation operation, const duo_format *format, size_t count);
 
-/* Once the counts are set, adds the arrays of the job's row. An output that is NULL keeps its size,
- * as it may turn out to be in place. */
-void duo_add_row_arrays(duo_job *job, const void *const memory[DUO_ROLES]);
+/* Once the counts are set, adds the arrays of the job's entry. An output that is NULL keeps its
+ * size, as it may turn out to be in place. */
+void duo_add_table_arrays(duo_job *job, const void *const memory[DUO_ROLES]);
 
 /* Adds one more array, such as a second key column, whose elements have their own width. */
 void duo_add_array(duo_job *job, const duo_array_rule *rule, const void *memory, size_t width);

@@ -1,7 +1,7 @@
 #include "lib/core/operations.h"
 
 /* clang-format off */
-const duo_operation_row duo_operations[DUO_OPERATIONS] = {
+const duo_operation_entry duo_operations[DUO_OPERATIONS] = {
     [DUO_OP_SORT] = {{
         [DUO_KEYS]        = {"keys",            DUO_REQUIRED_INPUT,  DUO_PER_ELEMENT, DUO_RECORD, 0},
         [DUO_KEYS_OUT]    = {"keys_out",        DUO_IN_PLACE_OUTPUT, DUO_PER_OUTPUT,  DUO_MOVED_RECORD, 0},
@@ -22,16 +22,16 @@ const duo_operation_row duo_operations[DUO_OPERATIONS] = {
 
     [DUO_OP_BOUNDS] = {.arrays = {
         [DUO_KEYS]        = {"keys",            DUO_REQUIRED_INPUT,  DUO_PER_ELEMENT, DUO_RECORD, 0},
-        [DUO_LOWER]       = {"lower",           DUO_OPTIONAL_OUTPUT, DUO_PER_ENTRY,   DUO_INDEX, 0},
-        [DUO_UPPER]       = {"upper",           DUO_OPTIONAL_OUTPUT, DUO_PER_ENTRY,   DUO_INDEX, 0},
-        [DUO_COUNTS]      = {"counts",          DUO_OPTIONAL_OUTPUT, DUO_PER_ENTRY,   DUO_INDEX, 0},
+        [DUO_LOWER]       = {"lower",           DUO_OPTIONAL_OUTPUT, DUO_PER_RESULT,   DUO_INDEX, 0},
+        [DUO_UPPER]       = {"upper",           DUO_OPTIONAL_OUTPUT, DUO_PER_RESULT,   DUO_INDEX, 0},
+        [DUO_COUNTS]      = {"counts",          DUO_OPTIONAL_OUTPUT, DUO_PER_RESULT,   DUO_INDEX, 0},
     }},
 
     [DUO_OP_SEARCH] = {.arrays = {
         [DUO_KEYS]        = {"keys",            DUO_REQUIRED_INPUT,  DUO_PER_ELEMENT, DUO_RECORD, 0},
-        [DUO_QUERIES]     = {"queries",         DUO_REQUIRED_INPUT,  DUO_PER_ENTRY,   DUO_KEY, 0},
-        [DUO_LOWER]       = {"lower",           DUO_OPTIONAL_OUTPUT, DUO_PER_ENTRY,   DUO_INDEX, 0},
-        [DUO_UPPER]       = {"upper",           DUO_OPTIONAL_OUTPUT, DUO_PER_ENTRY,   DUO_INDEX, 0},
+        [DUO_QUERIES]     = {"queries",         DUO_REQUIRED_INPUT,  DUO_PER_RESULT,   DUO_KEY, 0},
+        [DUO_LOWER]       = {"lower",           DUO_OPTIONAL_OUTPUT, DUO_PER_RESULT,   DUO_INDEX, 0},
+        [DUO_UPPER]       = {"upper",           DUO_OPTIONAL_OUTPUT, DUO_PER_RESULT,   DUO_INDEX, 0},
     }},
 
     [DUO_OP_SCAN] = {.arrays = {

@@ -1,4 +1,4 @@
-/* The operation table. A row says what an operation's arrays are. The argument checks, the
+/* The operation table. An entry says what an operation's arrays are. The argument checks, the
  * transfers to a device and the dispatcher read it, and know no operation by name. */
 #ifndef DUOSORT_OPERATIONS_H
 #define DUOSORT_OPERATIONS_H
@@ -20,7 +20,7 @@
 #define DUO_OPERATION_ID(id, name) DUO_OP_##id,
 typedef enum { DUO_FOR_EACH_OPERATION(DUO_OPERATION_ID) DUO_OPERATIONS } duo_operation;
 
-/* A *role* is the index of an array in its operation's row, and in a job. */
+/* A *role* is the index of an array in its operation's entry, and in a job. */
 typedef unsigned duo_role;
 
 enum { /* of a sort and a top-k */
@@ -31,7 +31,7 @@ enum { /* of a sort and a top-k */
        DUO_PERMUTATION,
        DUO_INVERSE,
        DUO_OFFSETS,
-       DUO_ROLES /* the most that a row has */
+       DUO_ROLES /* the most that an entry has */
 };
 enum { DUO_QUERIES = DUO_KEYS + 1, DUO_LOWER, DUO_UPPER, DUO_COUNTS }; /* of bounds and a search */
 enum { DUO_INPUT, DUO_OUTPUT, DUO_INDICES, DUO_TOTAL };                /* of a scan and the moves */
@@ -40,7 +40,7 @@ enum { DUO_INPUT, DUO_OUTPUT, DUO_INDICES, DUO_TOTAL };                /* of a s
 typedef enum {
     DUO_PER_ELEMENT, /* count */
     DUO_PER_OUTPUT,  /* output_count */
-    DUO_PER_ENTRY,   /* entries */
+    DUO_PER_RESULT,  /* entries */
     DUO_PER_RANGE,   /* range */
     DUO_PER_OFFSET,  /* segment_count + 1, or none without segments */
     DUO_SINGLE
@@ -78,8 +78,8 @@ typedef struct {
     bool writes_sparsely; /* outputs keep the bytes that it does not write */
     bool is_divisible;    /* devices may do pieces of it, which the CPU merges */
     bool may_prefer_gpu;  /* it has enough work for each byte to repay the transfers */
-} duo_operation_row;
+} duo_operation_entry;
 
-extern const duo_operation_row duo_operations[DUO_OPERATIONS];
+extern const duo_operation_entry duo_operations[DUO_OPERATIONS];
 
 #endif

@@ -87,6 +87,8 @@ static void wait_until_gone(probe_thread *probe) {
 }
 
 unsigned duo_room_for_threads(unsigned count, size_t stack_size) {
+    /* Whoever starts the real threads allocates a little too, and malloc grows by up to 1 MiB. */
+    enum { MARGIN = 2 << 20 };
     probe_thread *probes = calloc(count, sizeof *probes);
     pthread_mutex_t all_started = PTHREAD_MUTEX_INITIALIZER;
     pthread_attr_t attributes;
@@ -103,8 +105,7 @@ unsigned duo_room_for_threads(unsigned count, size_t stack_size) {
             break;
         }
     }
-    /* Whoever starts the real threads allocates a little too, and malloc grows by up to 1 MiB. */
-    const bool has_margin = duo_has_address_space(2 << 20);
+    const bool has_margin = duo_has_address_space(MARGIN);
     pthread_mutex_unlock(&all_started);
     for (unsigned i = 0; i < started; i++) {
         wait_until_gone(&probes[i]);

@@ -29,6 +29,7 @@ enum {
 typedef struct {
     atomic_uint members; /* the leader and its workers; the last to end frees this */
     unsigned latest_team;
+    pid_t process;
 } thread_pool;
 
 static struct {
@@ -58,7 +59,7 @@ static void join_pool(thread_pool *pool) {
 static thread_pool *own_pool(void) {
     thread_pool *pool = pthread_getspecific(runtime.led_pool);
     if (!pool && (pool = malloc(sizeof *pool))) {
-        *pool = (thread_pool){1, 1};
+        *pool = (thread_pool){1, 1, getpid()};
         if (pthread_setspecific(runtime.led_pool, pool) != 0) {
             free(pool);
             return NULL;
@@ -67,12 +68,12 @@ static thread_pool *own_pool(void) {
     return pool;
 }
 
-/* OpenMP has no query for it. The syntax is a number and a unit, which is K by default. */
-static size_t worker_stack_size(void) {
+/* OpenMP has no query for its stack size. The syntax is a number and a unit, which is K by default.
+ * The result is 0 if there is no number. */
+static size_t stack_size_in(const char *variable) {
     static const char units[] = "BKMG";
-    const char *text = duo_variable("OMP_STACKSIZE");
+    const char *text = duo_variable(variable);
     char *end;
-    text = text ? text : duo_variable("GOMP_STACKSIZE");
     const size_t number = strtoul(text ? text : "", &end, 10);
     end += strspn(end, " \t");
     const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
@@ -197,13 +198,29 @@ static void lead_by_proxy(team_request *request) {
     }
 }
 
+/* The child's own OpenMP code would hang on a pool that a sort has left, so that pool is ended.
+ * LLVM's runtime looks after forks itself, and gcc has the call from version 9 on. */
+static void end_pool_before_fork(void) {
+#if __GNUC__ >= 9 && !defined KMP_VERSION_MAJOR
+    thread_pool *pool = pthread_getspecific(runtime.led_pool);
+    if (pool && pool->process == getpid() && pool->latest_team > 1 && omp_get_level() == 0) {
+        omp_pause_resource(omp_pause_soft, omp_get_initial_device());
+        pool->latest_team = 1;
+    }
+#endif
+}
+
 /* ---- The entry point ---- */
 
 static void learn_runtime(void) {
     runtime.have_keys = pthread_key_create(&runtime.led_pool, leave_pool) == 0 &&
                         pthread_key_create(&runtime.joined_pool, leave_pool) == 0 &&
                         pthread_key_create(&runtime.has_proxy, end_proxy) == 0;
-    runtime.stack_size = worker_stack_size();
+    runtime.stack_size = stack_size_in("OMP_STACKSIZE");
+    runtime.stack_size = runtime.stack_size ? runtime.stack_size : stack_size_in("GOMP_STACKSIZE");
+    if (runtime.have_keys) {
+        pthread_atfork(end_pool_before_fork, NULL, NULL);
+    }
 }
 
 unsigned duo_run_on_team(const duo_task_list *list) {

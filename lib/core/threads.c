@@ -1,6 +1,7 @@
 #include "lib/core/threads.h"
 
 #include "lib/core/base.h"
+#include "lib/core/stream.h"
 #include "lib/core/team.h"
 
 #include <string.h>
@@ -43,6 +44,8 @@ void duo_run_shares(unsigned threads, size_t count, duo_range_task *task, const 
     duo_run_tasks(threads, threads, run_share, &(sharing){task, context, count, threads});
 }
 
+enum { MIN_COPY_SHARE = 128 << 10 }; /* about 10 us of copying, the cost of waking a thread */
+
 typedef struct {
     char *to;
     const char *from;
@@ -55,7 +58,18 @@ static void copy_share(const void *context, size_t begin, size_t end, size_t sha
 }
 
 void duo_copy(void *to, const void *from, size_t size, unsigned threads) {
-    enum { MIN_SHARE = 128 << 10 }; /* about 10 us of copying, the cost of waking a thread */
-    duo_run_shares(duo_threads_within(threads, size, MIN_SHARE), size, copy_share,
+    duo_run_shares(duo_threads_within(threads, size, MIN_COPY_SHARE), size, copy_share,
+                   &(copying){to, from});
+}
+
+static void stream_share(const void *context, size_t begin, size_t end, size_t share) {
+    (void)share;
+    const copying *copy = context;
+    duo_stream(copy->to + begin, copy->from + begin, end - begin);
+    duo_end_streams();
+}
+
+void duo_copy_past_cache(void *to, const void *from, size_t size, unsigned threads) {
+    duo_run_shares(duo_threads_within(threads, size, MIN_COPY_SHARE), size, stream_share,
                    &(copying){to, from});
 }

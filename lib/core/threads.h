@@ -34,6 +34,9 @@ static inline unsigned duo_threads_within(unsigned most, size_t count, size_t le
 /* memcpy on up to so many threads. */
 void duo_copy(void *to, const void *from, size_t size, unsigned threads);
 
+/* The same, for a copy that this processor will not read again soon. */
+void duo_copy_past_cache(void *to, const void *from, size_t size, unsigned threads);
+
 /* Where part `index` of `parts` equal parts of `count` starts. */
 static inline size_t duo_part_start(size_t count, size_t index, size_t parts) {
     return count / parts * index + count % parts * index / parts;

@@ -4,9 +4,9 @@
 
 /* Seconds, and bytes a second, on a recent server. They only have to be right to a factor of two.
  */
-static const double opening = 1.0;
-static const double building = 2.0;
-static const double allocating = 500e-6;
+static const double opening_seconds = 1.0;
+static const double building_seconds = 2.0;
+static const double allocating_seconds = 500e-6;
 static const double allocating_rate = 2e9;
 static const double round_trip = 80e-6;
 static const double bus_rate = 45e9;
@@ -14,6 +14,7 @@ static const double copying_rate = 9e9; /* of one thread */
 static const double gpu_sorting_rate = 200e9;
 static const double cpu_per_key = 0.8e-9;
 static const double cpu_per_byte = 0.55e-9;
+static const double ordered_share = 0.2; /* of the time for other keys */
 static const double thread_gain = 0.7;   /* what each further thread adds to the speed of one */
 static const double bus_crossings = 1.5; /* there and back, in part hidden behind the copies */
 static const double timing_noise =
@@ -29,6 +30,7 @@ enum {
     BORROWING_DISTANCE = 4,  /* classes of count, past which caches make timings unlike */
     OUTLIER_RATIO = 3,       /* a longer timing counts as only so many times the estimate... */
     SMOOTHING = 8,           /* ...and moves it by one part in so many */
+    REPEATS = 3,             /* a plan that is made for a sort or two would spend them on trials */
     COPYING_THREADS = 6,     /* enough to fill the memory bus */
     FIRST_TRIALS = 2,  /* a backend that may be the faster gets so many sorts to prove it... */
     CLOSE_TRIALS = 8,  /* ...or so many where noise could decide... */
@@ -49,7 +51,8 @@ static double modelled(duo_cost_query at, duosort_backend backend) {
     const double bytes = data_size(at.job);
     if (backend == DUOSORT_BACKEND_CPU) {
         const double threads = (double)duo_min(at.threads, at.job->count / KEYS_PER_THREAD + 1);
-        return (cpu_per_key * (double)at.job->count + cpu_per_byte * bytes) /
+        return (at.key_class & DUO_KEYS_ORDERED ? ordered_share : 1) *
+               (cpu_per_key * (double)at.job->count + cpu_per_byte * bytes) /
                (1 + thread_gain * (threads - 1));
     }
     const double copiers = (double)duo_min(at.threads, COPYING_THREADS);
@@ -61,18 +64,42 @@ static duo_timings *timings_of(duo_cost_query at, duosort_backend backend) {
     const duo_format *format = at.job->format;
     const int kind = (format->key_size > 4) | format->is_float << 1 |
                      (payload_size(at.job) > 0) << 2 | (at.job->segment_count > 0) << 3;
-    return at.context->of[kind][backend == DUOSORT_BACKEND_OPENCL];
+    return backend == DUOSORT_BACKEND_CPU ? at.context->cpu[kind][at.key_class]
+                                          : at.context->gpu[kind];
 }
 
 static size_t count_class(duo_cost_query at) {
     return duo_min(duo_bit_width(at.job->count), DUO_COUNT_CLASSES - 1);
 }
 
+/* The plan's own timings of this sort on the CPU. NULL unless it keeps repeating it. */
+static duo_timings *own_timings(duo_cost_query at, duosort_backend backend) {
+    return backend == DUOSORT_BACKEND_CPU && at.plan->repeats >= REPEATS &&
+                   at.plan->repeated == &timings_of(at, backend)[count_class(at)]
+               ? &at.plan->own
+               : NULL;
+}
+
+static void count_repeat(duo_cost_query at) {
+    const duo_timings *entry = &timings_of(at, DUOSORT_BACKEND_CPU)[count_class(at)];
+    if (at.plan->repeated != entry) {
+        at.plan->repeated = entry;
+        at.plan->repeats = 0;
+        at.plan->own = (duo_timings){0};
+    }
+    at.plan->repeats += at.plan->repeats < REPEATS;
+}
+
+bool duo_keys_matter(duo_cost_query at) {
+    return possible_ratio * modelled(at, DUOSORT_BACKEND_CPU) > round_trip;
+}
+
 /* A count that has not been timed borrows from the nearest that has. */
 double duo_predict(duo_cost_query at, duosort_backend backend) {
     const duo_timings *known = timings_of(at, backend);
     const size_t here = count_class(at);
-    float correction = 0;
+    const duo_timings *own = own_timings(at, backend);
+    float correction = own ? own->correction : 0;
     for (size_t distance = 0; distance <= BORROWING_DISTANCE && correction == 0; distance++) {
         correction = known[duo_min(here + distance, DUO_COUNT_CLASSES - 1)].correction;
         correction = correction > 0 ? correction : known[here - duo_min(distance, here)].correction;
@@ -81,15 +108,22 @@ double duo_predict(duo_cost_query at, duosort_backend backend) {
 }
 
 /* Whatever disturbs a timing makes it longer, so a shorter one is believed at once. */
-void duo_learn(duo_cost_query at, duosort_backend backend, double seconds) {
-    duo_timings *here = &timings_of(at, backend)[count_class(at)];
+static void add_timing(duo_timings *here, double seconds, double modelled_seconds) {
     const float before = here->correction;
-    const float now = (float)(seconds / modelled(at, backend));
+    const float now = (float)(seconds / modelled_seconds);
     const float capped = now < OUTLIER_RATIO * before ? now : OUTLIER_RATIO * before;
     here->correction = before == 0 || now < before ? now : before + (capped - before) / SMOOTHING;
     here->timings++;
     here->latest = (float)seconds;
     here->sorts_since_timed = 0;
+}
+
+void duo_learn(duo_cost_query at, duosort_backend backend, double seconds) {
+    count_repeat(at);
+    add_timing(&timings_of(at, backend)[count_class(at)], seconds, modelled(at, backend));
+    if (own_timings(at, backend)) {
+        add_timing(own_timings(at, backend), seconds, modelled(at, backend));
+    }
     at.context->has_sorted = true;
     if (backend == DUOSORT_BACKEND_OPENCL) {
         at.plan->room = duo_max(at.plan->room, at.job->count);
@@ -110,7 +144,8 @@ static bool is_due(duo_timings *slower, double its_seconds, double best_seconds)
 
 static duo_choice choose_when_warm(duo_cost_query at, double cpu, double gpu) {
     const duosort_backend slower = gpu < cpu ? DUOSORT_BACKEND_CPU : DUOSORT_BACKEND_OPENCL;
-    if (is_due(&timings_of(at, slower)[count_class(at)], gpu < cpu ? cpu : gpu,
+    duo_timings *own = own_timings(at, slower);
+    if (is_due(own ? own : &timings_of(at, slower)[count_class(at)], gpu < cpu ? cpu : gpu,
                gpu < cpu ? gpu : cpu)) {
         return (duo_choice){slower, "this backend is due to be timed"};
     }
@@ -129,12 +164,12 @@ duo_choice duo_decide(duo_cost_query at, duo_gpu_state state) {
         return (duo_choice){DUOSORT_BACKEND_CPU, "the CPU is faster than a trip to a GPU"};
     }
     at.plan->lost += cpu - gpu;
-    if (!has_room && at.plan->lost < allocating + data_size(at.job) / allocating_rate) {
+    if (!has_room && at.plan->lost < allocating_seconds + data_size(at.job) / allocating_rate) {
         return (duo_choice){DUOSORT_BACKEND_CPU, "a GPU would not yet repay its buffers"};
     }
     /* A program that sorts once never starts OpenCL, however large the array. */
     const float lost = at.context->lost;
-    const double start_up = building + (state == DUO_GPU_CLOSED ? opening : 0);
+    const double start_up = building_seconds + (state == DUO_GPU_CLOSED ? opening_seconds : 0);
     if (state != DUO_GPU_READY && (!at.context->has_sorted || lost + cpu - gpu < start_up)) {
         at.context->lost = lost + (float)(cpu - gpu);
         return (duo_choice){DUOSORT_BACKEND_CPU, "a GPU would not yet repay its start-up"};

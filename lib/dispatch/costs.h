@@ -8,6 +8,7 @@
 #define DUOSORT_COSTS_H
 
 #include "lib/core/backend.h"
+#include "lib/dispatch/key_class.h"
 
 #include <stdatomic.h>
 
@@ -27,7 +28,8 @@ typedef struct {
 /* What a context has learnt. Threads may lose each other's updates, which only delays the learning.
  */
 typedef struct {
-    duo_timings of[DUO_SORT_KINDS][2][DUO_COUNT_CLASSES];
+    duo_timings cpu[DUO_SORT_KINDS][DUO_KEY_CLASSES][DUO_COUNT_CLASSES];
+    duo_timings gpu[DUO_SORT_KINDS][DUO_COUNT_CLASSES];
     _Atomic float lost; /* seconds that a started GPU would have saved */
     atomic_bool has_sorted;
 } duo_costs;
@@ -35,6 +37,10 @@ typedef struct {
 typedef struct {
     size_t room; /* the most keys that the plan has had buffers for */
     double lost; /* seconds that larger buffers would have saved */
+    /* Keys of one class still differ, so a plan that repeats a sort times the CPU for itself. */
+    const duo_timings *repeated; /* the context's entry for that sort */
+    unsigned repeats;
+    duo_timings own;
 } duo_plan_costs;
 
 typedef struct {
@@ -42,6 +48,7 @@ typedef struct {
     duo_plan_costs *plan;
     const duo_job *job;
     unsigned threads;
+    unsigned key_class;
 } duo_cost_query;
 
 typedef enum { DUO_GPU_CLOSED, DUO_GPU_OPEN, DUO_GPU_READY } duo_gpu_state;
@@ -50,6 +57,9 @@ typedef struct {
     duosort_backend backend;
     const char *reason;
 } duo_choice;
+
+/* Whether a GPU could be the faster for some keys, so that they are worth a sample. */
+bool duo_keys_matter(duo_cost_query at);
 
 /* The seconds that the job takes once everything is started and allocated. */
 double duo_predict(duo_cost_query at, duosort_backend backend);

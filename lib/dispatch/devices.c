@@ -1,4 +1,4 @@
-/* Opens a context's devices, and a plan's part on each, when they are first needed. */
+/* Opens a context's devices, and a plan's state on each, when they are first needed. */
 #include "lib/dispatch/dispatch.h"
 
 #include <stdio.h>
@@ -25,10 +25,11 @@ bool duo_open_gpus(duosort_context *context) {
     return !context->no_gpu;
 }
 
-duosort_status duo_plan_on_device(duosort_plan *plan, size_t device, duo_device_plan **part) {
+duosort_status duo_plan_on_device(duosort_plan *plan, size_t device,
+                                  duo_device_plan **device_plan) {
     if (!plan->devices[device]) {
         DUO_TRY(duo_device_plan_create(plan->context->devices[device], &plan->devices[device]));
     }
-    *part = plan->devices[device];
+    *device_plan = plan->devices[device];
     return DUOSORT_OK;
 }

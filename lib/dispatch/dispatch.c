@@ -2,12 +2,18 @@
 #include "lib/dispatch/dispatch.h"
 #include "lib/core/threads.h"
 
-static duo_cost_query cost_query(duosort_plan *plan, const duo_job *job) {
-    return (duo_cost_query){&plan->context->costs, &plan->costs, job, plan->context->threads};
+static bool has_costs(const duosort_plan *plan, const duo_job *job) {
+    return plan->context->backend == DUOSORT_BACKEND_AUTO &&
+           duo_operations[job->operation].may_prefer_gpu && job->count >= DUO_MIN_TIMED;
 }
 
-static bool has_costs(const duo_job *job) {
-    return duo_operations[job->operation].may_prefer_gpu && job->count >= DUO_MIN_TIMED;
+/* It samples the keys, so it comes before the sort. */
+static duo_cost_query cost_query(duosort_plan *plan, const duo_job *job) {
+    duo_cost_query at = {&plan->context->costs, &plan->costs, job, plan->context->threads, 0};
+    if (has_costs(plan, job) && !plan->context->no_gpu && duo_keys_matter(at)) {
+        at.key_class = duo_classify_keys(job);
+    }
+    return at;
 }
 
 static duosort_status run_on_cpu(duosort_plan *plan, const duo_job *job, duosort_run *run,
@@ -33,16 +39,21 @@ static duosort_status run_on_devices(duosort_plan *plan, const duo_job *job, duo
     return DUOSORT_OK;
 }
 
-duosort_status duo_run_on(duosort_backend backend, duosort_plan *plan, const duo_job *job,
-                          duosort_run *run) {
+static duosort_status run_and_learn(duosort_backend backend, duosort_plan *plan, duo_cost_query at,
+                                    duosort_run *run) {
+    const duo_job *job = at.job;
     double seconds;
     run->backend = backend;
     DUO_TRY(backend == DUOSORT_BACKEND_CPU ? run_on_cpu(plan, job, run, &seconds)
                                            : run_on_devices(plan, job, run, &seconds));
-    if (plan->context->backend == DUOSORT_BACKEND_AUTO && has_costs(job)) {
-        duo_learn(cost_query(plan, job), backend, seconds);
+    if (has_costs(plan, job)) {
+        duo_learn(at, backend, seconds);
     }
     return DUOSORT_OK;
+}
+
+duosort_status duo_run_on(duosort_backend backend, duosort_plan *plan, const duo_job *job) {
+    return run_and_learn(backend, plan, cost_query(plan, job), &(duosort_run){0});
 }
 
 static duo_gpu_state gpu_state(const duosort_plan *plan, const duo_job *job) {
@@ -56,16 +67,17 @@ static duo_gpu_state gpu_state(const duosort_plan *plan, const duo_job *job) {
     return ready ? DUO_GPU_READY : DUO_GPU_OPEN;
 }
 
-static duo_choice choose(duosort_plan *plan, const duo_job *job) {
+static duo_choice choose(duosort_plan *plan, duo_cost_query at) {
+    const duo_job *job = at.job;
     duosort_context *context = plan->context;
     if (context->backend != DUOSORT_BACKEND_AUTO) {
         return (duo_choice){context->backend, "this backend was asked for"};
     }
-    if (!has_costs(job)) {
+    if (!has_costs(plan, job)) {
         return (duo_choice){DUOSORT_BACKEND_CPU, "the CPU is faster than a trip to a GPU"};
     }
     if (!context->no_gpu) {
-        const duo_choice choice = duo_decide(cost_query(plan, job), gpu_state(plan, job));
+        const duo_choice choice = duo_decide(at, gpu_state(plan, job));
         if (choice.backend == DUOSORT_BACKEND_CPU || duo_open_gpus(context)) {
             return choice;
         }
@@ -74,9 +86,10 @@ static duo_choice choose(duosort_plan *plan, const duo_job *job) {
 }
 
 duosort_status duo_dispatch(duosort_plan *plan, const duo_job *job) {
-    const duo_choice choice = choose(plan, job);
+    const duo_cost_query at = cost_query(plan, job);
+    const duo_choice choice = choose(plan, at);
     duosort_run run = {.reason = choice.reason};
-    duosort_status status = duo_run_on(choice.backend, plan, job, &run);
+    duosort_status status = run_and_learn(choice.backend, plan, at, &run);
     if (status != DUOSORT_OK && choice.backend == DUOSORT_BACKEND_OPENCL &&
         plan->context->backend == DUOSORT_BACKEND_AUTO) {
         /* The input is still whole. With its costs cleared, the plan leaves the GPU alone a while.
@@ -84,7 +97,7 @@ duosort_status duo_dispatch(duosort_plan *plan, const duo_job *job) {
         plan->costs = (duo_plan_costs){0};
         duo_set_error("the GPU failed: %s", duosort_last_error());
         run.reason = duo_keep_reason(duosort_last_error());
-        status = duo_run_on(DUOSORT_BACKEND_CPU, plan, job, &run);
+        status = run_and_learn(DUOSORT_BACKEND_CPU, plan, at, &run);
     }
     DUO_TRY(status);
     if (run.backend == DUOSORT_BACKEND_OPENCL) {

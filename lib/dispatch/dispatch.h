@@ -40,8 +40,7 @@ struct duosort_plan {
 duosort_status duo_dispatch(duosort_plan *plan, const duo_job *job);
 
 /* Runs a job on one backend, and learns from its time. */
-duosort_status duo_run_on(duosort_backend backend, duosort_plan *plan, const duo_job *job,
-                          duosort_run *run);
+duosort_status duo_run_on(duosort_backend backend, duosort_plan *plan, const duo_job *job);
 
 /* ---- devices.c ---- */
 
@@ -50,8 +49,8 @@ duosort_status duo_open_context_devices(duosort_context *context, bool gpus_only
 /* Has AUTO look for its GPUs, if it has not yet. Returns whether there are any. */
 bool duo_open_gpus(duosort_context *context);
 
-/* The plan's part on one of its context's devices. */
-duosort_status duo_plan_on_device(duosort_plan *plan, size_t device, duo_device_plan **part);
+/* The plan's state on one of its context's devices. */
+duosort_status duo_plan_on_device(duosort_plan *plan, size_t device, duo_device_plan **device_plan);
 
 /* ---- pieces.c ---- */
 

@@ -24,17 +24,17 @@ static duosort_status warm_up_on(duosort_backend backend, duosort_plan *plan, co
     for (int round = 0; round < 2; round++) {
         duo_run_shares(duo_threads_within(plan->context->threads, words, MIN_WORDS_PER_THREAD),
                        words, fill_randomly, &keys);
-        DUO_TRY(duo_run_on(backend, plan, job, &(duosort_run){0}));
+        DUO_TRY(duo_run_on(backend, plan, job));
     }
     return DUOSORT_OK;
 }
 
 static duosort_status warm_up_on_gpus(duosort_plan *plan, const duo_job *job) {
-    duo_device_plan *part;
+    duo_device_plan *device_plan;
     duo_workload most = plan->most;
     most.count = plan->context->device_count == 1 ? job->count : 0;
-    DUO_TRY(duo_plan_on_device(plan, 0, &part));
-    DUO_TRY(duo_device_prepare(part, &plan->format, most, true));
+    DUO_TRY(duo_plan_on_device(plan, 0, &device_plan));
+    DUO_TRY(duo_device_prepare(device_plan, &plan->format, most, true));
     return warm_up_on(DUOSORT_BACKEND_OPENCL, plan, job);
 }
 

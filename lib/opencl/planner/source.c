@@ -10,7 +10,8 @@ static const char *const unsigned_types[] = {
     [1] = "uchar", [2] = "ushort", [4] = "uint", [8] = "ulong"};
 
 static void add_files(duo_source *source, const unsigned char *const *files) {
-    for (; *files; files++) {
+    /* A file past the limit would be missed by the compiler, at the first test. */
+    for (; *files && source->file_count < DUO_MAX_SOURCES; files++) {
         source->files[source->file_count++] = (const char *)*files;
     }
 }

@@ -137,7 +137,7 @@ void duo_plan_prefix_sums(duo_planner *planner, duo_array input, duo_array outpu
 
 /* ---- jobs.c ---- */
 
-/* A function for each row of the operation table. */
+/* A function for each entry of the operation table. */
 #define DUO_DECLARE_PLAN_FUNCTION(id, name)                                                        \
     void duo_plan_##name(duo_planner *planner, const duo_job *job);
 DUO_FOR_EACH_OPERATION(DUO_DECLARE_PLAN_FUNCTION)

@@ -8,6 +8,8 @@
 
 enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64 }; /* a set of devices is a 64-bit mask */
 
+enum { DRIVER_ROOM = 512 << 20 }; /* pocl and its compiler map about 300 MiB */
+
 enum { VENDOR_AMD = 0x1002, VENDOR_INTEL = 0x8086 };
 
 /* Queries from the vendors' extensions. */
@@ -63,6 +65,7 @@ static duosort_status learn_lane_layers(cl_device_id id, duo_device_facts *facts
     const duosort_status status =
         DUO_CL_CALL(GetDeviceInfo, id, CL_DEVICE_EXTENSIONS, size, extensions, NULL);
     facts->has_subgroups = has_extension(extensions, "cl_khr_subgroup_ballot") &&
+
                            facts->opencl_major >= 2 && duo_cl.GetKernelSubGroupInfo;
     facts->can_require_lanes = has_extension(extensions, "cl_intel_required_subgroup_size");
     /* By extension, not vendor: other drivers for NVIDIA's cards take no inline PTX. */
@@ -185,7 +188,8 @@ static duosort_status search_platforms(void) {
     for (size_t p = 0; p < duo_min(machine.platforms, MAX_PLATFORMS); p++) {
         started_all &= search_platform(platforms[p]);
     }
-    machine.searched = started_all || machine.count > 0;
+    /* The loader silently leaves out a driver that it has no room to map. */
+    machine.searched = machine.count > 0 || (started_all && duo_has_address_space(DRIVER_ROOM));
     return machine.searched
                ? DUOSORT_OK
                : DUO_FAIL(DUOSORT_ERROR_NO_MEMORY,

@@ -89,15 +89,28 @@ static duosort_status add_marker(command_chain *chain, cl_uint count, const cl_e
     return DUOSORT_OK;
 }
 
-/* Launches are timed only if the queue gets to them soon, as the caller may be holding it back. */
-static bool becomes_free(const command_chain *chain) {
+/* For the timed log. Waiting for a launch would hang if the caller is holding the queue back, so
+ * this first sees whether a marker gets through. */
+static bool queue_drains(command_chain *chain) {
     static const double patience = 1.0; /* seconds */
     const double start = duo_seconds();
-    duo_cl.Flush(chain->queue);
+    if (add_marker(chain, 0, NULL) != DUOSORT_OK || duo_cl.Flush(chain->queue) != CL_SUCCESS) {
+        return false;
+    }
     while (duo_state_of(chain->latest) > CL_COMPLETE && duo_seconds() - start < patience) {
         sched_yield();
     }
     return duo_state_of(chain->latest) == CL_COMPLETE;
+}
+
+/* CL_COMPLETE if all the events are, less if any has failed, and otherwise more. */
+static cl_int state_of_waits(const duo_last_command *last, const duo_submission *submission) {
+    cl_int all = last->event ? duo_state_of(last->event) : CL_COMPLETE;
+    for (cl_uint i = 0; i < submission->wait_count && all >= CL_COMPLETE; i++) {
+        const cl_int state = duo_state_of(submission->wait_list[i]);
+        all = state == CL_COMPLETE ? all : state;
+    }
+    return all;
 }
 
 static duosort_status list_first_waits(const duo_last_command *last,
@@ -135,13 +148,9 @@ static void log_step(const duo_step *step, const command_chain *chain, double st
  * the others to fail with it, and the last if anyone will wait for it. */
 static duosort_status launch_all(const duo_device_plan *plan, const duo_sequence *sequence,
                                  command_chain *chain) {
-    if (sequence->length == 0 || duo_verbosity() == 2) {
-        wait_list waits = chain->first;
-        add_wait(&waits, sequence->length == 0 ? chain->gate : NULL);
-        DUO_TRY(add_marker(chain, waits.count, events_of(&waits)));
-        chain->is_timed = sequence->length > 0 && becomes_free(chain);
-        chain->first = (wait_list){{chain->latest}, 1};
-        chain->gate = chain->is_timed ? NULL : chain->gate;
+    if (sequence->length == 0) {
+        const wait_list waits = next_waits(chain, true);
+        return add_marker(chain, waits.count, events_of(&waits));
     }
     for (size_t i = 0; i < sequence->length; i++) {
         const wait_list waits = next_waits(chain, i == 0);
@@ -197,11 +206,17 @@ static duosort_status enqueue_chain(const duo_device_plan *plan, const duo_seque
     DUO_TRY(is_pocl ? duo_close_gate(plan->device->context, sequence->length + MAX_MARKERS,
                                      &chain->gated, &chain->gate)
                     : DUOSORT_OK);
-    duosort_status status = list_first_waits(&plan->last, submission, chain);
+    const cl_int state =
+        is_pocl || duo_verbosity() == 2 ? state_of_waits(&plan->last, submission) : CL_QUEUED;
+    /* pocl is never shown an event that has failed. The gate fails the commands instead. */
+    duosort_status status = is_pocl && state < CL_COMPLETE
+                                ? DUOSORT_OK
+                                : list_first_waits(&plan->last, submission, chain);
+    chain->is_timed = duo_verbosity() == 2 && state == CL_COMPLETE && queue_drains(chain);
+    chain->gate = chain->is_timed ? NULL : chain->gate;
     status = status == DUOSORT_OK ? launch_all(plan, sequence, chain) : status;
     if (is_pocl) {
-        duo_open_gate(chain->gated, submission->wait_count, submission->wait_list,
-                      plan->last.event);
+        duo_open_gate(chain->gated, state_of_waits(&plan->last, submission) < CL_COMPLETE);
     }
     return status;
 }

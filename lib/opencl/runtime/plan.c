@@ -97,21 +97,22 @@ void duo_abandon_scratch(duo_device_plan *plan) {
     }
 }
 
-void duo_release_staging(const duo_device_plan *plan, duo_device_array *array) {
-    if (array->staged) {
-        duo_cl.EnqueueUnmapMemObject(plan->queue, array->staging.memory, array->staged, 0, NULL,
+void duo_release_pinned(const duo_device_plan *plan, duo_pinned *pinned) {
+    if (pinned->mapped) {
+        duo_cl.EnqueueUnmapMemObject(plan->queue, pinned->buffer.memory, pinned->mapped, 0, NULL,
                                      NULL);
         duo_cl.Finish(plan->queue);
     }
-    array->staged = NULL;
-    duo_release_buffer(&array->staging);
+    pinned->mapped = NULL;
+    duo_release_buffer(&pinned->buffer);
 }
 
 void duo_release_device_arrays(duo_device_plan *plan) {
     for (duo_role role = 0; role < DUO_MAX_ARRAYS; role++) {
-        duo_release_staging(plan, &plan->device_arrays[role]);
+        duo_release_pinned(plan, &plan->device_arrays[role].staging);
         duo_release_buffer(&plan->device_arrays[role].copy);
     }
+    duo_release_pinned(plan, &plan->ring);
 }
 
 /* ---- Kernels ---- */
@@ -137,7 +138,7 @@ static duosort_status add_kernels(duo_device_plan *plan, const duo_program *prog
     return DUOSORT_OK;
 }
 
-duosort_status duo_equip(duo_device_plan *plan, const duo_sequence *sequence) {
+duosort_status duo_create_plan_kernels(duo_device_plan *plan, const duo_sequence *sequence) {
     for (size_t i = 0; i < sequence->length; i++) {
         if (!duo_kernels_for(plan, sequence->steps[i].program)) {
             DUO_TRY(add_kernels(plan, sequence->steps[i].program));

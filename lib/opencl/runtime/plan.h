@@ -1,5 +1,5 @@
-/* A plan's part on one device: its kernels, its buffers, and the last command that it enqueued. The
- * files below are in order: each calls only those before it. */
+/* A plan's state on one device: its kernels, its buffers, and the last command that it enqueued.
+ * The files below are in order: each calls only those before it. */
 #ifndef DUOSORT_DEVICE_PLAN_H
 #define DUOSORT_DEVICE_PLAN_H
 
@@ -11,11 +11,15 @@ typedef struct {
     size_t size;
 } duo_buffer;
 
-/* A host array's copy on the device, and the pinned memory through which it goes. */
+typedef struct {
+    duo_buffer buffer;
+    char *mapped;
+} duo_pinned;
+
+/* A host array's copy on the device, and the pinned memory through which it goes there. */
 typedef struct {
     duo_buffer copy;
-    duo_buffer staging;
-    char *staged; /* where that is mapped */
+    duo_pinned staging;
 } duo_device_array;
 
 /* A plan's own kernel objects for one program. */
@@ -45,6 +49,7 @@ struct duo_device_plan {
     bool is_self_check; /* its little memory does not count against the limit */
     duo_last_command last;
     duo_device_array device_arrays[DUO_MAX_ARRAYS];
+    duo_pinned ring; /* through which results come back */
 
     /* A split has a plan for each further queue. Each plan holds its queue's piece. */
     duo_device_plan *helpers[DUO_MAX_DEVICES];
@@ -64,11 +69,11 @@ duosort_status duo_grow_device_scratch(duo_device_plan *plan, size_t size);
  * others, and waits for nothing. */
 void duo_abandon_scratch(duo_device_plan *plan);
 
-void duo_release_staging(const duo_device_plan *plan, duo_device_array *array);
+void duo_release_pinned(const duo_device_plan *plan, duo_pinned *pinned);
 void duo_release_device_arrays(duo_device_plan *plan);
 
 /* Gives the plan kernel objects for the sequence's programs. */
-duosort_status duo_equip(duo_device_plan *plan, const duo_sequence *sequence);
+duosort_status duo_create_plan_kernels(duo_device_plan *plan, const duo_sequence *sequence);
 
 /* NULL if the plan has none for the program yet. */
 const duo_kernel_set *duo_kernels_for(const duo_device_plan *plan, const duo_program *program);
@@ -116,6 +121,6 @@ size_t duo_longest_array(const duo_device *device, duo_work work);
 /* ---- prepare.c ---- */
 
 /* Plans the work, and gives the plan all that it lacks to run it. */
-duosort_status duo_ready(duo_device_plan *plan, duo_work work, duo_sequence *sequence);
+duosort_status duo_prepare_sequence(duo_device_plan *plan, duo_work work, duo_sequence *sequence);
 
 #endif

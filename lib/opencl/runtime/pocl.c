@@ -11,10 +11,17 @@ bool duo_is_pocl(const char *platform_name) {
     return strstr(platform_name, "Portable Computing Language");
 }
 
-/* One more is for the linker, which pocl runs for each kernel. */
 bool duo_pocl_can_start(void) {
-    const unsigned threads = (unsigned)sysconf(_SC_NPROCESSORS_ONLN) + 1;
-    return duo_room_for_threads(threads, 0) == threads;
+    /* A stack of 8 MiB, a malloc arena of 64 and a printf buffer of 16, which each thread takes
+     * while the next ones are still to be started. */
+    enum { THREAD_ADDRESS_SPACE = 88 << 20 };
+    const char *asked = duo_variable("POCL_CPU_MAX_CU_COUNT");
+    asked = asked ? asked : duo_variable("POCL_MAX_PTHREAD_COUNT");
+    const unsigned threads =
+        (uint16_t)(asked ? strtol(asked, NULL, 10) : sysconf(_SC_NPROCESSORS_ONLN));
+    /* One more stands for the linker, which pocl runs for each kernel. */
+    return duo_has_address_space((size_t)threads * THREAD_ADDRESS_SPACE) &&
+           duo_room_for_threads(threads + 1, 0) > threads;
 }
 
 /* pocl up to version 5 keeps a reference count for each width of grid that a kernel has had, lowers
@@ -56,13 +63,8 @@ void duo_add_gated_command(duo_gated_commands *commands, cl_event event) {
     commands->events[commands->count++] = event;
 }
 
-void duo_open_gate(duo_gated_commands *commands, cl_uint wait_count, const cl_event *wait_list,
-                   cl_event predecessor) {
-    bool failed = commands->count > 1 && duo_state_of(commands->events[1]) < CL_COMPLETE;
-    failed |= predecessor && duo_state_of(predecessor) < CL_COMPLETE;
-    for (cl_uint i = 0; i < wait_count; i++) {
-        failed |= duo_state_of(wait_list[i]) < CL_COMPLETE;
-    }
+void duo_open_gate(duo_gated_commands *commands, bool failed) {
+    failed |= commands->count > 1 && duo_state_of(commands->events[1]) < CL_COMPLETE;
     duo_cl.SetUserEventStatus(commands->events[0],
                               failed ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST : CL_COMPLETE);
     pthread_mutex_lock(&pending_lock);

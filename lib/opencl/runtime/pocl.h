@@ -23,10 +23,8 @@ duosort_status duo_close_gate(cl_context context, size_t max_commands,
 
 void duo_add_gated_command(duo_gated_commands *commands, cl_event event);
 
-/* Lets the commands run, or fails them if anything that the first waits for has failed. The
- * predecessor may be NULL. */
-void duo_open_gate(duo_gated_commands *commands, cl_uint wait_count, const cl_event *wait_list,
-                   cl_event predecessor);
+/* Lets the commands run, or fails them if `failed` says so or the first has failed already. */
+void duo_open_gate(duo_gated_commands *commands, bool failed);
 
 /* Frees what is kept for commands that have ended. */
 void duo_release_gated_commands(void);

@@ -2,7 +2,7 @@
  * that its calls only launch. */
 #include "lib/opencl/runtime/plan.h"
 
-duosort_status duo_ready(duo_device_plan *plan, duo_work work, duo_sequence *sequence) {
+duosort_status duo_prepare_sequence(duo_device_plan *plan, duo_work work, duo_sequence *sequence) {
     /* New scratch has no clean control block, which changes the steps. */
     for (;;) {
         DUO_TRY(duo_make_checked_sequence(plan->device, work, plan->clean_digits, plan->calls++,
@@ -15,7 +15,7 @@ duosort_status duo_ready(duo_device_plan *plan, duo_work work, duo_sequence *seq
                 plan->device->facts.name, limit, work.longest_array);
         }
         if (sequence->scratch_size <= plan->scratch.size) {
-            return duo_equip(plan, sequence);
+            return duo_create_plan_kernels(plan, sequence);
         }
         DUO_TRY(duo_grow_device_scratch(plan, sequence->scratch_size));
     }
@@ -27,7 +27,7 @@ duosort_status duo_device_enqueue(duo_device_plan *plan, const duo_job *job,
     duo_sequence sequence;
     DUO_TRY(duo_device_of_queue(plan->device, submission->queue, false, &device));
     duo_review_last_command(plan);
-    DUO_TRY(duo_ready(plan, duo_work_of(job), &sequence));
+    DUO_TRY(duo_prepare_sequence(plan, duo_work_of(job), &sequence));
     return duo_submit(plan, &sequence, submission);
 }
 
@@ -40,7 +40,7 @@ static duosort_status cover(duo_device *device, duo_device_plan *plan, const duo
     DUO_TRY((plan ? duo_make_checked_sequence : duo_make_sequence)(device, duo_work_of(job),
                                                                    MAX_DIGITS, 0, &sequence));
     *scratch_size = duo_max(*scratch_size, sequence.scratch_size);
-    return plan ? duo_equip(plan, &sequence) : DUOSORT_OK;
+    return plan ? duo_create_plan_kernels(plan, &sequence) : DUOSORT_OK;
 }
 
 static bool is_possible(const duo_format *format, duo_workload kind, duo_workload most) {
@@ -60,15 +60,16 @@ static duosort_status cover_all(duo_device *device, duo_device_plan *plan, const
     }
     /* Of the operations that follow a sort, only a scan needs scratch. */
     duo_job longest_scan;
-    duo_start_job(&longest_scan, DUO_OP_SCAN, format, SIZE_MAX / 16);
+    duo_start_job(&longest_scan, DUO_OP_SCAN, format, SIZE_MAX / (2 * sizeof(uint64_t)));
     longest_scan.element_size = sizeof(uint32_t);
-    duo_add_row_arrays(&longest_scan, (const void *[DUO_ROLES]){format, format});
+    duo_add_table_arrays(&longest_scan, (const void *[DUO_ROLES]){format, format});
     DUO_TRY(cover(device, plan, &longest_scan, scratch_size));
 
+    enum { OPTIONS = 4 }; /* of a workload */
     /* The last count before each change of program. */
     const size_t counts[] = {device->target.small, device->target.wide - 1, UINT32_MAX, most.count};
     for (size_t i = 0; i < DUO_LENGTH(counts); i++) {
-        for (unsigned choice = 0; choice < 16; choice++) {
+        for (unsigned choice = 0; choice < 1U << OPTIONS; choice++) {
             const duo_workload kind = {duo_min(counts[i], most.count), choice & 1, choice & 2,
                                        choice & 4, choice & 8};
             const duo_job job = duo_model_job(format, kind);

@@ -94,7 +94,7 @@ static duosort_status run_work(duo_device_plan *plan,
     const duo_work work = {.add_steps = add_steps, .context = context, .format = &widest};
     DUO_TRY(duo_make_sequence(plan->device, work, 0, 0, sequence));
     DUO_TRY(duo_grow_device_scratch(plan, sequence->scratch_size));
-    DUO_TRY(duo_equip(plan, sequence));
+    DUO_TRY(duo_create_plan_kernels(plan, sequence));
     return duo_submit_and_wait(plan, sequence);
 }
 
@@ -182,8 +182,8 @@ static duosort_status probe_loops(duo_device_plan *plan, const duo_program *prog
     return DUOSORT_OK;
 }
 
-/* With short loops the planner gives each work-group a few tiles, of a few thousand rounds. These
- * are the elements, for each work-item of a work-group, that keep it so under the portable row. */
+/* With short loops the planner gives each work-group a few tiles, of a few thousand rounds. Under
+ * the portable row that holds for arrays of up to this many elements, times the work-group size. */
 static size_t elements_per_item(duo_work work) {
     enum {
         USUAL = 1 << 16,

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     const split *all;
     size_t q;
-} part;
+} queue_work;
 
 static size_t length_of(const split *all, size_t q) { return all->starts[q + 1] - all->starts[q]; }
 
@@ -24,8 +24,8 @@ static duo_array piece_of(const split *all, size_t q, size_t which) {
 }
 
 static void sort_piece(duo_planner *planner, const void *context) {
-    const split *all = ((const part *)context)->all;
-    const size_t q = ((const part *)context)->q;
+    const split *all = ((const queue_work *)context)->all;
+    const size_t q = ((const queue_work *)context)->q;
     const duo_format *format = all->job->format;
     const duo_array keys = piece_of(all, q, DUO_PIECE_KEYS);
     duo_array records = all->job->arrays[DUO_KEYS];
@@ -42,8 +42,8 @@ static void sort_piece(duo_planner *planner, const void *context) {
 }
 
 static void rank_piece(duo_planner *planner, const void *context) {
-    const split *all = ((const part *)context)->all;
-    const size_t q = ((const part *)context)->q;
+    const split *all = ((const queue_work *)context)->all;
+    const size_t q = ((const queue_work *)context)->q;
     const duo_format bare = duo_bare_format(all->job->format, 0);
     search_args args = {.column = duo_key_column(&bare),
                         .entries = length_of(all, q),
@@ -66,7 +66,7 @@ static void rank_piece(duo_planner *planner, const void *context) {
 }
 
 static void join_pieces(duo_planner *planner, const void *context) {
-    const split *all = ((const part *)context)->all;
+    const split *all = ((const queue_work *)context)->all;
     const duo_job *job = all->job;
     const duo_array order = job->arrays[DUO_PERMUTATION].memory
                                 ? job->arrays[DUO_PERMUTATION]
@@ -81,7 +81,7 @@ static void join_pieces(duo_planner *planner, const void *context) {
 }
 
 static void sort_whole(duo_planner *planner, const void *context) {
-    duo_plan_job(planner, ((const part *)context)->all->job);
+    duo_plan_job(planner, ((const queue_work *)context)->all->job);
 }
 
 static void only_wait(duo_planner *planner, const void *context) {
@@ -111,10 +111,10 @@ static duosort_status run_phase(const split *all, phase *add_steps, size_t queue
         duo_sequence sequence;
         how.queue = all->queues[q];
         how.event = &ends->events[q];
-        const duo_work work = {add_steps,        &(part){all, q},
+        const duo_work work = {add_steps,        &(queue_work){all, q},
                                all->job->format, duo_work_of(all->job).longest_array,
                                DUO_OP_SORT,      false};
-        DUO_TRY(duo_ready(all->plans[q], work, &sequence));
+        DUO_TRY(duo_prepare_sequence(all->plans[q], work, &sequence));
         DUO_TRY(duo_submit(all->plans[q], &sequence, &how));
         ends->count++;
         DUO_TRY(DUO_CL_CALL(Flush, how.queue));

@@ -1,12 +1,29 @@
 /* Does a job on host arrays. They cross the bus in chunks through pinned memory, which is several
- * times faster than through their own, and each chunk is copied while another is in flight. */
+ * times faster than through their own, and each chunk is copied while another is in flight.
+ *
+ * An input stays whole in its staging memory, and results come back through a small ring. So they
+ * can overwrite the caller's input as they arrive, and a failure puts it back. */
 #include "lib/core/threads.h"
 #include "lib/opencl/runtime/plan.h"
 
+#include <string.h>
+
 enum {
     MIN_CHUNK = 1 << 20, /* about 20 us on the bus, several times the cost of a command */
-    MAX_CHUNKS = 32      /* the first copy and the last overlap nothing, and so cost 3% each */
+    MAX_CHUNK = 8 << 20, /* beside an H100, 4 MiB was slower and 32 no faster */
+    PAGE_SIZE = 4096,
+    CHUNKS = 32,    /* the first copy and the last overlap nothing, and so cost 3% each */
+    RING_CHUNKS = 4 /* one being copied, and enough in flight to keep the bus busy */
 };
+
+static size_t chunk_for(size_t size) {
+    return duo_min(duo_max(duo_round_up(duo_divide_up(size, CHUNKS), PAGE_SIZE), MIN_CHUNK),
+                   MAX_CHUNK);
+}
+
+static bool is_uploaded(const duo_job *job, duo_role role) {
+    return job->arrays[role].memory && (!duo_is_output(job, role) || job->writes_sparsely);
+}
 
 /* ---- Memory ---- */
 
@@ -16,12 +33,13 @@ static duo_role device_array_of(const duo_job *job, duo_role role) {
 }
 
 typedef struct {
-    duo_job job; /* on the device's arrays, which are at placeholder addresses until they are
-                    allocated */
+    duo_job job; /* on the device's arrays, which are at placeholder addresses until allocated */
     size_t sizes[DUO_MAX_ARRAYS];
+    bool is_staged[DUO_MAX_ARRAYS];
+    size_t ring;
     size_t scratch;
-    size_t total;   /* of the arrays and the scratch */
-    size_t staging; /* what that takes of the device's memory besides */
+    size_t total;  /* of the arrays and the scratch */
+    size_t pinned; /* of the staging memory and the ring, if they take up the device's memory */
     size_t largest;
 } memory_needs;
 
@@ -29,15 +47,22 @@ static duosort_status measure(duo_device_plan *plan, const duo_job *job, memory_
     *needs = (memory_needs){.job = *job};
     for (duo_role role = 0; role < job->array_count; role++) {
         const duo_role home = device_array_of(job, role);
+        const size_t size = job->sizes[role];
         if (job->arrays[role].memory) {
             needs->job.arrays[role].memory = &plan->device_arrays[home];
-            needs->sizes[home] = duo_max(needs->sizes[home], job->sizes[role]);
+            needs->sizes[home] = duo_max(needs->sizes[home], size);
+            needs->is_staged[home] |= is_uploaded(job, role);
+        }
+        if (job->arrays[role].memory && duo_is_output(job, role)) {
+            needs->ring = duo_max(needs->ring, duo_min(size, RING_CHUNKS * chunk_for(size)));
         }
         needs->total += needs->sizes[role];
+        needs->pinned += needs->is_staged[role] ? needs->sizes[role] : 0;
         needs->largest = duo_max(needs->largest, needs->sizes[role]);
     }
-    needs->staging = plan->device->facts.holds_staging ? needs->total : 0;
-    /* The scratch is known only once programs are built, which a hopeless job is spared. */
+    needs->pinned = plan->device->facts.holds_staging ? needs->pinned + needs->ring : 0;
+    /* The scratch is known only once programs are built, so that is skipped if the data cannot fit.
+     */
     if (duo_has_room(plan->device, needs->total, needs->largest)) {
         duo_sequence sequence;
         DUO_TRY(duo_make_checked_sequence(plan->device, duo_work_of(&needs->job), MAX_DIGITS, 0,
@@ -53,40 +78,41 @@ duosort_status duo_device_fits(duo_device_plan *plan, const duo_job *job, bool *
     memory_needs needs;
     DUO_TRY(measure(plan, job, &needs));
     const duo_work work = duo_work_of(job);
-    *fits = duo_has_room(plan->device, needs.total + needs.staging, needs.largest) &&
+    *fits = duo_has_room(plan->device, needs.total + needs.pinned, needs.largest) &&
             work.longest_array <= duo_longest_array(plan->device, work);
     return DUOSORT_OK;
 }
 
-static duosort_status grow_staging(const duo_device_plan *plan, duo_device_array *home,
-                                   size_t size) {
-    if (size <= home->staging.size) {
+static duosort_status grow_pinned(const duo_device_plan *plan, duo_pinned *pinned, size_t size) {
+    if (size <= pinned->buffer.size) {
         return DUOSORT_OK;
     }
-    duo_release_staging(plan, home);
+    duo_release_pinned(plan, pinned);
     cl_int code;
-    home->staging.memory = duo_cl.CreateBuffer(
+    pinned->buffer.memory = duo_cl.CreateBuffer(
         plan->device->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, size, NULL, &code);
     DUO_TRY(duo_cl_check(code, "clCreateBuffer, for pinned memory,"));
-    home->staged =
-        duo_cl.EnqueueMapBuffer(plan->queue, home->staging.memory, CL_TRUE,
+    pinned->mapped =
+        duo_cl.EnqueueMapBuffer(plan->queue, pinned->buffer.memory, CL_TRUE,
                                 CL_MAP_WRITE_INVALIDATE_REGION, 0, size, 0, NULL, NULL, &code);
     DUO_TRY(duo_cl_check(code, "clEnqueueMapBuffer"));
-    home->staging.size = size;
+    pinned->buffer.size = size;
     return DUOSORT_OK;
+}
+
+static size_t staging_size(const memory_needs *needs, duo_role role) {
+    return needs->is_staged[role] ? needs->sizes[role] : 0;
 }
 
 /* What earlier jobs left may be larger than this one needs, and too much beside the rest. */
 static void make_room(duo_device_plan *plan, const memory_needs *needs) {
-    size_t arrays = 0;
+    size_t total = duo_max(needs->scratch, duo_max(plan->scratch.size, plan->prepared_size));
+    size_t pinned = duo_max(needs->ring, plan->ring.buffer.size);
     for (duo_role role = 0; role < DUO_MAX_ARRAYS; role++) {
-        arrays += duo_max(needs->sizes[role], plan->device_arrays[role].copy.size);
+        total += duo_max(needs->sizes[role], plan->device_arrays[role].copy.size);
+        pinned += duo_max(staging_size(needs, role), plan->device_arrays[role].staging.buffer.size);
     }
-    arrays *= plan->device->facts.holds_staging ? 2 : 1;
-    if (!duo_has_room(plan->device,
-                      arrays +
-                          duo_max(needs->scratch, duo_max(plan->scratch.size, plan->prepared_size)),
-                      0)) {
+    if (!duo_has_room(plan->device, total + (plan->device->facts.holds_staging ? pinned : 0), 0)) {
         duo_release_device_arrays(plan);
         duo_abandon_scratch(plan);
         plan->prepared_size = 0;
@@ -98,16 +124,16 @@ static duosort_status allocate(duo_device_plan *plan, const duo_job *job, memory
     DUO_TRY(duo_check_memory(plan->device, "the operation", needs->total));
     make_room(plan, needs);
     for (duo_role role = 0; role < job->array_count; role++) {
-        duo_device_array *home = &plan->device_arrays[role];
-        DUO_TRY(duo_grow_buffer(plan, "an array", &home->copy, needs->sizes[role]));
-        DUO_TRY(grow_staging(plan, home, needs->sizes[role]));
+        duo_device_array *array = &plan->device_arrays[role];
+        DUO_TRY(duo_grow_buffer(plan, "an array", &array->copy, needs->sizes[role]));
+        DUO_TRY(grow_pinned(plan, &array->staging, staging_size(needs, role)));
     }
     for (duo_role role = 0; role < job->array_count; role++) {
         needs->job.arrays[role].memory =
             job->arrays[role].memory ? plan->device_arrays[device_array_of(job, role)].copy.memory
                                      : NULL;
     }
-    return DUOSORT_OK;
+    return grow_pinned(plan, &plan->ring, needs->ring);
 }
 
 /* ---- Transfers ---- */
@@ -118,87 +144,97 @@ typedef struct {
     unsigned threads;
 } transfer;
 
-static size_t chunk_for(size_t size) {
-    return duo_max(duo_round_up(duo_divide_up(size, MAX_CHUNKS), 4096), MIN_CHUNK);
+/* Copies one chunk of an array of `size` bytes. A large array would only evict other data from the
+ * cache. A quarter of the threads are left to the driver, whose own would otherwise preempt a
+ * copier that all then wait for. The two took 2^28 keys from 72 ms to 60 beside an H100. */
+static void copy_chunk(transfer by, char *to, const char *from, size_t length, size_t size) {
+    const unsigned threads = by.threads - by.threads / 4;
+    (size > RING_CHUNKS * (size_t)MAX_CHUNK ? duo_copy_past_cache : duo_copy)(to, from, length,
+                                                                              threads);
 }
 
-static bool is_uploaded(const duo_job *job, duo_role role) {
-    return !duo_is_output(job, role) || job->writes_sparsely;
+/* Whether the output overwrites something that a failed call must leave as it was. */
+static bool holds_input(const duo_job *job, duo_role role) {
+    return job->arrays[role].memory && duo_is_output(job, role) &&
+           (job->writes_sparsely || (job->rules[role]->usage == DUO_IN_PLACE_OUTPUT &&
+                                     job->arrays[role].memory == job->arrays[role - 1].memory));
 }
 
 static duosort_status upload(transfer by, duo_role role) {
-    const duo_device_array *home = &by.plan->device_arrays[device_array_of(by.job, role)];
+    const duo_role home = device_array_of(by.job, role);
+    const duo_device_array *to = &by.plan->device_arrays[home];
     const char *array = by.job->arrays[role].memory;
     const size_t size = by.job->sizes[role];
     for (size_t at = 0, length; at < size; at += length) {
         length = duo_min(chunk_for(size), size - at);
-        duo_copy(home->staged + at, array + at, length, by.threads);
-        DUO_TRY(DUO_CL_CALL(EnqueueWriteBuffer, by.plan->queue, home->copy.memory, CL_FALSE, at,
-                            length, home->staged + at, 0, NULL, NULL));
+        copy_chunk(by, to->staging.mapped + at, array + at, length, size);
+        DUO_TRY(DUO_CL_CALL(EnqueueWriteBuffer, by.plan->queue, to->copy.memory, CL_FALSE, at,
+                            length, to->staging.mapped + at, 0, NULL, NULL));
         DUO_TRY(DUO_CL_CALL(Flush, by.plan->queue));
+    }
+    if (holds_input(by.job, home)) { /* what padding will overwrite is kept too */
+        memcpy(to->staging.mapped + size, array + size, by.job->sizes[home] - size);
     }
     return DUOSORT_OK;
 }
 
 /* An output whose length depends on the data has it in another, which is downloaded before. */
-static size_t size_written(transfer by, duo_role role) {
-    const duo_role length_from = by.job->rules[role]->length_from;
-    if (length_from == 0) {
-        return by.job->sizes[role];
-    }
-    const uint64_t length =
-        duo_index_at(by.plan->device_arrays[length_from].staged, 0, by.job->widths[length_from]);
-    return duo_min(length * by.job->widths[role], by.job->sizes[role]);
+static size_t size_written(const duo_job *job, duo_role role) {
+    const duo_role from = job->rules[role]->length_from;
+    return from == 0 ? job->sizes[role]
+                     : duo_min(duo_index_at(job->arrays[from].memory, 0, job->widths[from]) *
+                                   job->widths[role],
+                               job->sizes[role]);
 }
 
-/* Brings an output to its staging memory, and if `delivers` on to the caller's array. */
-static duosort_status download(transfer by, duo_role role, bool delivers) {
-    const duo_device_array *home = &by.plan->device_arrays[role];
-    const size_t size = size_written(by, role);
-    const size_t chunk = delivers ? chunk_for(size) : size;
-    cl_event arrivals[MAX_CHUNKS];
-    size_t enqueued = 0;
+static duosort_status download(transfer by, duo_role role) {
+    const size_t size = size_written(by.job, role);
+    const size_t chunk = chunk_for(size);
+    const size_t chunks = duo_divide_up(size, chunk);
+    char *const ring = by.plan->ring.mapped;
+    cl_event arrivals[RING_CHUNKS];
     duosort_status status = DUOSORT_OK;
-    for (size_t at = 0; at < size && status == DUOSORT_OK; at += chunk) {
-        status =
-            DUO_CL_CALL(EnqueueReadBuffer, by.plan->queue, home->copy.memory, CL_FALSE, at,
-                        duo_min(chunk, size - at), home->staged + at, 0, NULL, &arrivals[enqueued]);
-        enqueued += status == DUOSORT_OK;
-    }
-    for (size_t i = 0; i < enqueued; i++) {
-        status = status == DUOSORT_OK ? DUO_CL_CALL(WaitForEvents, 1, &arrivals[i]) : status;
-        duo_cl.ReleaseEvent(arrivals[i]);
-        if (status == DUOSORT_OK && delivers) {
-            duo_copy((char *)by.job->arrays[role].memory + i * chunk, home->staged + i * chunk,
-                     duo_min(chunk, size - i * chunk), by.threads);
+    for (size_t asked = 0, done = 0; done < asked || (status == DUOSORT_OK && done < chunks);) {
+        if (status == DUOSORT_OK && asked < duo_min(chunks, done + RING_CHUNKS)) {
+            status = DUO_CL_CALL(
+                EnqueueReadBuffer, by.plan->queue, by.plan->device_arrays[role].copy.memory,
+                CL_FALSE, asked * chunk, duo_min(chunk, size - asked * chunk),
+                ring + asked % RING_CHUNKS * chunk, 0, NULL, &arrivals[asked % RING_CHUNKS]);
+            asked += status == DUOSORT_OK;
+            status = status == DUOSORT_OK ? DUO_CL_CALL(Flush, by.plan->queue) : status;
+            continue;
         }
+        status = status == DUOSORT_OK ? DUO_CL_CALL(WaitForEvents, 1, &arrivals[done % RING_CHUNKS])
+                                      : status;
+        duo_cl.ReleaseEvent(arrivals[done % RING_CHUNKS]);
+        if (status == DUOSORT_OK) {
+            copy_chunk(by, (char *)by.job->arrays[role].memory + done * chunk,
+                       ring + done % RING_CHUNKS * chunk, duo_min(chunk, size - done * chunk),
+                       size);
+        }
+        done++;
     }
     return status;
 }
 
-/* Such an output is delivered only once everything is back, so that a failure loses nothing. */
-static bool holds_input(const duo_job *job, duo_role output) {
-    return job->writes_sparsely || (job->rules[output]->usage == DUO_IN_PLACE_OUTPUT &&
-                                    job->arrays[output].memory == job->arrays[output - 1].memory);
-}
-
 static duosort_status download_all(transfer by) {
     const duo_job *job = by.job;
+    duosort_status status = DUOSORT_OK;
     for (int counted = 0; counted <= 1; counted++) {
-        for (duo_role role = 0; role < job->array_count; role++) {
+        for (duo_role role = 0; role < job->array_count && status == DUOSORT_OK; role++) {
             if (duo_is_output(job, role) && job->arrays[role].memory &&
                 (job->rules[role]->length_from != 0) == counted) {
-                DUO_TRY(download(by, role, !holds_input(job, role)));
+                status = download(by, role);
             }
         }
     }
-    for (duo_role role = 0; role < job->array_count; role++) {
-        if (duo_is_output(job, role) && job->arrays[role].memory && holds_input(job, role)) {
-            duo_copy(job->arrays[role].memory, by.plan->device_arrays[role].staged,
-                     size_written(by, role), by.threads);
+    for (duo_role role = 0; role < job->array_count && status != DUOSORT_OK; role++) {
+        if (holds_input(job, role)) {
+            duo_copy(job->arrays[role].memory, by.plan->device_arrays[role].staging.mapped,
+                     job->sizes[role], by.threads);
         }
     }
-    return DUOSORT_OK;
+    return status;
 }
 
 static duosort_status round_trip(transfer by, const duo_sequence *sequence,
@@ -206,7 +242,7 @@ static duosort_status round_trip(transfer by, const duo_sequence *sequence,
     const duo_job *job = by.job;
     const double start = duo_seconds();
     for (duo_role role = 0; role < job->array_count; role++) {
-        if (by.job->arrays[role].memory && is_uploaded(by.job, role)) {
+        if (is_uploaded(job, role)) {
             DUO_TRY(upload(by, role));
         }
     }
@@ -234,7 +270,7 @@ duosort_status duo_device_run(duo_device_plan *plan, const duo_job *job, unsigne
         duo_abandon_scratch(plan);
     }
     DUO_TRY(allocate(plan, job, &needs));
-    DUO_TRY(duo_ready(plan, duo_work_of(&needs.job), &sequence));
+    DUO_TRY(duo_prepare_sequence(plan, duo_work_of(&needs.job), &sequence));
     const duosort_status status = round_trip((transfer){plan, job, threads}, &sequence, spent);
     if (status != DUOSORT_OK) {
         duo_cl.Finish(plan->queue); /* nothing may go on using the staging memory */
