@@ -119,9 +119,10 @@ static duosort_status list_first_waits(const duo_last_command *last,
     if (submission->wait_count > MAX_DIRECT_WAITS) {
         DUO_TRY(add_marker(chain, submission->wait_count, submission->wait_list));
         add_wait(&chain->first, chain->latest);
-    }
-    for (cl_uint i = 0; i < submission->wait_count && !chain->latest; i++) {
-        chain->first.events[chain->first.count++] = submission->wait_list[i];
+    } else {
+        for (cl_uint i = 0; i < submission->wait_count; i++) {
+            chain->first.events[chain->first.count++] = submission->wait_list[i];
+        }
     }
     add_wait(&chain->first, last->event);
     /* An event may be awaited from another queue only once its own has been flushed. */
@@ -196,7 +197,7 @@ static void set_last_command(duo_last_command *last, const command_chain *chain)
 
 static duosort_status enqueue_chain(const duo_device_plan *plan, const duo_sequence *sequence,
                                     const duo_submission *submission, command_chain *chain) {
-    enum { MAX_MARKERS = 2 };
+    enum { MAX_MARKERS = 3 }; /* for the timed log, a long wait list and an empty sequence */
     const bool is_pocl = plan->device->facts.is_pocl;
     cl_command_queue_properties properties;
     DUO_TRY(DUO_CL_CALL(GetCommandQueueInfo, chain->queue, CL_QUEUE_PROPERTIES, sizeof properties,
@@ -208,12 +209,12 @@ static duosort_status enqueue_chain(const duo_device_plan *plan, const duo_seque
                     : DUOSORT_OK);
     const cl_int state =
         is_pocl || duo_verbosity() == 2 ? state_of_waits(&plan->last, submission) : CL_QUEUED;
+    chain->is_timed = duo_verbosity() == 2 && state == CL_COMPLETE && queue_drains(chain);
+    chain->gate = chain->is_timed ? NULL : chain->gate;
     /* pocl is never shown an event that has failed. The gate fails the commands instead. */
     duosort_status status = is_pocl && state < CL_COMPLETE
                                 ? DUOSORT_OK
                                 : list_first_waits(&plan->last, submission, chain);
-    chain->is_timed = duo_verbosity() == 2 && state == CL_COMPLETE && queue_drains(chain);
-    chain->gate = chain->is_timed ? NULL : chain->gate;
     status = status == DUOSORT_OK ? launch_all(plan, sequence, chain) : status;
     if (is_pocl) {
         duo_open_gate(chain->gated, state_of_waits(&plan->last, submission) < CL_COMPLETE);
