@@ -159,7 +159,7 @@ START_TEST(one_plan_alternates_between_classes_of_keys) {
     for (int round = 0; round < 200; round++) {
         running.key_class = 0;
         seconds += run_sorts(random_keys, 1 << 20, 1, true);
-        running.key_class = DUO_KEYS_ORDERED;
+        running.key_class = DUO_KEYS_TIED;
         seconds += run_sorts(easy_keys, 1 << 20, 1, true);
     }
     ck_assert_double_le(seconds, 1.1 * 200 * (random_keys.gpu + easy_keys.cpu));
@@ -212,7 +212,7 @@ static void add_tests(void) {
     add_test(one_plan_alternates_between_classes_of_keys, 1);
     add_test(two_plans_differ_in_ways_that_the_sample_misses, 1);
     add_test(a_sample_tells_the_class_of_the_keys, LENGTH(classes));
-    add_test(one_sort_never_starts_a_gpu, 20);
+    add_test(one_sort_never_starts_a_gpu, 24);
     add_test(small_sorts_never_start_a_gpu, 1);
     add_test(many_large_sorts_move_to_the_gpu, 11);
     add_test(a_slow_gpu_is_found_out, 1);

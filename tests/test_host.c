@@ -346,6 +346,18 @@ START_TEST(opencl_fits_whatever_address_space_is_left) {
 }
 END_TEST
 
+START_TEST(no_build_starts_without_room_for_the_compiler) {
+    use_backend(DUOSORT_BACKEND_OPENCL, 1);
+    duosort_plan *plan = make_plan((duosort_desc){0});
+    leave_address_space(100 << 20);
+    const char *fault = trial_fault(plan, (trial){.count = 10});
+    leave_address_space(SIZE_MAX);
+    assert_contains(fault ? fault : "", "compiler needs");
+    run_trial_on(plan, (trial){.count = 10});
+    duosort_plan_destroy(plan);
+}
+END_TEST
+
 START_TEST(opencl_is_refused_without_threads) {
     forbid_threads();
     ck_assert(opencl_is_refused());
@@ -395,6 +407,7 @@ static void add_tests(void) {
     add_test(worker_stacks_may_be_too_small_or_too_large, 2);
     if (has_device) {
         add_test(opencl_fits_whatever_address_space_is_left, 12);
+        add_test(no_build_starts_without_room_for_the_compiler, 1);
         add_test(opencl_is_refused_without_threads, 1);
     }
 }

@@ -116,9 +116,10 @@ START_TEST(sort_fork_and_sort_again) {
     use_own_openmp();
     use_backend(DUOSORT_BACKEND_CPU, 2);
     duosort_plan *plan = make_plan(which.desc);
-    run_trial_on(plan, which);
-    ck_assert(passes_in_child(plan, which));
-    run_trial_on(plan, which);
+    for (int round = 0; round < 2; round++) {
+        ck_assert(passes_in_child(plan, which));
+        run_trial_on(plan, which);
+    }
     duosort_plan_destroy(plan);
 }
 END_TEST

@@ -3,6 +3,8 @@
 #include "lib/opencl/runtime/loader.h"
 #include "tests/support/harness.h"
 
+#include <stdio.h>
+
 spy_report spies;
 
 /* ---- The allocator ---- */
@@ -134,9 +136,11 @@ static cl_int CL_API_CALL GetEventInfo(cl_event a, cl_uint b, size_t c, void *d,
 static cl_int CL_API_CALL BuildProgram(cl_program a, cl_uint b, const cl_device_id *c,
                                        const char *options,
                                        void(CL_CALLBACK *e)(cl_program, void *), void *f) {
+    char spoilt[2048];
+    snprintf(spoilt, sizeof spoilt, "%s -Dposition=no_such_name+", options);
     return fails(&spies.builds)
                ? CL_OUT_OF_RESOURCES
-               : real.BuildProgram(a, b, c, spies.spoils_builds ? "-DGROUP=1" : options, e, f);
+               : real.BuildProgram(a, b, c, spies.spoils_builds ? spoilt : options, e, f);
 }
 
 static cl_int CL_API_CALL EnqueueNDRangeKernel(cl_command_queue a, cl_kernel b, cl_uint c,
