@@ -15,6 +15,7 @@ typedef struct {
     duo_costs context;
     duo_plan_costs plan;
     duo_gpu_state state;
+    size_t key_size;
     unsigned key_class;
     size_t gpu_sorts;
     const char *last_reason;
@@ -22,7 +23,10 @@ typedef struct {
 
 static program running;
 
-static void start_program(void) { memset(&running, 0, sizeof running); }
+static void start_program(void) {
+    memset(&running, 0, sizeof running);
+    running.key_size = 4;
+}
 
 static void prepare_gpu(void) {
     running.state = DUO_GPU_READY;
@@ -31,7 +35,8 @@ static void prepare_gpu(void) {
 
 /* Returns the seconds that they took. */
 static double run_sorts(machine on, size_t count, size_t sorts, bool keeps_plan) {
-    static const duo_format format = {.key_size = 4, .record_size = 4, .index_size = 4};
+    const duo_format format = {
+        .key_size = running.key_size, .record_size = running.key_size, .index_size = 4};
     const duo_job job = duo_model_job(&format, (duo_workload){.count = count});
     const duo_cost_query at = {&running.context, &running.plan, &job, 2, running.key_class};
     double total = 0;
@@ -51,6 +56,7 @@ static double run_sorts(machine on, size_t count, size_t sorts, bool keeps_plan)
 static const machine fast_gpu = {.cpu = 0.5, .gpu = 0.15, .start_up = 3};
 
 START_TEST(one_sort_never_starts_a_gpu) {
+    running.key_size = 1; /* so that the largest would repay even the buffers */
     run_sorts(fast_gpu, (size_t)1 << (12 + _i), 1, true);
     ck_assert_int_eq(running.state, DUO_GPU_CLOSED);
 }
