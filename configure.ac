@@ -32,5 +32,6 @@ AC_MSG_NOTICE([duosort $PACKAGE_VERSION
   OpenCL backend:   $have_opencl
   OpenMP threads:   $have_openmp
   x86 leaves:       AVX2 $have_avx2, AVX-512 $have_avx512
+  ARM leaves:       NEON $have_neon
   tests:            Check $have_check, OpenCL loader to link $have_libopencl
   peer benchmarks:  CUB $have_cub, vqsort $have_vqsort, Boost.Compute $have_boost_compute])

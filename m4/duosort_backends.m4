@@ -69,6 +69,17 @@ AS_IF([test $have_avx512 = yes], [
   # gcc 7 lacks this flag, and prefers the widest vectors anyway.
   DUOSORT_TRY_CFLAGS([-mprefer-vector-width=512], [], [return 0;],
                      [AVX512_CFLAGS="$AVX512_CFLAGS -mprefer-vector-width=512"])])
+
+have_neon=no
+DUOSORT_TRY_CFLAGS([], [#include <arm_neon.h>
+                        #ifndef __AARCH64EL__
+                        #error The NEON leaves are for little-endian AArch64.
+                        #endif],
+                   [static uint8_t bytes@<:@64@:>@;
+                    return vaddvq_u8(vqtbl4q_u8(vld1q_u8_x4(bytes), vld1q_u8(bytes)));],
+                   [have_neon=yes
+                    AC_DEFINE([HAVE_NEON_LEAVES], [1], [The NEON leaves are built.])])
+AM_CONDITIONAL([NEON_LEAVES], [test $have_neon = yes])
 AM_CONDITIONAL([X86_LEAVES], [test $have_avx2 = yes])
 AM_CONDITIONAL([AVX512_LEAVES], [test $have_avx512 = yes])
 ])

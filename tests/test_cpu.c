@@ -1,6 +1,7 @@
 /* The CPU backend: the contract, and the paths of its own. */
 #include "cpu/leaves/leaves.h"
 #include "cpu/sort/msd.h"
+#include "cpu/sort/sort.h"
 #include "lib/core/process.h"
 #include "lib/core/threads.h"
 #include "tests/support/reference.h"
@@ -189,6 +190,7 @@ END_TEST
 
 /* Past the size from which outputs are written around the cache. */
 START_TEST(streamed_outputs) {
+    use_backend(DUOSORT_BACKEND_CPU, 5); /* too many for the quicksort */
     run_trial((trial){.count = 2200001, .keys_apart = true});
     run_trial((trial){.count = 600000, .pattern = PATTERN_ZIPF, .permutation = true});
     run_trial((trial){.count = 700001,
@@ -198,12 +200,155 @@ START_TEST(streamed_outputs) {
 }
 END_TEST
 
+/* ---- The methods that a sample chooses between ---- */
+
+static const trial carrying[] = {
+    {.permutation = false},
+    {.keys_apart = true, .desc = {.order = DUOSORT_DESCENDING}},
+    {.permutation = true, .desc = {.flags = DUOSORT_ONE_BASED}},
+    {.permutation = true, .desc = {.flags = DUOSORT_KEEP_KEYS}},
+    {.desc = {.value_size = 12}, .inverse = true},
+};
+
+static void run_with_each_load(duosort_key_type type, size_t count, const void *keys) {
+    for (size_t i = 0; i < LENGTH(carrying); i++) {
+        trial which = carrying[i];
+        which.desc.key_type = type;
+        which.count = count;
+        which.keys = keys;
+        run_trial(which);
+    }
+}
+
+/* Sorted, reversed and with a tail; without ties, and with runs of them that cross the shares. */
+START_TEST(order_that_is_already_there) {
+    enum { COUNT = 110000 };
+    static const uint32_t tails[] = {0, 0, 1, 9000};
+    static int32_t keys[COUNT];
+    const int32_t run = _i / 4 == 0 ? 1 : _i % 2 ? 3 : 40000;
+    make_keys(keys, DUOSORT_I32, COUNT, PATTERN_BITS, test_seed());
+    for (int32_t i = 0; i < COUNT; i++) {
+        const int32_t place = (uint32_t)i < COUNT - tails[_i % 4] ? i : keys[i] % (2 * COUNT);
+        keys[i] = (_i % 4 == 1 ? -place : place) / run;
+    }
+    run_with_each_load(DUOSORT_I32, COUNT, keys);
+}
+END_TEST
+
+/* The tail is long enough to be a part, and goes before all of the head. */
+START_TEST(a_long_tail_of_low_keys) {
+    enum { COUNT = 400000 };
+    static uint32_t keys[COUNT];
+    for (uint32_t i = 0; i < COUNT; i++) {
+        keys[i] = i < COUNT - 40000 ? i + 1000 : i * i % 1009;
+    }
+    run_trial((trial){.count = COUNT, .keys = keys, .permutation = true});
+}
+END_TEST
+
+/* With an outlier that the sample misses, the range is too wide to count after all. */
+START_TEST(narrow_ranges_are_counted) {
+    enum { COUNT = 120000 };
+    static uint32_t keys[COUNT];
+    use_backend(DUOSORT_BACKEND_CPU, _i % 2 ? 1 : 3);
+    make_keys(keys, DUOSORT_U32, COUNT, _i % 2 ? PATTERN_CELLS : PATTERN_TIME_STEP, test_seed());
+    keys[777] = _i == 2 ? UINT32_MAX : keys[777];
+    run_with_each_load(DUOSORT_U32, COUNT, keys);
+    run_trial(
+        (trial){.count = 2 * (size_t)COUNT, .desc = {.key_type = _i ? DUOSORT_I8 : DUOSORT_I16}});
+}
+END_TEST
+
+/* Enough values that the tables grow; then a value for each key in a stretch that the sample
+ * misses; then keys that all have one home in the table. */
+START_TEST(frequent_values_are_hashed) {
+    enum { COUNT = 800000 };
+    const uint64_t inverse_of_hash = UINT64_C(0xf1de83e19937733d);
+    uint64_t *keys = allocate(COUNT * sizeof *keys);
+    use_backend(DUOSORT_BACKEND_CPU, _i == 0 ? 1 : 3);
+    make_keys(keys, DUOSORT_U64, COUNT, PATTERN_BITS, test_seed());
+    for (size_t i = 0; i < COUNT; i++) {
+        const uint64_t value = keys[i] % (_i == 0 ? 2500 : 300);
+        const uint64_t colliding = value * inverse_of_hash;
+        keys[i] = _i == 3                  ? colliding ^ colliding >> 32
+                  : _i == 2 && i % 50 == 0 ? keys[i]
+                                           : value * value << 30;
+    }
+    run_trial((trial){.count = COUNT, .desc = {.key_type = DUOSORT_I64}, .keys = keys});
+    free(keys);
+}
+END_TEST
+
+/* One thread and three take the quicksort, and five a partition by a tree or around a frequent key.
+ */
+START_TEST(uneven_bare_keys) {
+    static const unsigned threads[] = {1, 3, 5};
+    static const trial kinds[] = {
+        {.desc = {.key_type = DUOSORT_U32}, .pattern = PATTERN_AND4},
+        {.desc = {.key_type = DUOSORT_I64}, .pattern = PATTERN_AND5, .keys_apart = true},
+        {.desc = {.key_type = DUOSORT_U64}, .pattern = PATTERN_EDGES},
+        {.desc = {.key_type = DUOSORT_F32}, .pattern = PATTERN_ACTIVATIONS},
+        {.desc = {.key_type = DUOSORT_F64, .order = DUOSORT_DESCENDING},
+         .pattern = PATTERN_ACTIVATIONS},
+    };
+    use_backend(DUOSORT_BACKEND_CPU, threads[_i]);
+    for (size_t i = 0; i < LENGTH(kinds); i++) {
+        trial which = kinds[i];
+        which.count = 170001 + i;
+        run_trial(which);
+    }
+}
+END_TEST
+
+/* The quicksort finds out late that it would not be stable, and must undo its work. */
+START_TEST(one_negative_zero_at_the_end) {
+    enum { COUNT = 170000 };
+    static float keys[COUNT];
+    use_backend(DUOSORT_BACKEND_CPU, _i ? 5 : 3);
+    make_keys(keys, DUOSORT_F32, COUNT, PATTERN_ACTIVATIONS, test_seed());
+    keys[COUNT - 300] = -0.0F;
+    run_trial((trial){.count = COUNT, .desc = {.key_type = DUOSORT_F32}, .keys = keys});
+}
+END_TEST
+
+/* Each has more data than its threads' pools, and takes several waves. */
+START_TEST(partitions_in_place) {
+    static const trial kinds[] = {
+        {.count = 3200003, .desc = {.key_type = DUOSORT_F64}, .pattern = PATTERN_ACTIVATIONS},
+        {.count = 600001, .desc = {.value_size = 23}, .permutation = true},
+        {.count = 600002,
+         .desc = {.key_type = DUOSORT_U64, .value_size = 24},
+         .pattern = PATTERN_NARROW,
+         .values_apart = true},
+    };
+    const size_t usual = duo_cpu_most_copied;
+    use_backend(DUOSORT_BACKEND_CPU, _i == 0 ? 1 : 2);
+    duo_cpu_most_copied = 0;
+    run_trial(kinds[_i]);
+    duo_cpu_most_copied = usual;
+}
+END_TEST
+
+START_TEST(large_sorts_take_little_scratch) {
+    enum { COUNT = 100000000 };
+    use_backend(DUOSORT_BACKEND_CPU, 2);
+    duosort_plan *plan = make_plan((duosort_desc){.key_type = DUOSORT_U64});
+    duosort_plan_info info = DUOSORT_PLAN_INFO_INIT;
+    ASSERT_OK(duosort_plan_describe(plan, COUNT, &info));
+    ck_assert_uint_le(info.scratch_size, COUNT * sizeof(uint64_t) / 12);
+    duosort_plan_destroy(plan);
+}
+END_TEST
+
 static void *sort_deeply(void *plan) {
     const trial which = {.count = 300000,
                          .desc = {.key_type = DUOSORT_U64},
                          .pattern = PATTERN_AND5,
                          .permutation = true};
-    return (void *)trial_fault(plan, which);
+    trial bare = which;
+    bare.permutation = false;
+    const char *fault = trial_fault(plan, which);
+    return (void *)(fault ? fault : trial_fault(plan, bare));
 }
 
 START_TEST(a_small_stack_is_enough) {
@@ -331,6 +476,14 @@ static void add_tests(void) {
     add_test(few_values_that_cannot_be_counted, 2);
     add_test(floats_of_every_magnitude, 10);
     add_test(streamed_outputs, 1);
+    add_test(order_that_is_already_there, 8);
+    add_test(a_long_tail_of_low_keys, 1);
+    add_test(narrow_ranges_are_counted, 3);
+    add_test(frequent_values_are_hashed, 4);
+    add_test(uneven_bare_keys, 3);
+    add_test(one_negative_zero_at_the_end, 2);
+    add_test(partitions_in_place, 3);
+    add_test(large_sorts_take_little_scratch, 1);
     add_test(a_small_stack_is_enough, 1);
     add_test(scratch_is_a_copy_and_a_tenth, LENGTH(scratch_users));
     add_test(inside_the_callers_parallel_region, 1);
@@ -347,6 +500,10 @@ int main(void) {
     int status = EXIT_SUCCESS;
     for (duo_isa isa = asked ? last : DUO_ISA_PORTABLE; isa <= last; isa++) {
         char name[32];
+        duo_isa chosen;
+        if (duo_cpu_choose_isa(duo_isa_names[isa], &chosen) != DUOSORT_OK) {
+            continue;
+        }
         snprintf(name, sizeof name, "cpu, DUOSORT_ISA=%s", duo_isa_names[isa]);
         setenv("DUOSORT_ISA", duo_isa_names[isa], 1);
         status |=

@@ -38,7 +38,7 @@ static const char *const bad_settings[][3] = {
     {"DUOSORT_THREADS", "-1", "DUOSORT_THREADS is \"-1\""},
     {"DUOSORT_THREADS", "2x", "DUOSORT_THREADS is \"2x\""},
     {"DUOSORT_THREADS", "99999999999", "from 0 to 4096"},
-    {"DUOSORT_ISA", "neon", "not portable, avx2 or avx512"},
+    {"DUOSORT_ISA", "mmx", "not portable, neon, avx2 or avx512"},
     {"DUOSORT_DEVICE_MEMORY", "12Q", "such as 512M"},
     {"DUOSORT_DEVICE_MEMORY", "-1", "such as 512M"},
     {"DUOSORT_DEVICE_MEMORY", "99999999999T", "such as 512M"},

@@ -96,8 +96,8 @@ static uint64_t graph_edge(const key_recipe *recipe, uint64_t *state) {
         target = target << 1 | ((percent >= 57 && percent < 76) || percent >= 95);
     }
     if (recipe->field->renumbered) {
-        source = hashed(source) >> (64 - bits);
-        target = hashed(target) >> (64 - bits);
+        source = hashed(source) % (UINT64_C(1) << bits);
+        target = hashed(target) % (UINT64_C(1) << bits);
     }
     return source << half | target;
 }

@@ -1,194 +1,217 @@
-/* Sorts evenly spread keys in one step. A key's radix key picks its bin, without a histogram: bins
- * hold twice their average load. They lie side by side, so a network sorts LANES of them at once
- * with no shuffles. A bin that overflows is sorted again with its spilled packed keys. */
-#ifndef DUOSORT_BINS_H
-#define DUOSORT_BINS_H
+/* Sorts evenly spread words in one step. A word's value picks its bin, without a histogram: bins
+ * hold twice their average load. They lie side by side, so a network sorts a *bin group* of LANES
+ * at once with no shuffles. A bin that overflows is sorted again with the words that it spilled. */
+#ifndef DUOSORT_BINS_INL_H
+#define DUOSORT_BINS_INL_H
 
-#include "cpu/leaves/workspace-inl.h"
+#include "cpu/leaves/quicksort-inl.h"
 
-enum { KEYS_PER_PREFETCH = 64, TOGETHER = 4 };
+enum {
+    FILL_BATCH = 64, /* words between prefetches */
+    FILL_GROUP = 4,  /* words whose loads all come before their stores */
+    GROUP_WORDS = DUO_BIN_DEPTH * LANES,
+    /* Words are cut to so many bits before they are scaled to a bin's number. */
+    SCALED_BITS = 17,
+    /* The next buckets are likely to overflow too, so this many go straight to the quicksort. */
+    SKIPS_AFTER_OVERFLOW = 15
+};
 
-/* Scales a radix key to a *place*: a bin's number above the bits that are left for its packed keys.
- */
 typedef struct {
-    word lowest;
-    unsigned dropped_bits;
-    uint32_t factor;
-    unsigned place_bits;
-    size_t bins;
-} bin_scale;
+    word cursor; /* the entry that it would have had */
+    word value;
+} spill;
 
-static bin_scale scale_to_bins(const leaf_workspace *workspace) {
-    bin_scale scale = {.lowest = workspace->lowest,
-                       .place_bits = 32 - duo_bit_width(workspace->count - 1),
-                       .bins = workspace->count / BIN_LOAD};
-    const uint32_t places = (uint32_t)scale.bins << scale.place_bits;
-    /* A factor of 16 or more leaves few bins unused when it is rounded down. */
-    scale.dropped_bits = duo_bit_width(workspace->spread / (places / 16));
-    scale.factor = places / ((uint32_t)(workspace->spread >> scale.dropped_bits) + 1);
-    return scale;
-}
+typedef struct {
+    uint32_t begin;
+    uint32_t count;
+} overflowed_bin;
 
-INLINE uint32_t place_of(bin_scale scale, word radix_key) {
-    return (uint32_t)((radix_key - scale.lowest) >> scale.dropped_bits) * scale.factor;
-}
+typedef struct {
+    word *entries; /* a row for each depth, with a column for each bin */
+    word stride;
+    word *cursors; /* each bin's next entry; then its load; then where its next spill goes */
+    spill *spills;
+    spill *spills_end;
+    overflowed_bin *overflowed;
+    overflowed_bin *overflowed_end;
+} bin_table;
 
-/* Whether 64 of the keys leave no eighth of the range with 20 of them. */
-static bool looks_even(const leaf_workspace *workspace) {
-    const unsigned shift = duo_bit_width(workspace->spread >> 10);
-    const uint32_t factor = (8U << 20) / ((uint32_t)(workspace->spread >> shift) + 1);
-    uint64_t eighths = 0; /* a byte for each */
-    for (size_t i = 0; i < 64; i++) {
-        const word offset = workspace->radix_keys[i * workspace->count / 64] - workspace->lowest;
-        eighths += UINT64_C(1) << ((uint32_t)(offset >> shift) * factor >> 20) * 8;
+INLINE bin_table arrange_bins(const duo_word_sort *sort) {
+    bin_table bins = {.entries = sort->spare, .stride = (word)duo_bin_stride(sort->count)};
+    bins.cursors = bins.entries + (size_t)DUO_BIN_DEPTH * bins.stride;
+    bins.spills = bins.spills_end = (void *)(bins.cursors + bins.stride);
+    bins.overflowed = bins.overflowed_end =
+        (void *)(bins.spills + duo_most_spills(sort->count) + DUO_BATCH);
+    for (word bin = 0; bin < bins.stride; bin += LANES) {
+        store_vector(bins.cursors + bin, lane_numbers() + bin);
     }
-    const uint64_t each = UINT64_MAX / 255;
-    return ((eighths + (128 - 20) * each) & 128 * each) == 0;
+    return bins;
 }
-
-typedef struct {
-    uint32_t *cursors; /* each bin's next entry */
-    uint32_t *entries;
-    uint32_t stride;
-    spill *spills; /* the next */
-} bin_filler;
 
 /* Loads come before stores as far as they can, so as not to wait behind them. */
-INLINE void fill_together(bin_filler *to, const uint32_t *bins, const uint32_t *packed_keys,
-                          size_t count, bool prefetches) {
-    uint32_t entries[TOGETHER];
-    UNROLLED for (size_t i = 0; i < count; i++) { entries[i] = bins[i]; }
+INLINE void fill_group(bin_table *bins, const uint32_t *numbers, const word *words, size_t count,
+                       bool prefetches) {
+    word entries[FILL_GROUP];
+    UNROLLED for (size_t i = 0; i < count; i++) { entries[i] = numbers[i]; }
     UNROLLED for (size_t i = 0; i < count; i++) {
-        uint32_t *const cursor = duo_plainly_addressed(to->cursors + entries[i]);
+        word *const cursor = duo_plainly_addressed(bins->cursors + entries[i]);
         entries[i] = *cursor;
-        *cursor += to->stride;
+        *cursor += bins->stride;
         if (prefetches) {
-            duo_prefetch_element(to->entries, entries[i], sizeof *to->entries);
+            duo_prefetch_element(bins->entries, entries[i], sizeof(word));
         }
     }
     UNROLLED for (size_t i = 0; i < count; i++) {
-        if (__builtin_expect(entries[i] < BIN_DEPTH * to->stride, 1)) {
-            to->entries[entries[i]] = packed_keys[i];
+        if (__builtin_expect(entries[i] < DUO_BIN_DEPTH * bins->stride, 1)) {
+            bins->entries[entries[i]] = words[i];
         } else {
-            *to->spills++ = (spill){entries[i] % to->stride, packed_keys[i]};
+            *bins->spills_end++ = (spill){entries[i], words[i]};
         }
     }
 }
 
-/* Apart, so that it has the registers to itself. */
-__attribute__((noinline)) static void fill_batch(bin_filler *filler, const uint32_t *bins,
-                                                 const uint32_t *packed_keys, size_t count) {
-    bin_filler to = *filler;
+/* Not inlined, so that it has the registers to itself. */
+__attribute__((noinline)) static void fill_batch(bin_table *table, const uint32_t *numbers,
+                                                 const word *words, size_t count) {
+    bin_table bins = *table;
     size_t i = 0;
-    const size_t grouped = count / TOGETHER * TOGETHER;
-    for (const size_t end = duo_prefetches_stores() ? grouped : 0; i < end; i += TOGETHER) {
-        fill_together(&to, bins + i, packed_keys + i, TOGETHER, true);
+    const size_t grouped = count / FILL_GROUP * FILL_GROUP;
+    for (const size_t end = duo_prefetches_stores() ? grouped : 0; i < end; i += FILL_GROUP) {
+        fill_group(&bins, numbers + i, words + i, FILL_GROUP, true);
     }
-    for (; i < grouped; i += TOGETHER) {
-        fill_together(&to, bins + i, packed_keys + i, TOGETHER, false);
+    for (; i < grouped; i += FILL_GROUP) {
+        fill_group(&bins, numbers + i, words + i, FILL_GROUP, false);
     }
     for (; i < count; i++) {
-        fill_together(&to, bins + i, packed_keys + i, 1, false);
+        fill_group(&bins, numbers + i, words + i, 1, false);
     }
-    filler->spills = to.spills;
+    table->spills_end = bins.spills_end;
+}
+
+/* Returns false once too many words have spilled. */
+INLINE bool fill_bins(const duo_word_sort *sort, const uint32_t *numbers, bin_table *bins) {
+    const word lowest = (word)sort->lowest;
+    const word spread = (word)sort->highest - lowest;
+    const unsigned shift = duo_bit_width(spread >> SCALED_BITS);
+    const uint32_t factor = (uint32_t)(((sort->count / DUO_BIN_LOAD << (SCALED_BITS + 1)) - 1) /
+                                       ((spread >> shift) + 1));
+    for (size_t first = 0; first < sort->count; first += FILL_BATCH) {
+        const word *words = (const word *)sort->words + first;
+        const size_t count = duo_min(sort->count - first, FILL_BATCH);
+        _Alignas(64) uint32_t scaled[FILL_BATCH];
+        for (size_t done = 0; !numbers && done < count; done += FILL_BATCH / 2) {
+            for (size_t i = done; i < done + FILL_BATCH / 2; i++) {
+                scaled[i] = (uint32_t)((words[i] - lowest) >> shift) * factor >> (SCALED_BITS + 1);
+            }
+        }
+        duo_prefetch_blocks(&sort->hints->upcoming, sort->hints->prefetch_size);
+        fill_batch(bins, numbers ? numbers + first : scaled, words, count);
+        if ((size_t)(bins->spills_end - bins->spills) > duo_most_spills(sort->count)) {
+            return false;
+        }
+    }
+    return true;
 }
 
 /* Divides by the stride, of which they are multiples, through the inverse of its odd part. */
-static void cursors_to_loads(uint32_t *cursors, uint32_t stride) {
+INLINE void cursors_to_loads(word *cursors, uint32_t stride) {
     const uint32_t odd = stride / 16;
     uint32_t inverse = odd;
     for (int newton = 0; newton < 4; newton++) {
         inverse *= 2 - odd * inverse;
     }
     for (uint32_t bin = 0; bin < stride; bin++) {
-        cursors[bin] = (cursors[bin] - bin) / 16 * inverse;
+        cursors[bin] = (uint32_t)(((uint32_t)cursors[bin] - bin) / 16 * inverse);
     }
 }
 
-/* Returns the end of the spills. */
-INLINE const spill *fill_bins(const leaf_workspace *workspace, bin_scale scale, bool ordered_keys) {
-    const uint32_t stride = (uint32_t)workspace->stride;
-    bin_filler filler = {workspace->loads, workspace->entries, stride, workspace->spills};
-    for (uint32_t bin = 0; bin < stride; bin++) {
-        filler.cursors[bin] = bin;
+/* Leaves the group's bins in `rows` one after another, each sorted and padded to its depth. */
+INLINE void sort_bin_group(const bin_table *bins, size_t first, vector *rows) {
+    const vector loads = load_vector(bins->cursors + first);
+    UNROLLED for (word depth = 0; depth < DUO_BIN_DEPTH; depth++) {
+        const vector row = load_vector(bins->entries + (size_t)depth * bins->stride + first);
+        rows[depth] = pad_unless_above(row, loads, depth) ^ order_bias;
     }
-    for (size_t first = 0; first < workspace->count; first += KEYS_PER_PREFETCH) {
-        _Alignas(64) uint32_t bins[KEYS_PER_PREFETCH];
-        _Alignas(64) uint32_t made[KEYS_PER_PREFETCH];
-        const word *radix_keys = workspace->radix_keys + first;
-        for (uint32_t i = 0; i < KEYS_PER_PREFETCH; i++) {
-            const uint32_t place = place_of(scale, radix_keys[i]);
-            bins[i] = place >> scale.place_bits;
-            made[i] = place << (32 - scale.place_bits) | ((uint32_t)first + i);
+    sort_columns(rows, DUO_BIN_DEPTH);
+    transpose(rows, DUO_BIN_DEPTH);
+    convert_rows(rows, DUO_BIN_DEPTH, false, order_bias);
+}
+
+/* For a group at the end of the output, or with a bin that overflowed. The words of such a bin
+ * gather in the sort's own array. Returns where the group ends. */
+static size_t write_group_exactly(const duo_word_sort *sort, bin_table *bins, size_t first,
+                                  const word *group, size_t position) {
+    for (size_t bin = first; bin < first + LANES; bin++, group += DUO_BIN_DEPTH) {
+        const ptrdiff_t load = (ptrdiff_t)bins->cursors[bin];
+        UNROLLED for (ptrdiff_t at = 0; at < DUO_BIN_DEPTH; at += LANES) {
+            vector keys = load_vector(group + at);
+            convert_rows(&keys, 1, sort->floats, (word)sort->flip);
+            store_first(row_at((char *)sort->to + position * sizeof(word), (size_t)at / LANES),
+                        load - at, keys);
         }
-        duo_prefetch_some(workspace->upcoming);
-        fill_batch(&filler, bins, ordered_keys ? (const uint32_t *)radix_keys : made,
-                   duo_min(workspace->count - first, KEYS_PER_PREFETCH));
-    }
-    cursors_to_loads(workspace->loads, stride);
-    return filler.spills;
-}
-
-/* Sorts LANES bins, and packs them from `packed` on. Returns where they end. */
-INLINE size_t sort_bin_group(const leaf_workspace *workspace, size_t first, size_t packed) {
-    const uint32_t *const loads = workspace->loads + first;
-    const vector load = load_vector(loads);
-    vector rows[BIN_DEPTH];
-    UNROLLED for (uint32_t depth = 0; depth < BIN_DEPTH; depth++) {
-        rows[depth] = load_vector(workspace->entries + depth * workspace->stride + first) |
-                      (vector)(load <= depth);
-    }
-    sort_columns(rows, BIN_DEPTH);
-    transpose(rows, BIN_DEPTH);
-    uint32_t *const sorted = workspace->sorted;
-    UNROLLED for (size_t row = 0; row < BIN_DEPTH; row++) {
-        const size_t at = row * LANES;
-        store_vector(sorted + packed + at % BIN_DEPTH, rows[row]);
-        packed += (at + LANES) % BIN_DEPTH == 0 ? loads[at / BIN_DEPTH] : 0;
-    }
-    return packed;
-}
-
-/* Notes a bin group's overflowed bins, and turns their loads into where their spilled packed keys
- * go. */
-static size_t note_overflows(const leaf_workspace *workspace, size_t first, size_t packed,
-                             size_t noted) {
-    for (uint32_t *load = workspace->loads + first; load < workspace->loads + first + LANES;
-         load++) {
-        const span bin = {(uint32_t)packed, *load};
-        workspace->overflowed[noted] = bin;
-        noted += bin.count > BIN_DEPTH;
-        *load = bin.begin + BIN_DEPTH;
-        packed += bin.count;
-    }
-    return noted;
-}
-
-/* Returns whether the packed keys told all radix keys apart. */
-static bool sort_by_bins(const leaf_workspace *workspace) {
-    const bin_scale scale = scale_to_bins(workspace);
-    const spill *const spills_end = workspace->local_index_bits == 0
-                                        ? fill_bins(workspace, scale, true)
-                                        : fill_bins(workspace, scale, false);
-
-    size_t overflows = 0;
-    for (size_t first = 0, packed = 0; packed < workspace->count; first += LANES) {
-        duo_prefetch_some(workspace->upcoming);
-        const size_t end = sort_bin_group(workspace, first, packed);
-        if (greatest_lane(load_vector(workspace->loads + first)) > BIN_DEPTH) {
-            overflows = note_overflows(workspace, first, packed, overflows);
+        if (load > DUO_BIN_DEPTH) {
+            memcpy((word *)sort->words + position, group, DUO_BIN_DEPTH * sizeof(word));
+            bins->cursors[bin] = (word)position + DUO_BIN_DEPTH;
+            *bins->overflowed_end++ = (overflowed_bin){(uint32_t)position, (uint32_t)load};
         }
-        duo_prefetch_some(workspace->upcoming);
-        packed = end;
+        position += (size_t)load;
     }
-    for (const spill *next = workspace->spills; next < spills_end; next++) {
-        workspace->sorted[workspace->loads[next->bin]++] = next->packed_key;
+    return position;
+}
+
+INLINE void empty_bins(const duo_word_sort *sort, bin_table *bins) {
+    char *const to = sort->to;
+    for (size_t first = 0, position = 0; position < sort->count; first += LANES) {
+        const word *const loads = bins->cursors + first;
+        const bool exactly = sort->count - position < GROUP_WORDS ||
+                             any_bits((vector)(load_vector(loads) > DUO_BIN_DEPTH));
+        duo_prefetch_blocks(&sort->hints->upcoming, sort->hints->prefetch_size);
+        vector rows[DUO_BIN_DEPTH];
+        sort_bin_group(bins, first, rows);
+        if (exactly) {
+            _Alignas(64) word group[GROUP_WORDS];
+            UNROLLED for (size_t row = 0; row < DUO_BIN_DEPTH; row++) {
+                store_vector(group + row * LANES, rows[row]);
+            }
+            position = write_group_exactly(sort, bins, first, group, position);
+            continue;
+        }
+        convert_rows(rows, DUO_BIN_DEPTH, sort->floats, (word)sort->flip);
+        UNROLLED for (size_t row = 0; row < DUO_BIN_DEPTH; row++) {
+            const size_t at = row * LANES;
+            store_vector(to + (position + at % DUO_BIN_DEPTH) * sizeof(word), rows[row]);
+            position += (at + LANES) % DUO_BIN_DEPTH == 0 ? loads[at / DUO_BIN_DEPTH] : 0;
+        }
     }
-    for (size_t i = 0; i < overflows; i++) {
-        sort_again(workspace, workspace->sorted + workspace->overflowed[i].begin,
-                   workspace->overflowed[i].count);
+}
+
+/* The entries are free by now, and have room for a quicksort. */
+static void sort_overflowed_bins(const duo_word_sort *sort, const bin_table *bins) {
+    word *const gathered = sort->words;
+    for (const spill *next = bins->spills; next < bins->spills_end; next++) {
+        gathered[bins->cursors[(uint32_t)next->cursor % (uint32_t)bins->stride]++] = next->value;
     }
-    return workspace->local_index_bits == 0 || scale.dropped_bits == 0;
+    for (const overflowed_bin *bin = bins->overflowed; bin < bins->overflowed_end; bin++) {
+        word *words = gathered + bin->begin;
+        if (bin->count > NETWORK_WORDS) {
+            words = memcpy(bins->entries, words, bin->count * sizeof(word));
+        }
+        word_sink sink = sink_at(sort, bin->begin);
+        sort_into(&sink, (unsorted){words, bin->count, 0, ~(word)0}, bins->entries + sort->count,
+                  0);
+    }
+}
+
+static bool sort_by_bins(const duo_word_sort *sort, const uint32_t *numbers) {
+    bin_table bins = arrange_bins(sort);
+    if (!fill_bins(sort, numbers, &bins)) {
+        sort->hints->skips = SKIPS_AFTER_OVERFLOW;
+        return false;
+    }
+    cursors_to_loads(bins.cursors, (uint32_t)bins.stride);
+    empty_bins(sort, &bins);
+    sort_overflowed_bins(sort, &bins);
+    return true;
 }
 
 #endif

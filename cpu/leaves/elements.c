@@ -64,6 +64,12 @@ static void look_up_keys(const duo_table *table, size_t first, size_t count, cha
     }
 }
 
+INLINE void write_numbers(char *to, size_t stride, size_t first, size_t count, size_t size) {
+    for (size_t i = 0; i < count; i++) {
+        duo_store(to + i * stride, size, first + i);
+    }
+}
+
 static void pack_column(const duo_table *table, const duo_column *column, bool from_inputs,
                         size_t first, size_t count, char *to) {
     const size_t size = table->element.size;
@@ -73,9 +79,7 @@ static void pack_column(const duo_table *table, const duo_column *column, bool f
                      column->width);
     } else if (from_inputs) {
         const size_t number = first + table->element.format->index_base;
-        for (size_t i = 0; i < count; i++) {
-            duo_store(to + i * size, column->width == 4 ? 4 : 8, number + i);
-        }
+        write_numbers(to, size, number, count, column->width == 4 ? 4 : 8);
     } else {
         look_up_keys(table, first, count, to);
     }
@@ -112,42 +116,73 @@ void duo_prefetch_columns(const duo_table *table, bool from_inputs, size_t first
     }
 }
 
-static void write_column(const duo_table *table, size_t c, const char *from, size_t first,
-                         size_t count) {
+/* Where a column's elements are first written: to the output, or to `room` if it is streamed. */
+static char *target_of(const duo_table *table, size_t c, size_t first, char *room) {
     const duo_column *column = &table->columns[c];
-    if (column->output && table->streams) {
+    return table->streams || !column->output ? room : column->output + first * column->width;
+}
+
+static void stream_column(const duo_table *table, size_t c, const char *from, size_t first,
+                          size_t count) {
+    const duo_column *column = &table->columns[c];
+    if (table->streams && column->output) {
         duo_stream(column->output + first * column->width, from, count * column->width);
-    } else if (column->output) {
-        memcpy(column->output + first * column->width, from, count * column->width);
     }
 }
 
 void duo_unpack(const duo_table *table, const char *elements, size_t first, size_t count) {
     _Alignas(64) char room[DUO_BATCH * DUO_MOST_ELEMENT];
-    if (table->column_count == 1) {
-        write_column(table, 0, elements, first, count);
+    char *const second_room = room + sizeof room / 2;
+    if (table->column_count == 1 && table->streams) {
+        stream_column(table, 0, elements, first, count);
+    } else if (table->column_count == 1) {
+        memcpy(table->columns[0].output + first * table->element.size, elements,
+               count * table->element.size);
     } else if (is_word_pair(table)) {
-        unpack_pairs(elements, count, room, room + sizeof room / 2);
-        write_column(table, 0, room, first, count);
-        write_column(table, 1, room + sizeof room / 2, first, count);
+        unpack_pairs(elements, count, target_of(table, 0, first, room),
+                     target_of(table, 1, first, second_room));
+        stream_column(table, 0, room, first, count);
+        stream_column(table, 1, second_room, first, count);
     } else {
         for (size_t c = 0; c < table->column_count; elements += table->columns[c++].width) {
             const size_t width = table->columns[c].width;
-            copy_strided(room, width, elements, table->element.size, count, width);
-            write_column(table, c, room, first, count);
+            copy_strided(target_of(table, c, first, room), width, elements, table->element.size,
+                         count, width);
+            stream_column(table, c, room, first, count);
         }
     }
 }
 
-INLINE void gather_as(char *restrict to, const char *restrict from, const uint32_t *packed_keys,
-                      uint32_t mask, size_t count, size_t size, size_t unit) {
-#pragma GCC unroll 8
-    for (size_t i = 0; i < count; i++) {
-        duo_move(to + i * size, from + (packed_keys[i] & mask) * size, size, unit);
+void duo_copy_columns(const duo_table *table, size_t first, size_t count) {
+    for (size_t c = 0; c < table->column_count; c++) {
+        const duo_column *column = &table->columns[c];
+        if (!column->output || column->output == column->input) {
+            continue;
+        }
+        char *const to = column->output + first * column->width;
+        const size_t number = first + table->element.format->index_base;
+        if (column->input && column->input_stride == column->width) {
+            memcpy(to, source_of(column, true, first), count * column->width);
+        } else if (column->input) {
+            copy_strided(to, column->width, source_of(column, true, first), column->input_stride,
+                         count, column->width);
+        } else if (column->width == 4) {
+            write_numbers(to, 4, number, count, 4);
+        } else {
+            write_numbers(to, 8, number, count, 8);
+        }
     }
 }
 
-void duo_gather(char *to, const char *from, size_t size, const uint32_t *packed_keys, uint32_t mask,
+INLINE void gather_as(char *restrict to, const char *restrict from, const uint32_t *indices,
+                      uint32_t mask, size_t count, size_t size, size_t unit) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++) {
+        duo_move(to + i * size, from + duo_scalar(indices[i] & mask) * size, size, unit);
+    }
+}
+
+void duo_gather(char *to, const char *from, size_t size, const uint32_t *indices, uint32_t mask,
                 size_t count) {
-    DUO_FOR_SIZE(size, gather_as, to, from, packed_keys, mask, count);
+    DUO_FOR_SIZE(size, gather_as, to, from, indices, mask, count);
 }

@@ -10,10 +10,10 @@
 #include <string.h>
 
 enum {
-    DUO_BATCH = 256, /* elements that are worked on at a time, to stay in L1 */
-    DUO_MOST_ELEMENT = 32,
-    DUO_MOST_COLUMNS = 3,
-    DUO_BLOCK_SIZE = 512
+    DUO_BATCH = 256,       /* elements that are worked on at a time, to stay in L1 */
+    DUO_MOST_ELEMENT = 32, /* bytes; anything wider is gathered afterwards, through indices */
+    DUO_MOST_COLUMNS = 3,  /* keys, values and indices */
+    DUO_BLOCK_SIZE = 512   /* bytes at most; the buffers of 2048 buckets fill 1 MiB of L2 */
 };
 
 typedef struct {
@@ -41,18 +41,19 @@ typedef struct {
     bool streams; /* the outputs are too large for the cache, so they are written past it */
 } duo_table;
 
-/* Elements of one bucket that lie together in the pool. They end where the next block's start. */
+/* Elements of one bucket that lie together. They have the places from `position` in the outputs up
+ * to the next block's. */
 typedef struct {
-    const char *elements;
+    char *elements;
     size_t position;
 } duo_block;
 
-/* The blocks that a thread will read next. A leaf prefetches them while it computes. */
+/* The blocks that a thread will read next. A leaf prefetches them a little at a time while it
+ * computes, as a long burst would stall it. */
 typedef struct {
     const duo_block *next;
     const duo_block *end;
-    size_t quarters; /* of a block, to prefetch at a time: a burst of more than two would stall */
-    size_t offset;
+    size_t offset; /* within the next */
 } duo_upcoming;
 
 /* The address may lie past an array, so it is not worked out as a pointer. */
@@ -65,7 +66,8 @@ INLINE void duo_prefetch(const char *array, size_t offset, size_t size) {
 }
 
 /* Intel's cores seem to take the misses of scattered stores nearly one at a time, unless their
- * cache lines are asked for beforehand. On AMD's, asking only costs time. */
+ * cache lines are asked for beforehand. Asking made a Xeon's partitions 10% to 25% faster. On AMD's
+ * cores it only costs time. */
 INLINE bool duo_prefetches_stores(void) {
 #ifdef HAVE_X86_LEAVES
     return __builtin_cpu_is("intel");
@@ -80,30 +82,27 @@ INLINE void duo_prefetch_element(const void *array, size_t index, size_t size) {
     __builtin_prefetch((const void *)((uintptr_t)array + index * size));
 }
 
-/* For whoever reads blocks one after another. */
-INLINE void duo_prefetch_ahead(const duo_block *block, const duo_block *end) {
-    if (end - block > 4) {
-        duo_prefetch(block[4].elements, 0, DUO_BLOCK_SIZE);
+/* `size` is a multiple of 64. */
+INLINE void duo_prefetch_blocks(duo_upcoming *upcoming, size_t size) {
+    const size_t step = size < DUO_BLOCK_SIZE ? size : DUO_BLOCK_SIZE;
+    for (size_t done = 0; done < size && upcoming->next != upcoming->end; done += step) {
+        duo_prefetch(upcoming->next->elements, upcoming->offset, step);
+        upcoming->offset = (upcoming->offset + step) % DUO_BLOCK_SIZE;
+        upcoming->next += upcoming->offset < step;
     }
-}
-
-INLINE void duo_prefetch_some(duo_upcoming *upcoming) {
-    enum { QUARTER = DUO_BLOCK_SIZE / 4 };
-    if (upcoming->next == upcoming->end) {
-        return;
-    }
-    for (size_t i = 0; i < upcoming->quarters; i++, upcoming->offset += QUARTER) {
-        duo_prefetch(upcoming->next->elements, upcoming->offset, QUARTER);
-    }
-    upcoming->offset %= DUO_BLOCK_SIZE;
-    upcoming->next += upcoming->offset == 0;
 }
 
 /* Processors forward a counter from a store to the next load soonest if its address has no index.
  * This keeps the compiler from folding one back in. */
-INLINE uint32_t *duo_plainly_addressed(uint32_t *counter) {
+INLINE void *duo_plainly_addressed(void *counter) {
     __asm__("" : "+r"(counter));
     return counter;
+}
+
+/* Keeps a loop from being vectorized, which for loads by index takes more instructions. */
+INLINE size_t duo_scalar(size_t index) {
+    __asm__("" : "+r"(index));
+    return index;
 }
 
 /* Numbers of 1, 2, 4 or 8 bytes, at any alignment. */
@@ -179,11 +178,14 @@ const char *duo_pack(const duo_table *table, bool from_inputs, size_t first, siz
 /* Prefetches what duo_pack will read. */
 void duo_prefetch_columns(const duo_table *table, bool from_inputs, size_t first, size_t count);
 
-/* Writes at most DUO_BATCH elements to the outputs. */
+/* Writes elements to the outputs: a batch at most, if they have several columns. */
 void duo_unpack(const duo_table *table, const char *elements, size_t first, size_t count);
 
-/* to[i] = from[packed keys[i] & mask] */
-void duo_gather(char *to, const char *from, size_t size, const uint32_t *packed_keys, uint32_t mask,
+/* Gives the outputs what the inputs hold, in the same order. */
+void duo_copy_columns(const duo_table *table, size_t first, size_t count);
+
+/* to[i] = from[indices[i] & mask] */
+void duo_gather(char *to, const char *from, size_t size, const uint32_t *indices, uint32_t mask,
                 size_t count);
 
 #endif

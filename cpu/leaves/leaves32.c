@@ -3,8 +3,9 @@
 
 typedef uint32_t word;
 typedef float real;
+#define LEAVES ISA_NAME(duo_leaves_32)
+#define WORD_SORTER ISA_NAME(duo_words_32)
 
-#include "cpu/leaves/few-inl.h"
+#include "cpu/leaves/leaves-inl.h"
 
-const duo_leaves LEAVES_NAME(32) = {wide_radix_keys, scan_range, classify, workspace_size,
-                                    order_bucket,    decode,     sort_few};
+#include "cpu/leaves/counting-inl.h"

@@ -3,8 +3,7 @@
 
 typedef uint64_t word;
 typedef double real;
+#define LEAVES ISA_NAME(duo_leaves_64)
+#define WORD_SORTER ISA_NAME(duo_words_64)
 
-#include "cpu/leaves/few-inl.h"
-
-const duo_leaves LEAVES_NAME(64) = {wide_radix_keys, scan_range, classify, workspace_size,
-                                    order_bucket,    decode,     sort_few};
+#include "cpu/leaves/leaves-inl.h"

@@ -7,6 +7,14 @@
 
 enum { MOST_ROWS = 16, NETWORK_WORDS = MOST_ROWS * LANES };
 
+/* How keys become words as they are loaded, or words keys as they are stored. */
+typedef struct {
+    word flip;   /* the bits that differ in all of them */
+    bool floats; /* the magnitudes of negative keys are inverted too */
+} conversion;
+
+static const conversion plain_words = {0, false};
+
 /* Batcher's odd-even merge sort, a layer to a line. Its start sorts fewer rows. */
 /* clang-format off */
 static const uint8_t comparators[63][2] = {
@@ -24,44 +32,77 @@ static const uint8_t comparators[63][2] = {
 /* clang-format on */
 static const uint8_t comparators_for[] = {[2] = 8, [4] = 20, [8] = 38, [16] = 63};
 
-INLINE void order_rows(vector *rows, size_t low, size_t high) {
-    const vector lower = least(rows[low], rows[high]);
-    rows[high] = greatest(rows[low], rows[high]);
-    rows[low] = lower;
-}
-
 INLINE void sort_columns(vector *rows, size_t count) {
     UNROLLED for (size_t i = 0; i < comparators_for[count]; i++) {
         if (comparators[i][1] < count) {
-            order_rows(rows, comparators[i][0], comparators[i][1]);
+            order_vectors(&rows[comparators[i][0]], &rows[comparators[i][1]]);
         }
     }
 }
 
-INLINE void order_lanes(vector *rows, size_t count, uint32_t distance) {
-    UNROLLED for (size_t row = 0; row < count; row++) {
-        const vector other = swap_lanes(rows[row], distance);
-        rows[row] = pick(least(rows[row], other), greatest(rows[row], other), distance);
+/* One of the steps of a bitonic merge that compare different lanes, for a row and its mirror image.
+ * Groups of `width` columns are being merged in pairs, and the first step has that distance. */
+INLINE void step_by_blending(vector *first, vector *last, word width, word distance) {
+    if (distance == width) {
+        vector low = *first;
+        vector high = swap_lanes(*last, 2 * width - 1);
+        order_vectors(&low, &high);
+        *first = pick(low, high, width);
+        *last = swap_lanes(pick(high, low, width), 2 * width - 1);
+        return;
+    }
+    UNROLLED for (int i = 0; i < 2; i++) {
+        vector *const row = i == 0 ? first : last;
+        vector other = swap_lanes(*row, distance);
+        order_vectors(row, &other);
+        *row = pick(*row, other, distance);
+    }
+}
+
+/* Number the words of two vectors from 0 to 2 * LANES - 1. To compare those at a distance, each
+ * moves to the place whose number has that bit and the top one exchanged. */
+INLINE vector place_for_distance(vector numbers, word distance) {
+    const vector differing = (numbers / distance ^ numbers / LANES) & 1;
+    return numbers ^ differing * (distance + LANES);
+}
+
+/* Where the first step of a merge leaves them. */
+INLINE vector place_after_mirroring(vector numbers, word width) {
+    return (numbers % LANES ^ numbers / LANES * (2 * width - 1)) + (numbers / width & 1) * LANES;
+}
+
+/* The same in fewer instructions. Each step shuffles the words of the next one's pairs into
+ * different vectors, so that no pair is compared twice, and only the last puts the words back. */
+INLINE void step_by_shuffling(vector *first, vector *last, word width, word distance) {
+    vector low = *first;
+    vector high = distance == width ? swap_lanes(*last, 2 * width - 1) : *last;
+    order_vectors(&low, &high);
+    UNROLLED for (word half = 0; half < 2; half++) {
+        const vector places = lane_numbers() + half * LANES;
+        const vector wanted = distance > 1 ? place_for_distance(places, distance / 2) : places;
+        *(half == 0 ? first : last) =
+            shuffle(low, high,
+                    distance == width ? place_after_mirroring(wanted, width)
+                                      : place_for_distance(wanted, distance));
     }
 }
 
 /* A bitonic merge of sorted groups of 2^level columns, in pairs. */
 INLINE void merge_columns(vector *rows, size_t count, unsigned level) {
-    const uint32_t width = 1U << level;
-    UNROLLED for (size_t row = 0; row < count / 2; row++) {
-        const vector mirrored = swap_lanes(rows[count - 1 - row], 2 * width - 1);
-        const vector low = least(rows[row], mirrored);
-        const vector high = greatest(rows[row], mirrored);
-        rows[row] = pick(low, high, width);
-        rows[count - 1 - row] = swap_lanes(pick(high, low, width), 2 * width - 1);
-    }
-    UNROLLED for (unsigned step = 1; step <= level; step++) {
-        order_lanes(rows, count, width >> step);
+    const word width = (word)1 << level;
+    UNROLLED for (unsigned step = 0; step <= level; step++) {
+        UNROLLED for (size_t row = 0; row < count / 2; row++) {
+            if (SHUFFLES_TWO_VECTORS) {
+                step_by_shuffling(&rows[row], &rows[count - 1 - row], width, width >> step);
+            } else {
+                step_by_blending(&rows[row], &rows[count - 1 - row], width, width >> step);
+            }
+        }
     }
     UNROLLED for (unsigned step = 1; step <= 4; step++) {
         UNROLLED for (size_t row = 0; row < count; row++) {
             if (row & count >> step) {
-                order_rows(rows, row ^ count >> step, row);
+                order_vectors(&rows[row ^ count >> step], &rows[row]);
             }
         }
     }
@@ -70,13 +111,14 @@ INLINE void merge_columns(vector *rows, size_t count, unsigned level) {
 /* For eight lanes, where a perfect shuffle takes two instructions: rounds of one each. Two zip
  * within halves of a vector, and the last trades halves. */
 INLINE void transpose_squares(vector *rows, size_t count) {
-    const vector zips = (lane_numbers & 4) + (lane_numbers >> 1 & 1) + (lane_numbers & 1) * LANES;
-    const vector halves = (lane_numbers & 3) + (lane_numbers >> 2) * LANES;
+    const vector lanes = lane_numbers();
+    const vector zips = (lanes & 4) + (lanes >> 1 & 1) + (lanes & 1) * LANES;
+    const vector halves = (lanes & 3) + (lanes >> 2) * LANES;
     vector made[MOST_ROWS];
     UNROLLED for (uint32_t round = 0; round < 3; round++) {
         const uint32_t bit = round == 2 ? 4 : 2 - round;
         UNROLLED for (uint32_t row = 0; row < count; row++) {
-            const uint32_t second = (row & bit) != 0;
+            const word second = (row & bit) != 0;
             made[row] = shuffle(rows[row & ~bit], rows[row | bit],
                                 round == 2 ? halves + 4 * second : zips + 2 * second);
         }
@@ -101,31 +143,66 @@ INLINE void transpose(vector *rows, size_t count) {
     }
 }
 
-INLINE void sort_rows(const uint32_t *from, uint32_t words, uint32_t *to, size_t count) {
-    vector rows[MOST_ROWS];
-    UNROLLED for (uint32_t row = 0; row < count; row++) {
-        const vector unused = (vector)(lane_numbers + row * LANES >= words);
-        rows[row] = load_vector(from + (size_t)row * LANES);
-        rows[row] |= row >= count / 2 || count == 2 ? unused : splat(0);
+/* The address may lie past the array, where none of the row is touched. */
+INLINE void *row_at(const void *array, size_t row) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    return (void *)((uintptr_t)array + row * sizeof(vector));
+}
+
+INLINE vector invert_negative_magnitudes(vector bits) {
+    return bits ^ (0 - (bits >> (8 * sizeof(word) - 1))) >> 1;
+}
+
+INLINE void convert_rows(vector *rows, size_t count, bool floats, word flip) {
+    if (flip != 0) {
+        UNROLLED for (size_t row = 0; row < count; row++) { rows[row] ^= flip; }
     }
+    if (floats) {
+        UNROLLED for (size_t row = 0; row < count; row++) {
+            rows[row] = invert_negative_magnitudes(rows[row]);
+        }
+    }
+}
+
+INLINE void sort_rows(const void *from, size_t words, void *to, conversion in, conversion out,
+                      size_t count) {
+    const size_t whole_rows = count == 2 ? 0 : count / 2;
+    const vector last = in.floats ? invert_negative_magnitudes(splat(~in.flip)) : splat(~in.flip);
+    vector rows[MOST_ROWS];
+    UNROLLED for (size_t row = 0; row < count; row++) {
+        const ptrdiff_t left = (ptrdiff_t)words - (ptrdiff_t)(row * LANES);
+        rows[row] = row < whole_rows ? load_vector(row_at(from, row))
+                                     : load_first(row_at(from, row), left, last);
+    }
+    convert_rows(rows, count, in.floats, 0);
+    convert_rows(rows, count, false, in.flip ^ order_bias);
     sort_columns(rows, count);
     UNROLLED for (int level = 0; level < __builtin_ctz(LANES); level++) {
         merge_columns(rows, count, (unsigned)level);
     }
     transpose(rows, count);
-    UNROLLED for (size_t row = 0; row < count; row++) { store_vector(to + row * LANES, rows[row]); }
+    convert_rows(rows, count, out.floats, out.flip ^ order_bias);
+    UNROLLED for (size_t row = 0; row < count; row++) {
+        const ptrdiff_t left = (ptrdiff_t)words - (ptrdiff_t)(row * LANES);
+        if (row < whole_rows) {
+            store_vector(row_at(to, row), rows[row]);
+        } else {
+            store_first(row_at(to, row), left, rows[row]);
+        }
+    }
 }
 
-/* Sorts up to NETWORK_WORDS words, and may read and write that many. */
-static void sort_by_network(const uint32_t *from, size_t count, uint32_t *to) {
+/* Sorts up to NETWORK_WORDS words. `to` may be `from`. */
+__attribute__((noinline)) static void sort_by_network(const void *from, size_t count, void *to,
+                                                      conversion in, conversion out) {
     if (count > NETWORK_WORDS / 2) {
-        sort_rows(from, (uint32_t)count, to, 16);
+        sort_rows(from, count, to, in, out, 16);
     } else if (count > NETWORK_WORDS / 4) {
-        sort_rows(from, (uint32_t)count, to, 8);
+        sort_rows(from, count, to, in, out, 8);
     } else if (count > NETWORK_WORDS / 8) {
-        sort_rows(from, (uint32_t)count, to, 4);
+        sort_rows(from, count, to, in, out, 4);
     } else {
-        sort_rows(from, (uint32_t)count, to, 2);
+        sort_rows(from, count, to, in, out, 2);
     }
 }
 

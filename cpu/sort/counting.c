@@ -1,157 +1,219 @@
-/* Keys that carry nothing and take few values need not move: they are counted, and written anew. */
+/* A counting sort of integers whose range is narrow. Each thread has a counter for every value in
+ * the range of its own share. Keys are not moved but written anew, and indices go straight to their
+ * places. */
 #include "cpu/sort/part.h"
 
-#include "lib/core/base.h"
-
-enum { ENTRY_BITS = 12, ENTRIES = 1 << ENTRY_BITS, MOST_VALUES = 512, MOST_PROBES = 16 };
+enum {
+    KEYS_PER_COUNTER = 3, /* at least, or going through the counters costs more than it saves */
+    MOST_COUNTERS_PER_KEY = 2, /* of all threads together, which add them up side by side */
+    /* Indices of shuffled keys are stored all over their array. That beats a partition while the
+     * array stays in the cache, and no two threads write to one line of it. */
+    MOST_SHUFFLED_INDICES = 1 << 21
+};
 
 typedef struct {
-    uint64_t key;
-    size_t count; /* 0 in an empty entry */
-} entry;
+    duo_part part;
+    uint64_t lowest;
+    uint32_t *ends; /* of each value's run; totals and then starts on the way */
+} counting;
 
+/* The counters of one thread, for the values from `first` to `end`, counted from the lowest. */
 typedef struct {
-    entry entries[ENTRIES];
-    size_t values;
-    bool gave_up;
-    struct {
-        uint64_t radix_key;
-        entry run;
-    } sorted[MOST_VALUES];
-} hash_table;
+    uint32_t *counters;
+    size_t first;
+    size_t end;
+} window;
 
-size_t duo_counting_scratch_size(void) { return sizeof(hash_table); }
-
-static void clear(hash_table *table) {
-    memset(table->entries, 0, sizeof table->entries);
-    table->entries[0].key = 1; /* so that no empty entry holds a key whose home it is */
-    table->values = 0;
-    table->gave_up = false;
+static window window_of(const counting *all, size_t thread) {
+    const duo_key_range range = duo_report_of(&all->part, thread)->range;
+    return (window){duo_scratch_of(&all->part, thread), (size_t)(range.lowest - all->lowest),
+                    (size_t)(range.highest - all->lowest) + 1};
 }
 
-INLINE size_t home_of(uint64_t key) {
-    return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - ENTRY_BITS);
-}
-
-static void add(hash_table *table, uint64_t key, size_t count) {
-    for (size_t probe = 0; probe < MOST_PROBES; probe++) {
-        entry *found = &table->entries[(home_of(key) + probe) % ENTRIES];
-        if (found->count == 0 || found->key == key) {
-            table->values += found->count == 0;
-            table->gave_up |= table->values > MOST_VALUES;
-            *found = (entry){key, found->count + count};
-            return;
-        }
-    }
-    table->gave_up = true;
-}
-
-INLINE void count_as(hash_table *table, const char *keys, size_t count, size_t size) {
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t key = duo_load(keys + i * size, size);
-        entry *home = &table->entries[home_of(key)];
-        if (__builtin_expect(home->key == key, 1)) {
-            home->count++;
+static void count_or_place(const counting *all, size_t thread, char *indices) {
+    const duo_sort *sort = all->part.sort;
+    const window own = window_of(all, thread);
+    duo_reader reader;
+    duo_open_key_reader(&reader, sort, duo_share_of(&all->part, thread));
+    while (duo_read_batch(&reader)) {
+        _Alignas(64) uint32_t offsets[DUO_BATCH];
+        sort->leaves->key_offsets(&reader.table.element, reader.elements, reader.count,
+                                  all->lowest + own.first, offsets);
+        if (indices) {
+            const size_t number = reader.first + sort->table.element.format->index_base;
+            sort->leaves->place_numbers(offsets, reader.count, (uint32_t)number, own.counters,
+                                        indices);
         } else {
-            add(table, key, 1);
+            sort->leaves->count_offsets(offsets, reader.count, own.counters);
         }
     }
 }
 
 static void count_share(void *context, size_t thread, unsigned worker) {
     (void)worker;
-    const duo_part *part = context;
-    const size_t size = part->sort->table.element.size;
-    hash_table *table = duo_scratch_of(part, thread);
-    clear(table);
-    duo_reader reader;
-    duo_open_reader(&reader, &part->sort->table, duo_share_of(part, thread));
-    while (!table->gave_up && duo_read_batch(&reader)) {
-        if (size == 4) {
-            count_as(table, reader.elements, reader.count, 4);
-        } else {
-            count_as(table, reader.elements, reader.count, size);
+    const window own = window_of(context, thread);
+    memset(own.counters, 0, (own.end - own.first) * sizeof *own.counters);
+    count_or_place(context, thread, NULL);
+}
+
+static void place_share(void *context, size_t thread, unsigned worker) {
+    (void)worker;
+    const counting *all = context;
+    count_or_place(all, thread,
+                   all->part.sort->table.columns[1].output +
+                       all->part.span.begin * sizeof(uint32_t));
+}
+
+/* For the values from `begin` to `end`, adds each thread's counters to `ends` in turn. With
+ * `to_starts`, a counter takes the sum before it. */
+INLINE void add_counters(const counting *all, size_t begin, size_t end, bool to_starts) {
+    uint32_t *restrict const sums = all->ends;
+    for (size_t thread = 0; thread < all->part.threads; thread++) {
+        const window own = window_of(all, thread);
+        uint32_t *restrict const counters = own.counters;
+        const size_t stop = duo_min(end, own.end);
+        for (size_t value = duo_max(begin, own.first); value < stop; value++) {
+            const uint32_t before = sums[value];
+            sums[value] += counters[value - own.first];
+            if (to_starts) {
+                counters[value - own.first] = before;
+            }
         }
     }
 }
 
-/* Fails if different keys tie, as the two zeros may: only moving them keeps their order. */
-static bool sort_values(const duo_sort *sort, hash_table *table) {
-    size_t placed = 0;
-    for (const entry *run = table->entries; run < table->entries + ENTRIES; run++) {
-        if (run->count == 0) {
-            continue;
-        }
-        char key[sizeof run->key];
-        uint64_t radix_key;
-        duo_store(key, sort->table.element.size, run->key);
-        sort->leaves->radix_keys(&sort->table.element, key, 1, &radix_key);
-        size_t place = placed++;
-        for (; place > 0 && table->sorted[place - 1].radix_key >= radix_key; place--) {
-            if (table->sorted[place - 1].radix_key == radix_key) {
-                return false;
-            }
-            table->sorted[place] = table->sorted[place - 1];
-        }
-        table->sorted[place].radix_key = radix_key;
-        table->sorted[place].run = *run;
+static void total_values(const void *context, size_t begin, size_t end, size_t share) {
+    const counting *all = context;
+    memset(all->ends + begin, 0, (end - begin) * sizeof *all->ends);
+    add_counters(all, begin, end, false);
+    uint32_t total = 0;
+    for (size_t value = begin; value < end; value++) {
+        total += all->ends[value];
     }
-    return true;
+    duo_report_of(&all->part, share)->count = total;
+}
+
+static void start_values(const void *context, size_t begin, size_t end, size_t share) {
+    const counting *all = context;
+    uint32_t start = 0;
+    for (size_t earlier = 0; earlier < share; earlier++) {
+        start += (uint32_t)duo_report_of(&all->part, earlier)->count;
+    }
+    for (uint32_t *total = all->ends + begin; total < all->ends + end; total++) {
+        start += *total;
+        *total = start - *total;
+    }
+    add_counters(all, begin, end, true);
+}
+
+/* ---- Writing the keys ---- */
+
+typedef struct {
+    const duo_part *part;
+    const duo_runs *runs;
+} writing;
+
+/* Stores whole chunks, past the end of a run unless that would pass the end of the share. */
+INLINE void write_runs_as(const writing *task, duo_span share, size_t size) {
+    enum { CHUNK = 64 };
+    const duo_runs runs = *task->runs;
+    const duo_table *table = &task->part->sort->table;
+    const uint64_t flip = table->element.format->order.flip;
+    char *const keys = table->columns[0].output + task->part->span.begin * size;
+    size_t position = share.begin - task->part->span.begin;
+    const size_t end = position + share.count;
+    for (size_t run = duo_count_up_to(runs.ends, runs.count, sizeof *runs.ends, position);
+         position < end; run++) {
+        const uint64_t key = runs.keys ? runs.keys[run] : (runs.lowest + run) ^ flip;
+        const size_t stop = duo_min(runs.ends[run], end);
+        for (; position < stop && position + CHUNK / size <= end; position += CHUNK / size) {
+            for (size_t i = 0; i < CHUNK / size; i++) {
+                duo_store(keys + (position + i) * size, size, key);
+            }
+        }
+        for (; position < stop; position++) {
+            duo_store(keys + position * size, size, key);
+        }
+        position = stop;
+    }
 }
 
 static void write_share(void *context, size_t thread, unsigned worker) {
     (void)worker;
-    const duo_part *part = context;
-    const size_t size = part->sort->table.element.size;
-    const hash_table *table = duo_scratch_of(part, 0);
-    const duo_span share = duo_share_of(part, thread);
-    size_t position = share.begin;
-    size_t run_end = part->span.begin;
-    for (size_t value = 0; position < share.begin + share.count; value++) {
-        run_end += table->sorted[value].run.count;
-        const size_t stop = duo_min(run_end, share.begin + share.count);
-        _Alignas(64) char batch[DUO_BATCH * sizeof(uint64_t)];
-        for (size_t i = 0; i < DUO_BATCH && position + i < stop; i++) {
-            duo_store(batch + i * size, size, table->sorted[value].run.key);
-        }
-        for (size_t count; position < stop; position += count) {
-            count = duo_min(DUO_BATCH - position % DUO_BATCH, stop - position);
-            duo_unpack(&part->sort->table, batch, position, count);
-        }
+    const writing *task = context;
+    const duo_span share = duo_share_of(task->part, thread);
+    switch (task->part->sort->table.columns[0].width) {
+    case 1:
+        write_runs_as(task, share, 1);
+        break;
+    case 2:
+        write_runs_as(task, share, 2);
+        break;
+    case 4:
+        write_runs_as(task, share, 4);
+        break;
+    default:
+        write_runs_as(task, share, 8);
     }
-    duo_end_streams();
 }
 
-bool duo_sort_by_counting(const duo_part *part, const uint64_t *sample, size_t sample_size) {
-    const duo_sort *sort = part->sort;
-    if (!duo_is_bare(&sort->table.element)) {
-        return false;
-    }
-    hash_table *total = duo_scratch_of(part, 0);
-    const size_t few = duo_min(sample_size / 4, MOST_VALUES / 2);
-    clear(total);
-    for (size_t i = 0; i < sample_size && total->values <= few; i++) {
-        add(total, sample[i], 1);
-    }
-    if (total->values > few) {
-        return false;
-    }
+void duo_write_runs(const duo_part *part, const duo_runs *runs) {
+    duo_for_each_thread(part, write_share, &(writing){part, runs});
+}
 
-    duo_part shared = *part;
-    duo_run_tasks(part->threads, part->threads, count_share, &shared);
-    for (size_t thread = 1; thread < part->threads; thread++) {
-        const hash_table *theirs = duo_scratch_of(part, thread);
-        total->gave_up |= theirs->gave_up;
-        for (size_t i = 0; i < ENTRIES && !total->gave_up; i++) {
-            if (theirs->entries[i].count > 0) {
-                add(total, theirs->entries[i].key, theirs->entries[i].count);
-            }
-        }
-    }
-    if (total->gave_up || !sort_values(sort, total)) {
+/* ---- The choice ---- */
+
+static bool has_only_indices(const duo_part *part) {
+    const duo_table *table = &part->sort->table;
+    return part->span.depth == 0 && table->column_count == 2 && !table->columns[1].input &&
+           table->columns[1].width == sizeof(uint32_t) &&
+           (!table->columns[0].output ||
+            table->columns[0].width == table->element.format->key_size);
+}
+
+/* The first thread's room holds its counters and the ends. */
+static bool is_narrow(const duo_part *part, uint64_t lowest, uint64_t highest) {
+    return highest - lowest <
+           duo_min(part->span.count / KEYS_PER_COUNTER, duo_room_of(part) / (2 * sizeof(uint32_t)));
+}
+
+static bool may_suit(const duo_part *part, const duo_part_sample *sampled) {
+    const duo_element *element = &part->sort->table.element;
+    const duo_sample sample = sampled->sample;
+    const bool few_indices = part->threads == 1 && part->span.count <= MOST_SHUFFLED_INDICES;
+    return !element->format->is_float && part->span.count <= UINT32_MAX &&
+           is_narrow(part, sample.keys[0], sample.keys[sample.count - 1]) &&
+           (duo_is_bare(element) ||
+            (has_only_indices(part) && (sampled->roughly_ascending || few_indices)));
+}
+
+bool duo_sort_by_counting(const duo_part *part, const duo_part_sample *sampled) {
+    if (!may_suit(part, sampled)) {
         return false;
     }
-    duo_run_tasks(part->threads, part->threads, write_share, &shared);
+    const duo_table *table = &part->sort->table;
+    const duo_key_range range = duo_scan_range(part);
+    if (!is_narrow(part, range.lowest, range.highest) ||
+        (table->columns[0].output && !range.reversible)) {
+        return false;
+    }
+    const size_t values = (size_t)(range.highest - range.lowest) + 1;
+    counting all = {*part, range.lowest, (uint32_t *)duo_scratch_of(part, 0) + values};
+    size_t counters = 0;
+    for (size_t thread = 0; thread < part->threads; thread++) {
+        counters += window_of(&all, thread).end - window_of(&all, thread).first;
+    }
+    if (counters > MOST_COUNTERS_PER_KEY * part->span.count) {
+        return false;
+    }
+    duo_for_each_thread(part, count_share, &all);
+    duo_run_shares(part->threads, values, total_values, &all);
+    duo_run_shares(part->threads, values, start_values, &all);
+    if (table->column_count > 1) {
+        duo_for_each_thread(part, place_share, &all);
+    }
+    if (table->columns[0].output) {
+        duo_write_runs(part, &(duo_runs){all.ends, values, NULL, range.lowest});
+    }
     return true;
 }

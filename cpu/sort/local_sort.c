@@ -1,19 +1,73 @@
-/* Brings a bucket into the cache, has a leaf order it, and writes it to the outputs. */
+/* Brings a bucket into the cache, has a leaf sort it, and writes it to the outputs. */
 #include "cpu/sort/part.h"
 
-#include "lib/core/base.h"
+enum { BLOCKS_AHEAD = 4 }; /* that are being prefetched while one is copied */
 
 static size_t elements_size(const duo_sort *sort, size_t count) {
     return duo_round_up(count * sort->table.element.size, 64);
 }
 
-size_t duo_cached_scratch_size(const duo_sort *sort, size_t count) {
+size_t duo_local_scratch_size(const duo_sort *sort, size_t count) {
     return elements_size(sort, count) + sort->leaves->workspace_size(count);
 }
 
-/* Batches start at round positions, so that streams start on whole vectors. */
-static size_t batch_at(size_t position, size_t left) {
-    return duo_min(DUO_BATCH - position % DUO_BATCH, left);
+static void write_in_order(const duo_table *table, const duo_bucket *bucket, duo_order order,
+                           size_t begin) {
+    const size_t size = table->element.size;
+    if (table->column_count == 1 && !table->streams) {
+        duo_gather(table->columns[0].output + begin * size, bucket->elements, size,
+                   order.packed_keys, order.index_mask, bucket->count);
+        return;
+    }
+    for (size_t done = 0, count; done < bucket->count; done += count) {
+        _Alignas(64) char batch[DUO_BATCH * DUO_MOST_ELEMENT];
+        /* Batches start at round positions, so that streams fill whole cache lines. */
+        count = duo_min(bucket->count - done, DUO_BATCH - (begin + done) % DUO_BATCH);
+        duo_gather(batch, bucket->elements, size, order.packed_keys + done, order.index_mask,
+                   count);
+        duo_unpack(table, batch, begin + done, count);
+    }
+}
+
+static bool sort_bare_keys(const duo_sort *sort, const duo_bucket *bucket, size_t begin,
+                           char *scratch) {
+    const duo_table *table = &sort->table;
+    char *const sorted =
+        table->streams ? scratch : table->columns[0].output + begin * table->element.size;
+    if (!sort->leaves->sort_few(table->element.format,
+                                &(duo_few){bucket->count, bucket->elements, sorted, NULL}) &&
+        !sort->leaves->sort_bare(bucket, sorted)) {
+        return false;
+    }
+    if (table->streams) {
+        duo_unpack(table, sorted, begin, bucket->count);
+    }
+    return true;
+}
+
+/* The start of the scratch holds the elements, or has room for them. */
+static void sort_elements(const duo_sort *sort, const char *elements, duo_span span, char *scratch,
+                          duo_leaf_hints *hints) {
+    duo_bucket bucket = {&sort->table.element, elements, span.count,
+                         scratch + elements_size(sort, span.count), hints};
+    if (duo_is_bare(bucket.element) && sort_bare_keys(sort, &bucket, span.begin, scratch)) {
+        return;
+    }
+    if (elements != scratch) { /* they may lie in the outputs */
+        bucket.elements = memcpy(scratch, elements, span.count * bucket.element->size);
+    }
+    write_in_order(&sort->table, &bucket, sort->leaves->order(&bucket), span.begin);
+}
+
+void duo_sort_locally(const duo_sort *sort, size_t begin, size_t count, char *scratch) {
+    sort_elements(sort, duo_pack(&sort->table, true, begin, count, scratch),
+                  (duo_span){begin, count, 0}, scratch, &(duo_leaf_hints){.spread = DUO_UNKNOWN});
+}
+
+static void prefetch_ahead(const duo_block *block, const duo_block *end) {
+    if (end - block > BLOCKS_AHEAD) {
+        duo_prefetch(block[BLOCKS_AHEAD].elements, 0, DUO_BLOCK_SIZE);
+    }
 }
 
 /* Returns how many elements the blocks held. */
@@ -21,89 +75,29 @@ static size_t join_blocks(const duo_sort *sort, const duo_block *first, const du
                           char *to) {
     const size_t size = sort->table.element.size;
     for (const duo_block *block = first; block < end; block++) {
-        duo_prefetch_ahead(block, end);
+        prefetch_ahead(block, end);
         memcpy(to + (block->position - first->position) * size, block->elements,
                (block[1].position - block->position) * size);
     }
     return end->position - first->position;
 }
 
-static void take(const duo_sort *sort, const char *elements, duo_order order, size_t first,
-                 size_t count, char *to) {
-    const duo_element *element = &sort->table.element;
-    if (order.ordered_keys) {
-        sort->leaves->decode(element->format, order, first, count, to);
-    } else {
-        duo_gather(to, elements, element->size, order.packed_keys + first, order.local_index_mask,
-                   count);
-    }
-}
-
-static void write_in_order(const duo_sort *sort, const char *elements, duo_order order,
-                           size_t begin, size_t count) {
-    const duo_table *table = &sort->table;
-    char *const first_output = table->columns[0].output;
-    if (table->column_count == 1 && !table->streams) {
-        take(sort, elements, order, 0, count, first_output + begin * table->element.size);
-        return;
-    }
-    const duo_format *format = table->element.format; /* ordered keys may be the keys themselves */
-    if (order.local_index_mask == 0 && format->key_size == 4 && !format->is_float &&
-        format->order.flip == 0) {
-        duo_stream(first_output + begin * 4, (const char *)order.packed_keys, count * 4);
-        return;
-    }
-    for (size_t done = 0, size; done < count; done += size) {
-        _Alignas(64) char batch[DUO_BATCH * DUO_MOST_ELEMENT];
-        size = batch_at(begin + done, count - done);
-        take(sort, elements, order, done, size, batch);
-        duo_unpack(table, batch, begin + done, size);
-    }
-}
-
-/* Bare keys need no copy, as a leaf can rebuild them, unless different ones tie. */
 void duo_sort_blocks(const duo_sort *sort, const duo_block *first, const duo_block *end,
-                     const duo_block *last_to_prefetch, char *scratch) {
-    const duo_element *element = &sort->table.element;
-    const size_t count = end->position - first->position;
-    const duo_block joined[] = {{scratch, first->position}, {NULL, end->position}};
-    const bool bare = duo_is_bare(element);
-    if (!bare && first->elements != scratch) {
-        join_blocks(sort, first, end, scratch);
-    }
-    const duo_order order =
-        sort->leaves->order(element, bare ? first : joined, bare ? end : joined + 1,
-                            scratch + elements_size(sort, count),
-                            &(duo_upcoming){end, last_to_prefetch, element->size > 4 ? 2 : 1, 0});
-    if (bare && !order.ordered_keys) {
-        join_blocks(sort, first, end, scratch);
-    }
-    write_in_order(sort, scratch, order, first->position, count);
-}
-
-void duo_sort_cached(const duo_sort *sort, size_t begin, size_t count, char *scratch) {
-    const duo_table *table = &sort->table;
-    const duo_block whole[] = {{duo_pack(table, true, begin, count, scratch), begin},
-                               {NULL, begin + count}};
-    const duo_element *element = &table->element;
-    if (!duo_is_bare(element) ||
-        !sort->leaves->sort_few(
-            element->format, &(duo_few){count, whole->elements,
-                                        table->columns[0].output + begin * element->size, NULL})) {
-        duo_sort_blocks(sort, whole, whole + 1, whole + 1, scratch);
-    }
+                     char *scratch, duo_leaf_hints *hints) {
+    const duo_span span = {first->position, join_blocks(sort, first, end, scratch), 1};
+    sort_elements(sort, scratch, span, scratch, hints);
 }
 
 void duo_copy_blocks(const duo_sort *sort, const duo_block *first, const duo_block *end,
                      char *scratch) {
-    enum { AT_ONCE = 128 };
+    enum { AT_ONCE = 64 };
     for (const duo_block *stop; first < end; first = stop) {
         stop = first + duo_min((size_t)(end - first), AT_ONCE);
         const size_t count = join_blocks(sort, first, stop, scratch);
-        for (size_t done = 0, size; done < count; done += size) {
-            size = batch_at(first->position + done, count - done);
+        for (size_t done = 0, some; done < count; done += some) {
+            some = duo_min(count - done, DUO_BATCH - (first->position + done) % DUO_BATCH);
             duo_unpack(&sort->table, scratch + done * sort->table.element.size,
-                       first->position + done, size);
+                       first->position + done, some);
         }
     }
 }

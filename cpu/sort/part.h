@@ -6,11 +6,14 @@
 #include "lib/core/threads.h"
 
 enum {
-    DUO_LEAST_PART = 32768, /* a part has more keys than this; fewer go straight to a leaf */
-    DUO_LEAST_SHARE = 32768 /* keys that repay a thread */
+    DUO_LEAST_PART = 32768,  /* a part has more keys than this; fewer go straight to a leaf */
+    DUO_LEAST_SHARE = 32768, /* keys that repay a thread */
+    DUO_MOST_SAMPLE = 16384, /* four keys for each of the most buckets */
+    /* The most for a leaf. A packed key then keeps 15 bits of the key. */
+    DUO_BUCKET_CAPACITY = 96 * 1024
 };
 
-/* A span that is still to be sorted. At depth 0 it lies in the inputs, then in the outputs. */
+/* Consecutive elements. At depth 0 they lie in the inputs, and after a partition in the outputs. */
 typedef struct {
     size_t begin;
     size_t count;
@@ -20,20 +23,28 @@ typedef struct {
 typedef struct {
     duo_table table;
     const duo_leaves *leaves;
+    const duo_leaves *sample_leaves; /* for words of 64 bits */
     size_t count;
     unsigned threads;
     const void *offsets;
     size_t segment_count; /* 0 without segments */
-    /* These are as long as the data, and a part uses only its own span of each. */
-    char *pool;
-    uint16_t *owners; /* the bucket of each block in the pool */
-    duo_block *blocks;
-    duo_span *pending;  /* indexed by begin / DUO_LEAST_PART */
-    char *thread_areas; /* one for each thread */
+
+    size_t most_copied; /* bytes; more are partitioned in place */
+
+    /* Each thread has an area: its duo_report, its scratch, and then its pool of blocks. */
+    char *thread_areas;
     size_t thread_area_size;
+    size_t scratch_size;
+    size_t pool_size;
+
+    /* These grow with the data, and a part uses only the entries of its own span. */
+    uint16_t *flushes;   /* see partition.c */
+    duo_block *blocks;   /* by bucket */
+    uint32_t *residents; /* see waves.c */
+    duo_span *pending;   /* parts still to be sorted, indexed by begin / DUO_LEAST_PART */
 } duo_sort;
 
-/* A span, and the threads that sort it. */
+/* A span, and the threads that sort it. Each has an even *share* of the span. */
 typedef struct {
     const duo_sort *sort;
     duo_span span;
@@ -41,13 +52,15 @@ typedef struct {
     unsigned threads;
 } duo_part;
 
-/* A thread area starts with what a thread tells the others in a partition. The rest is its
- * *scratch*, which each step uses in its own way. */
+/* What a thread tells the others. */
 typedef struct {
-    size_t
-        keys[DUO_MOST_BUCKETS + 1]; /* how many it scattered to each bucket; then where they go */
-    size_t blocks[DUO_MOST_BUCKETS + 1]; /* the same for its blocks */
+    size_t keys[DUO_MOST_BUCKETS];   /* how many it scattered to each bucket; then where they go */
+    size_t blocks[DUO_MOST_BUCKETS]; /* the same for its blocks */
     duo_key_range range;
+    size_t count; /* a step's own use */
+    /* These are for the part whose first thread this is. */
+    duo_map_tables map_tables;
+    uint64_t sample[DUO_MOST_SAMPLE];
 } duo_report;
 
 enum { DUO_SCRATCH_OFFSET = (sizeof(duo_report) + 4095) / 4096 * 4096 };
@@ -61,6 +74,11 @@ static inline void *duo_scratch_of(const duo_part *part, size_t thread) {
     return (char *)duo_report_of(part, thread) + DUO_SCRATCH_OFFSET;
 }
 
+/* The bytes from there that a step may use if it does not partition: the pool too. */
+static inline size_t duo_room_of(const duo_part *part) {
+    return part->sort->scratch_size + part->sort->pool_size;
+}
+
 static inline duo_span duo_share_of(const duo_part *part, size_t thread) {
     const duo_span whole = part->span;
     const size_t begin = duo_part_start(whole.count, thread, part->threads);
@@ -68,9 +86,14 @@ static inline duo_span duo_share_of(const duo_part *part, size_t thread) {
                       duo_part_start(whole.count, thread + 1, part->threads) - begin, whole.depth};
 }
 
+/* Runs task(context, thread, worker) for each of the part's threads. */
+static inline void duo_for_each_thread(const duo_part *part, duo_task *task, void *context) {
+    duo_run_tasks(part->threads, part->threads, task, context);
+}
+
 /* Reads a span a batch at a time. */
 typedef struct {
-    const duo_table *table;
+    duo_table table;
     duo_span left;
     size_t first; /* of the latest batch */
     size_t count;
@@ -78,23 +101,36 @@ typedef struct {
     _Alignas(64) char room[DUO_BATCH * DUO_MOST_ELEMENT];
 } duo_reader;
 
-static inline void duo_open_reader(duo_reader *reader, const duo_table *table, duo_span span) {
-    reader->table = table;
+static inline void duo_open_reader(duo_reader *reader, const duo_sort *sort, duo_span span) {
+    reader->table = sort->table;
     reader->left = span;
 }
 
+/* Reads the keys where they lie if it can, without the other columns. */
+static inline void duo_open_key_reader(duo_reader *reader, const duo_sort *sort, duo_span span) {
+    duo_open_reader(reader, sort, span);
+    const duo_column *keys = &sort->table.columns[0];
+    if (span.depth == 0 ? keys->input_stride == keys->width : keys->output != NULL) {
+        reader->table.column_count = 1;
+        reader->table.element.size = keys->width;
+    }
+}
+
 static inline bool duo_read_batch(duo_reader *reader) {
+    enum { BATCHES_AHEAD = 4 };
     duo_span *left = &reader->left;
     if (left->count == 0) {
         return false;
     }
     reader->first = left->begin;
-    reader->count = left->count < DUO_BATCH ? left->count : DUO_BATCH;
+    reader->count = duo_min(left->count, DUO_BATCH);
     reader->elements =
-        duo_pack(reader->table, left->depth == 0, reader->first, reader->count, reader->room);
+        duo_pack(&reader->table, left->depth == 0, reader->first, reader->count, reader->room);
     /* The processor's own prefetcher stops while a batch is being worked on. */
-    duo_prefetch_columns(reader->table, left->depth == 0, left->begin + 4 * (size_t)DUO_BATCH,
-                         DUO_BATCH);
+    if (left->count > BATCHES_AHEAD * (size_t)DUO_BATCH) {
+        duo_prefetch_columns(&reader->table, left->depth == 0,
+                             left->begin + BATCHES_AHEAD * (size_t)DUO_BATCH, DUO_BATCH);
+    }
     left->begin += reader->count;
     left->count -= reader->count;
     return true;
@@ -102,44 +138,75 @@ static inline bool duo_read_batch(duo_reader *reader) {
 
 /* ---- local_sort.c: the leaves' work ---- */
 
-size_t duo_cached_scratch_size(const duo_sort *sort, size_t count);
+size_t duo_local_scratch_size(const duo_sort *sort, size_t count);
 
-/* Sorts at most DUO_BUCKET_CAPACITY keys of the inputs. */
-void duo_sort_cached(const duo_sort *sort, size_t begin, size_t count, char *scratch);
+/* Sorts at most DUO_BUCKET_CAPACITY elements of the inputs. */
+void duo_sort_locally(const duo_sort *sort, size_t begin, size_t count, char *scratch);
 
-/* Sorts the elements of consecutive blocks, as many at most, and prefetches those that follow. */
+/* Sorts the elements of consecutive blocks, as many at most. */
 void duo_sort_blocks(const duo_sort *sort, const duo_block *first, const duo_block *end,
-                     const duo_block *last_to_prefetch, char *scratch);
+                     char *scratch, duo_leaf_hints *hints);
 
 /* Writes any number of them to the outputs as they are. */
 void duo_copy_blocks(const duo_sort *sort, const duo_block *first, const duo_block *end,
                      char *scratch);
 
-/* ---- partition.c ---- */
+/* ---- sample.c ---- */
 
-size_t duo_buckets_for(size_t count);
-
-/* The lengths of the arrays in duo_sort that a partition uses, and the size of its scratch. */
 typedef struct {
-    size_t pool;
-    size_t owners;
-    size_t blocks;
-    size_t scratch;
-} duo_partition_needs;
+    duo_sample sample;
+    bool starts_ascending; /* but perhaps for its last eighth */
+    bool descending;
+    bool roughly_ascending;
+} duo_part_sample;
 
-duo_partition_needs duo_needs_of_partition(const duo_sort *sort);
+duo_part_sample duo_take_sample(const duo_part *part);
 
-/* Scatters a part into buckets and sorts them, but for those too large for a leaf. They become
- * pending.
+/* Also leaves the range of each thread's share in its report. */
+duo_key_range duo_scan_range(const duo_part *part);
+
+uint64_t duo_radix_key_in(const duo_part *part, size_t position);
+
+/* ---- presorted.c ---- */
+
+/* How many keys at the start are in order, to within a batch. */
+size_t duo_count_ascending(const duo_part *part);
+
+/* Writes a part that is in order to the outputs. */
+void duo_keep_order(const duo_part *part);
+
+/* Sorts a part whose keys never rise, or returns false. */
+bool duo_sort_by_reversing(const duo_part *part);
+
+size_t duo_longest_tail(const duo_part *part);
+
+/* Merges a part of the inputs whose first `head` keys are in order with the rest, which has been
+ * sorted into the outputs. */
+void duo_merge_tail(const duo_part *part, size_t head);
+
+/* ---- quicksort.c ---- */
+
+/* Sorts bare keys where they lie, or returns false if that would be slower or not stable. */
+bool duo_sort_by_quicksort(const duo_part *part, duo_sample sample, duo_map_shape shape);
+
+/* ---- Counting. Both return false if the keys do not suit, and have then written no output. ----
  */
-void duo_partition(const duo_part *part, const duo_bucket_map *map);
 
-/* ---- counting.c ---- */
+/* counting.c: integers of a narrow range, bare or with their indices. */
+bool duo_sort_by_counting(const duo_part *part, const duo_part_sample *sampled);
 
-size_t duo_counting_scratch_size(void);
+/* hashing.c: bare keys with many copies of each. */
+bool duo_sort_by_hashing(const duo_part *part, duo_sample sample);
 
-/* Sorts keys that carry nothing and take few values, as `sample` suggests, by counting each. If
- * they turn out otherwise it returns false, and has written nothing. */
-bool duo_sort_by_counting(const duo_part *part, const uint64_t *sample, size_t sample_size);
+/* Sorted keys, as a run of copies for each value. */
+typedef struct {
+    const uint32_t *ends; /* within the part */
+    size_t count;
+    const uint64_t *keys; /* or NULL for the integers whose ordered keys count up from `lowest` */
+    uint64_t lowest;
+} duo_runs;
+
+/* counting.c: writes the keys' column. */
+void duo_write_runs(const duo_part *part, const duo_runs *runs);
 
 #endif

@@ -7,9 +7,11 @@
 #include <stdio.h>
 
 enum {
-    STACK_SCRATCH = 48 * 1024, /* enough for a thousand keys */
-    CACHED_BYTES = 8 << 20     /* smaller outputs are left in the cache for the caller */
+    STACK_SCRATCH = 56 * 1024, /* enough for a thousand keys */
+    WIDE_ALLOWANCE = 4         /* times as many bytes are copied if keys carry something: 2 GiB */
 };
+
+size_t duo_cpu_most_copied = 512 << 20;
 
 static void add_column(duo_table *table, duo_column column) {
     table->columns[table->column_count++] = column;
@@ -35,6 +37,7 @@ static void choose_columns(const duo_job *job, duo_table *table, duo_outputs *ou
     const char *keys = arrays[DUO_KEYS].memory;
     table->element = (duo_element){format, 0, carries_records ? format->key_offset : 0};
     table->column_count = 0;
+    table->streams = false;
     add_column(table,
                (duo_column){carries_records ? format->record_size : format->key_size,
                             carries_records ? keys : keys + format->key_offset, format->record_size,
@@ -48,7 +51,6 @@ static void choose_columns(const duo_job *job, duo_table *table, duo_outputs *ou
         add_column(table, (duo_column){index_size, NULL, index_size, arrays[home].memory});
         outputs->order.index_size = index_size;
     }
-    table->streams = job->count * table->element.size > CACHED_BYTES;
 }
 
 /* A part is partitioned again from the outputs, so they must hold its keys or its indices. */
@@ -76,6 +78,7 @@ static void arrange(const duo_cpu_plan *plan, const duo_job *job, unsigned threa
     const duo_format *format = job->format;
     duo_sort *sort = &all->sort;
     sort->leaves = duo_leaves_for(plan->isa, format->key_size);
+    sort->sample_leaves = duo_leaves_for(plan->isa, sizeof(uint64_t));
     sort->count = job->count;
     sort->threads = threads;
     sort->offsets = job->arrays[DUO_OFFSETS].memory;
@@ -84,6 +87,8 @@ static void arrange(const duo_cpu_plan *plan, const duo_job *job, unsigned threa
         .job = job, .order = {NULL, 0, format->index_base, job->count, job->count, threads}};
     choose_columns(job, &sort->table, &all->outputs);
     find_order(all);
+    sort->most_copied =
+        duo_cpu_most_copied * (duo_is_bare(&sort->table.element) ? 1 : WIDE_ALLOWANCE);
 
     all->in_scratch = column_needing_scratch(&sort->table);
     all->in_scratch_size =

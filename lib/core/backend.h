@@ -15,7 +15,7 @@ typedef struct {
 
 /* ---- cpu/ ---- */
 
-typedef enum { DUO_ISA_PORTABLE, DUO_ISA_AVX2, DUO_ISA_AVX512, DUO_ISAS } duo_isa;
+typedef enum { DUO_ISA_PORTABLE, DUO_ISA_NEON, DUO_ISA_AVX2, DUO_ISA_AVX512, DUO_ISAS } duo_isa;
 
 extern const char *const duo_isa_names[DUO_ISAS];
 
