@@ -85,7 +85,9 @@ template <typename Key, typename Element = Key> void compare(const sort_case &wh
     for (size_t i = 0; i < (pairs || sizeof(Key) == 2 ? 2 : 3); i++) {
         field.push_back({[&, i] { ours[i].reset(); }, [&, i] { ours[i].sort(i < 2); }});
     }
-    const std::vector<laps> times = race(field, which.count > 1 << 25 ? 5 : 15);
+    const std::vector<laps> times = race(field, which.count > 1 << 25   ? 3
+                                                : which.count > 1 << 21 ? 7
+                                                                        : 15);
 
     if (pairs) { // whole words give the stable order
         vqsort_each<uint64_t>(work, theirs);
