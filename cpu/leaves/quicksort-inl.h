@@ -79,7 +79,7 @@ INLINE word choose_pivot(const void *words, size_t count, word lowest, word high
 /* For a vector of words or more. It is soon done with any that differ. */
 INLINE bool are_all_equal(const char *words, size_t count) {
     const word first = word_at(words, 0);
-    if ((first != word_at(words, count / 2)) | (first != word_at(words, count - 1))) {
+    if (((first ^ word_at(words, count / 2)) | (first ^ word_at(words, count - 1))) != 0) {
         return false;
     }
     const char *const last = words + (count - LANES) * sizeof(word);
