@@ -138,7 +138,7 @@ START_TEST(a_failed_build_shows_its_log) {
     use_backend(DUOSORT_BACKEND_OPENCL, 0);
     duosort_plan *plan = make_plan((duosort_desc){0});
     spies.spoils_builds = true;
-    assert_contains(trial_fault(plan, (trial){.count = 10}), "common/types.cl:");
+    assert_contains(trial_fault(plan, (trial){.count = 10}), "expected ';'");
     duosort_plan_destroy(plan);
 }
 END_TEST
