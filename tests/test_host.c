@@ -255,6 +255,7 @@ static void *sort_in_strict_modes(void *round) {
         free(keys);
     }
     count_own_threads(number % 2 ? 3 : 1, set_strict_modes);
+    set_strict_modes(); /* LLVM's runtime undoes that on this thread when the region ends */
     const unsigned modes = flush_modes(0);
     const int traps = fegetexcept();
 

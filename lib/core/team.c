@@ -80,6 +80,16 @@ static size_t stack_size_in(const char *variable) {
     return number << 10 * (unit ? unit - units : 1);
 }
 
+/* What to try a thread with, or 0 for the default stack. LLVM's workers allocate as soon as they
+ * run, while the next are still to be started, and glibc maps 128 MiB to align a thread's arena. */
+static size_t space_per_worker(void) {
+#ifdef KMP_VERSION_MAJOR
+    return kmp_get_stacksize_s() + (130 << 20);
+#else
+    return runtime.stack_size;
+#endif
+}
+
 /* ---- Teams ---- */
 
 typedef struct {
@@ -136,7 +146,7 @@ static void lead_team(team_request *request) {
     const bool grows = size > ready;
     if (grows) {
         duo_acquire(&growth_lock); /* or two callers could count on the same room */
-        size = ready + duo_room_for_threads(size - ready, runtime.stack_size);
+        size = ready + duo_room_for_threads(size - ready, space_per_worker());
     }
     if (size > 1) {
         start_team(request, pool, size, grows);
