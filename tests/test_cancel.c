@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SORTS = 3, COUNT = 2500, BYTES = COUNT * sizeof(uint32_t) };
+/* With a changed row, llvmpipe takes at most 2048 keys. */
+enum { SORTS = 3, COUNT = 2000, BYTES = COUNT * sizeof(uint32_t) };
 
 typedef enum {
     ONE_IN_ORDER,

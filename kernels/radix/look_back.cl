@@ -66,8 +66,7 @@ INLINE uint recount(global const key_bits *keys, key_order order, uint digit, ui
 
 /* How many keys of earlier tiles have the digit `value`, of which this tile has `count`. It takes
  * the fields of the pass one by one, because Oclgrind cannot load the kernel if it takes the
- * struct. It is within the limit on complexity but for the STRESS branches, which only tests run.
- */
+ * struct. Only the STRESS branches, which are for tests, take it past the complexity limit. */
 /* NOLINTNEXTLINE(readability-function-cognitive-complexity) */
 INLINE_ON_GPU uint look_back(const look_back_state *tile_statuses, global const key_bits *keys,
                              const key_order *order, uint digit, global rare_paths *rare,
