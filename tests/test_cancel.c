@@ -24,6 +24,7 @@ typedef struct {
     cl_mem keys;
     cl_event gate; /* the user event that it waits for */
     cl_event done;
+    cl_event second_done; /* on the second queue of a split sort */
 } gated_sort;
 
 static uint32_t inputs[SORTS + 1][COUNT];
@@ -77,6 +78,7 @@ static void open_sorts(gated_sort sorts[SORTS + 1], queue_layout layout) {
         }
         sorts[i].keys = make_buffer(CL_MEM_READ_WRITE, BYTES, inputs[i]);
         sorts[i].gate = clCreateUserEvent(cl_fixture.context, NULL);
+        sorts[i].second_done = NULL;
     }
 }
 
@@ -91,7 +93,7 @@ static void enqueue(duosort_plan *plan, gated_sort *sort, bool splits) {
     ck_assert_msg(status == DUOSORT_OK || status == DUOSORT_ERROR_OPENCL, "%s",
                   duosort_last_error());
     sort->done = status == DUOSORT_OK ? events[0] : NULL;
-    ASSERT_CL(sort->done && splits ? clReleaseEvent(events[1]) : CL_SUCCESS);
+    sort->second_done = sort->done && splits ? events[1] : NULL;
     clFlush(sort->queues[0]);
 }
 
@@ -102,6 +104,9 @@ static bool succeeds(const gated_sort *sorts, size_t i) {
         return false;
     }
     clWaitForEvents(1, &sorts[i].done);
+    if (sorts[i].second_done) { /* rusticl's clFinish may return before it has ended */
+        clWaitForEvents(1, &sorts[i].second_done);
+    }
     const cl_int state = duo_state_of(sorts[i].done);
     ck_assert_int_le(state, CL_COMPLETE);
     if (state == CL_COMPLETE) {
@@ -123,6 +128,7 @@ static void close_sorts(duosort_plan *plan, gated_sort sorts[SORTS + 1], bool sp
     for (gated_sort *sort = sorts; sort <= sorts + SORTS; sort++) {
         clReleaseEvent(sort->gate);
         ASSERT_CL(sort->done ? clReleaseEvent(sort->done) : CL_SUCCESS);
+        ASSERT_CL(sort->second_done ? clReleaseEvent(sort->second_done) : CL_SUCCESS);
         clReleaseMemObject(sort->keys);
         clReleaseCommandQueue(sort->queues[0]);
         clReleaseCommandQueue(sort->queues[1]);
@@ -226,6 +232,7 @@ START_TEST(an_event_fails_after_the_plan_is_destroyed) {
     gated_sort sort = {{make_queue(cl_fixture.device, _i)},
                        make_buffer(CL_MEM_READ_WRITE, BYTES, inputs[0]),
                        clCreateUserEvent(cl_fixture.context, NULL),
+                       NULL,
                        NULL};
     const duosort_cl_buffers buffers = {
         .struct_size = sizeof buffers, .count = COUNT, .keys = sort.keys};
