@@ -10,10 +10,13 @@ include_HEADERS = $(c_headers) include/duosort.f90
 nobase_dist_doc_DATA = LICENSE README.md $(c_headers) packaging/exports.txt \
 	docs/api.md docs/architecture.md docs/building.md docs/dispatch.md docs/migrating.md \
 	docs/order.md docs/performance.md docs/process.md docs/targets.md docs/testing.md \
-	docs/examples/CMakeLists.txt docs/examples/cells.f90 docs/examples/device.c \
-	docs/examples/host.c docs/examples/neighbours.c docs/figures/cpu.svg docs/figures/gpu.svg
+	docs/figures/cpu.svg docs/figures/gpu.svg
 EXTRA_DIST = scripts
 CLEANFILES =
+EXTRA_PROGRAMS =
+check_LTLIBRARIES =
+check_PROGRAMS =
+TESTS = $(check_PROGRAMS)
 
 # ---- The library. Tests link the core, whose internals the installed library hides. ----
 
@@ -33,6 +36,9 @@ include lib/local.mk
 include cpu/local.mk
 include kernels/local.mk
 include packaging/local.mk
+include tests/local.mk
+include tests/languages/local.mk
 include tools/local.mk
 include bench/local.mk
-include tests/local.mk
+include mpi/local.mk
+include python/local.mk

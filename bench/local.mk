@@ -1,6 +1,6 @@
 # ---- The benchmarks beside peers, which `make peers` builds ----
 
-EXTRA_PROGRAMS = bench-vqsort bench-vqsort-pipeline bench-boost-compute bench-dispatch
+EXTRA_PROGRAMS += bench-vqsort bench-vqsort-pipeline bench-boost-compute bench-dispatch
 cuda_programs = bench-cub bench-cub-pipeline
 EXTRA_DIST += bench/cub.cu bench/cub_pipeline.cu bench/cuda.cuh
 CLEANFILES += $(EXTRA_PROGRAMS) $(cuda_programs)

@@ -1,4 +1,4 @@
-# ---- Tests, and the manual's examples ----
+# ---- The library's tests ----
 
 LDADD = tests/libtrial.la libworkload.la libcore.la $(CHECK_LIBS)
 cl_libraries = tests/libcl_fixture.la $(LDADD) -lOpenCL
@@ -13,12 +13,8 @@ AM_TESTS_ENVIRONMENT = \
 # Each test of a suite has a shorter limit of its own.
 LOG_COMPILER = $(TIMEOUT)
 
-check_LTLIBRARIES =
-check_PROGRAMS =
-test_scripts = tests/command.sh tests/command_access.sh tests/command_drafts.sh \
-	tests/command_streams.sh tests/interface.sh tests/selftest.sh
-TESTS = $(check_PROGRAMS) $(test_scripts)
-EXTRA_DIST += $(test_scripts) tests/command_setup.sh tests/installed.sh tests/released
+TESTS += tests/selftest.sh
+EXTRA_DIST += tests/selftest.sh tests/released
 
 tests_libtrial_la_SOURCES = \
 	tests/contract/pipeline.c tests/contract/primitives.c tests/contract/sort.c \
@@ -62,19 +58,6 @@ check-local:
 	@echo "Check 0.13 or later is missing (the package check or check-devel), so only the" \
 	"self-test, the examples and the command run."
 endif
-
-check_PROGRAMS += docs/examples/host
-docs_examples_host_LDADD = libduosort.la
-docs_examples_device_LDADD = libduosort.la -lOpenCL
-docs_examples_neighbours_LDADD = libduosort.la -lOpenCL
-if LIBOPENCL
-check_PROGRAMS += docs/examples/device docs/examples/neighbours
-endif
-
-installcheck-local:
-	$(AM_TESTS_ENVIRONMENT) prefix='$(prefix)' bindir='$(bindir)' libdir='$(libdir)' \
-	includedir='$(includedir)' docdir='$(docdir)' mandir='$(mandir)' \
-	$(SHELL) $(srcdir)/tests/installed.sh
 
 # For scripts/check-kernels.
 EXTRA_PROGRAMS += tests/write_programs

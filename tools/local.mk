@@ -12,3 +12,8 @@ duosort_SOURCES = tools/access.c tools/access.h tools/bench.c tools/command.c \
 	tools/sort.c tools/stream.c tools/stream.h tools/temporary.c tools/temporary.h \
 	tools/timing.c tools/timing.h tools/tune.c
 duosort_LDADD = libduosort.la libworkload.la
+
+command_tests = tests/command.sh tests/command_access.sh tests/command_drafts.sh \
+	tests/command_streams.sh
+TESTS += $(command_tests)
+EXTRA_DIST += $(command_tests) tests/command_setup.sh

@@ -1,0 +1,1 @@
+# ---- libduosort_mpi ----
