@@ -1,7 +1,7 @@
 # ---- The CPU backend. Its leaves are compiled once for each instruction set. ----
 
 libcore_la_SOURCES += \
-	cpu/ops/bounds.c cpu/ops/column.h cpu/ops/merge.c cpu/ops/operations.h cpu/ops/reorder.c \
+	cpu/ops/bounds.c cpu/ops/column.h cpu/ops/columns.c cpu/ops/merge.c cpu/ops/operations.h cpu/ops/reorder.c \
 	cpu/ops/run.c cpu/ops/scan.c cpu/ops/top.c
 
 libcore_la_SOURCES += \

@@ -44,6 +44,28 @@ DUOSORT_API const char *duosort_last_error(void);
 /* The version of the linked library, such as "0.1.0". */
 DUOSORT_API const char *duosort_version(void);
 
+/* ---- Keys ---- */
+
+typedef enum duosort_key_type {
+    DUOSORT_U8 = 1,
+    DUOSORT_I8 = 2,
+    DUOSORT_U16 = 3,
+    DUOSORT_I16 = 4,
+    DUOSORT_U32 = 5,
+    DUOSORT_I32 = 6,
+    DUOSORT_U64 = 7,
+    DUOSORT_I64 = 8,
+    DUOSORT_F32 = 9,
+    DUOSORT_F64 = 10,
+    DUOSORT_F16 = 11,  /* IEEE 754 binary16 */
+    DUOSORT_BF16 = 12, /* the upper half of an F32 */
+    DUOSORT_U128 = 13, /* in the host's byte order, aligned to 8 bytes */
+    DUOSORT_I128 = 14,
+    DUOSORT_BYTES = 15 /* a string of 1 to DUOSORT_MAX_KEY_SIZE bytes, in the order of memcmp */
+} duosort_key_type;
+
+enum { DUOSORT_MAX_KEY_SIZE = 4096, DUOSORT_MAX_LATER_KEYS = 15 };
+
 /* ---- One-line calls: ascending, in place, safe from any thread. ---- */
 
 DUOSORT_API duosort_status duosort_u32(uint32_t *keys, size_t count);
@@ -52,6 +74,14 @@ DUOSORT_API duosort_status duosort_u64(uint64_t *keys, size_t count);
 DUOSORT_API duosort_status duosort_i64(int64_t *keys, size_t count);
 DUOSORT_API duosort_status duosort_f32(float *keys, size_t count);
 DUOSORT_API duosort_status duosort_f64(double *keys, size_t count);
+
+/* Writes where each sorted key is, and leaves the keys as they are. Not for DUOSORT_BYTES. */
+DUOSORT_API duosort_status duosort_argsort(duosort_key_type type, const void *keys, size_t count,
+                                           size_t *permutation);
+
+/* Moves a value of value_size bytes with each key. Not for DUOSORT_BYTES. */
+DUOSORT_API duosort_status duosort_sort_by_key(duosort_key_type type, void *keys, size_t count,
+                                               void *values, size_t value_size);
 
 /* ---- Contexts: where sorts run. Threads may share one. ---- */
 
@@ -87,19 +117,6 @@ DUOSORT_API void duosort_context_destroy(duosort_context *context);
 
 /* ---- Plans: one kind of sort and its scratch memory. A plan serves one thread at a time. ---- */
 
-typedef enum duosort_key_type {
-    DUOSORT_U8 = 1,
-    DUOSORT_I8 = 2,
-    DUOSORT_U16 = 3,
-    DUOSORT_I16 = 4,
-    DUOSORT_U32 = 5,
-    DUOSORT_I32 = 6,
-    DUOSORT_U64 = 7,
-    DUOSORT_I64 = 8,
-    DUOSORT_F32 = 9,
-    DUOSORT_F64 = 10
-} duosort_key_type;
-
 /* Every sort is stable, descending ones too, and keys keep their bits. */
 typedef enum duosort_order { DUOSORT_ASCENDING = 0, DUOSORT_DESCENDING = 1 } duosort_order;
 
@@ -124,8 +141,20 @@ enum {
     DUOSORT_PREPARE_PERMUTATION = 4,
     DUOSORT_PREPARE_INVERSE = 8,
     DUOSORT_PREPARE_SEGMENTS = 16,
-    DUOSORT_PREPARE_TOP = 32
+    DUOSORT_PREPARE_TOP = 32,
+    DUOSORT_PREPARE_SELECT = 64, /* and partitions */
+    DUOSORT_PREPARE_MERGE = 128,
+    DUOSORT_PREPARE_REDUCE = 256 /* and duosort_unique, and scans of floats or of vectors */
 };
+
+/* A key that decides only where all earlier ones tie. Floats follow the plan's float_order. This
+ * struct never grows, so it has no struct_size. */
+typedef struct duosort_later_key {
+    duosort_key_type key_type;
+    duosort_order order;
+    size_t key_size;   /* as in duosort_desc */
+    size_t key_offset; /* if the plan has records; otherwise the key is an array of its own */
+} duosort_later_key;
 
 typedef struct duosort_desc {
     size_t struct_size;
@@ -145,12 +174,15 @@ typedef struct duosort_desc {
      * bytes, which holds its key at key_offset and moves whole. */
     size_t record_size;
     size_t key_offset;
+    size_t key_size; /* in bytes; needed only for DUOSORT_BYTES */
+    size_t later_key_count;
+    const duosort_later_key *later_keys; /* the plan keeps a copy */
 } duosort_desc;
 
 #define DUOSORT_DESC_INIT                                                                          \
     {                                                                                              \
         sizeof(duosort_desc), 0, 0, 0, DUOSORT_U32, DUOSORT_ASCENDING, DUOSORT_FLOAT_NUMERIC,      \
-            DUOSORT_LAYOUT_LINEAR, 0, 0, 0, 0, 0                                                   \
+            DUOSORT_LAYOUT_LINEAR, 0, 0, 0, 0, 0, 0, 0, NULL                                       \
     }
 
 typedef struct duosort_plan duosort_plan;
@@ -175,6 +207,13 @@ DUOSORT_API duosort_status duosort_pad(const duosort_plan *plan, size_t count, s
 
 /* ---- Sorting host memory ---- */
 
+/* A further array that moves with the keys. This struct never grows, so it has no struct_size. */
+typedef struct duosort_column {
+    void *input;
+    void *output;        /* under the rules of keys_out for a later key, else of values_out */
+    size_t element_size; /* may be 0 for a later key */
+} duosort_column;
+
 /* An output that is NULL or equal to its input sorts in place; no other arrays may overlap. */
 typedef struct duosort_arrays {
     size_t struct_size;
@@ -192,18 +231,41 @@ typedef struct duosort_arrays {
      * sorted on its own. Indices still refer to the whole array. */
     size_t segment_count;
     const void *segment_offsets;
+    /* One for each of the plan's later keys, unless those are fields of its records. */
+    const duosort_column *later_keys;
+    /* Any number of value arrays besides `values`. They need no value_size in the plan. */
+    size_t more_value_count;
+    const duosort_column *more_values;
+    /* For a selection or a partition: positions in the sorted order, from 0, that never fall. */
+    size_t rank_count;
+    const void *ranks;
 } duosort_arrays;
 
 #define DUOSORT_ARRAYS_INIT                                                                        \
-    { sizeof(duosort_arrays), 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL }
+    {                                                                                              \
+        sizeof(duosort_arrays), 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, NULL, 0, NULL,  \
+            0, NULL                                                                                \
+    }
 
 /* Blocks until done. A call that fails leaves the input as it was. */
 DUOSORT_API duosort_status duosort_sort(duosort_plan *plan, const duosort_arrays *arrays);
 
 /* The first k elements of what duosort_sort would give, or all if there are fewer. The outputs need
  * room only for those, and are what padded_count refers to. It never works in place, and takes
- * neither an inverse nor segments. */
+ * no inverse. With segments, each gets k places, and one that is shorter is padded. */
 DUOSORT_API duosort_status duosort_top(duosort_plan *plan, const duosort_arrays *arrays, size_t k);
+
+/* The element that duosort_sort would put at each of the ranks. The outputs are as those of
+ * duosort_top, for rank_count elements. It takes no segments. */
+DUOSORT_API duosort_status duosort_select(duosort_plan *plan, const duosort_arrays *arrays);
+
+/* As duosort_sort, except that the elements between two ranks, before the first and after the last
+ * keep the order of the input. It takes no segments. */
+DUOSORT_API duosort_status duosort_partition(duosort_plan *plan, const duosort_arrays *arrays);
+
+/* Merges segments that are each sorted, to what duosort_sort would give for the array as a whole.
+ * Unsorted segments give meaningless results, but no stray access. */
+DUOSORT_API duosort_status duosort_merge(duosort_plan *plan, const duosort_arrays *arrays);
 
 /* ---- What follows a sort. Outputs may not overlap other arrays. `keys` is as the plan sorts it,
  * in the linear layout; unsorted keys give meaningless results, but no stray access. ---- */
@@ -215,8 +277,11 @@ typedef enum duosort_absent {
     DUOSORT_ABSENT_UNTOUCHED = 2 /* nothing is written */
 } duosort_absent;
 
-/* Bin b holds the integer keys whose compared bits equal b: keys[lower[b]] up to, but not
- * including, keys[upper[b]]. Keys outside the bins are passed over. Each table is optional. */
+/* Bounds and searches look only at a plan's first key.
+ *
+ * Bin b holds the integer keys, of up to 8 bytes, whose compared bits equal b: keys[lower[b]] up
+ * to, but not including, keys[upper[b]]. Keys outside the bins are passed over. Each table is
+ * optional. */
 typedef struct duosort_bounds_arrays {
     size_t struct_size;
     size_t count;
@@ -250,21 +315,81 @@ typedef struct duosort_search_arrays {
 
 DUOSORT_API duosort_status duosort_search(duosort_plan *plan, const duosort_search_arrays *arrays);
 
+/* A *group* is a run of neighbours whose keys all tie. Every output but group_count is optional,
+ * and is left as it was past the last group. */
+typedef struct duosort_unique_arrays {
+    size_t struct_size;
+    size_t count;
+    size_t max_groups; /* the room in the outputs, which leave further groups out; 0: count */
+    const void *keys;
+    void *keys_out;                   /* each group's first key, or record */
+    const duosort_column *later_keys; /* as in duosort_arrays; an output that is NULL is left out */
+    void *offsets;                    /* where each group starts, and where the last one ends */
+    void *counts;
+    void *groups;      /* each element's group, from 0 */
+    void *group_count; /* one index, which may exceed max_groups */
+} duosort_unique_arrays;
+
+#define DUOSORT_UNIQUE_ARRAYS_INIT                                                                 \
+    { sizeof(duosort_unique_arrays), 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL }
+
+DUOSORT_API duosort_status duosort_unique(duosort_plan *plan, const duosort_unique_arrays *arrays);
+
+/* Reductions and scans take integers of 4 or 8 bytes, whose sums wrap around, and F32 and F64. A
+ * float sum has the same bits everywhere, as the manual fixes the order of its additions. Every NaN
+ * in a result is the positive quiet one without a payload. */
+typedef enum duosort_reduction {
+    DUOSORT_SUM = 0, /* of nothing: 0 */
+    DUOSORT_MIN = 1, /* the first of an ascending sort; of nothing: infinity, or the type's most */
+    DUOSORT_MAX = 2  /* the first of a descending sort; of nothing: the opposite */
+} duosort_reduction;
+
+/* One result for each segment, or for each group of `keys`, or without either for all elements. */
+typedef struct duosort_reduce_arrays {
+    size_t struct_size;
+    size_t count;
+    duosort_key_type element_type; /* DUOSORT_U32 by default */
+    unsigned components; /* numbers in each element, reduced apart: 1 (the default) to 4 */
+    duosort_reduction reduction;
+    const void *input;
+    void *output;
+    size_t segment_count; /* these two as in duosort_arrays */
+    const void *segment_offsets;
+    size_t max_groups; /* the rest as in duosort_unique_arrays */
+    const void *keys;
+    void *keys_out;
+    const duosort_column *later_keys;
+    void *group_count;
+} duosort_reduce_arrays;
+
+#define DUOSORT_REDUCE_ARRAYS_INIT                                                                 \
+    {                                                                                              \
+        sizeof(duosort_reduce_arrays), 0, DUOSORT_U32, 0, DUOSORT_SUM, NULL, NULL, 0, NULL, 0,     \
+            NULL, NULL, NULL, NULL                                                                 \
+    }
+
+DUOSORT_API duosort_status duosort_reduce(duosort_plan *plan, const duosort_reduce_arrays *arrays);
+
 typedef enum duosort_scan_kind { DUOSORT_EXCLUSIVE = 0, DUOSORT_INCLUSIVE = 1 } duosort_scan_kind;
 
-/* Prefix sums of unsigned integers, which wrap around. */
+/* Prefix sums. Each has the bits that duosort_reduce gives for its elements. */
 typedef struct duosort_scan_arrays {
     size_t struct_size;
     size_t count;
-    size_t element_size; /* 4 (the default) or 8 */
+    size_t element_size; /* of one number: 4 (the default) or 8; element_type implies it */
     duosort_scan_kind kind;
     void *input;
-    void *output; /* NULL or `input`: in place */
-    void *total;  /* optional: one element */
+    void *output;                  /* NULL or `input`: in place */
+    void *total;                   /* optional: one element */
+    duosort_key_type element_type; /* 0: unsigned integers */
+    unsigned components;           /* as in duosort_reduce_arrays */
 } duosort_scan_arrays;
 
 #define DUOSORT_SCAN_ARRAYS_INIT                                                                   \
-    { sizeof(duosort_scan_arrays), 0, 0, DUOSORT_EXCLUSIVE, NULL, NULL, NULL }
+    {                                                                                              \
+        sizeof(duosort_scan_arrays), 0, 0, DUOSORT_EXCLUSIVE, NULL, NULL, NULL,                    \
+            (duosort_key_type)0, 0                                                                 \
+    }
 
 DUOSORT_API duosort_status duosort_scan(duosort_plan *plan, const duosort_scan_arrays *arrays);
 

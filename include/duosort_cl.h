@@ -39,8 +39,16 @@ DUOSORT_API duosort_status duosort_cl_context_create(cl_context cl, cl_device_id
 DUOSORT_API duosort_status duosort_cl_scratch_size(duosort_context *context,
                                                    const duosort_desc *desc, size_t *bytes);
 
-/* A sort reads its outputs too, so they must be CL_MEM_READ_WRITE. Segment offsets are not checked:
- * bad ones give meaningless results, but no stray access. */
+typedef struct duosort_cl_column {
+    cl_mem input;
+    cl_mem output;
+    size_t element_size;
+    size_t input_offset;
+    size_t output_offset;
+} duosort_cl_column;
+
+/* A sort reads its outputs too, so they must be CL_MEM_READ_WRITE. Segment offsets and ranks are
+ * not checked: bad ones give meaningless results, but no stray access. */
 typedef struct duosort_cl_buffers {
     size_t struct_size;
     size_t count;
@@ -60,12 +68,22 @@ typedef struct duosort_cl_buffers {
     size_t permutation_offset;
     size_t inverse_offset;
     size_t segment_offsets_offset;
+    const duosort_cl_column *later_keys;
+    size_t more_value_count;
+    const duosort_cl_column *more_values;
+    size_t rank_count;
+    cl_mem ranks;
+    size_t ranks_offset;
+    /* Optional: one index, such as duosort_cl_unique writes. If it is below segment_count, there
+     * are only that many segments, and nothing is read or written for the others. */
+    cl_mem group_count;
+    size_t group_count_offset;
 } duosort_cl_buffers;
 
 #define DUOSORT_CL_BUFFERS_INIT                                                                    \
     {                                                                                              \
         sizeof(duosort_cl_buffers), 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, 0, 0, 0, \
-            0, 0, 0                                                                                \
+            0, 0, 0, NULL, 0, NULL, 0, NULL, 0, NULL, 0                                            \
     }
 
 DUOSORT_API duosort_status duosort_cl_sort(duosort_plan *plan, cl_command_queue queue,
@@ -74,8 +92,9 @@ DUOSORT_API duosort_status duosort_cl_sort(duosort_plan *plan, cl_command_queue 
 
 /* One sort on up to 16 queues of the plan's cl_context, which may be on different devices. Each
  * sorts a share by its device's capacity, and the first joins them; a segmented sort is left to the
- * first. `events` is NULL or receives an event for each queue, any of which means that all is done.
- * The first such call on a plan builds kernels and allocates. */
+ * first, as is one with later keys, more values, or keys that are past 8 bytes or strings. `events`
+ * is NULL or receives an event for each queue, any of which means that all is done. The first such
+ * call on a plan builds kernels and allocates. */
 DUOSORT_API duosort_status duosort_cl_sort_split(duosort_plan *plan, cl_uint queue_count,
                                                  const cl_command_queue *queues,
                                                  const duosort_cl_buffers *buffers,
@@ -86,6 +105,19 @@ DUOSORT_API duosort_status duosort_cl_top(duosort_plan *plan, cl_command_queue q
                                           const duosort_cl_buffers *buffers, size_t k,
                                           cl_uint wait_count, const cl_event *wait_list,
                                           cl_event *event);
+
+DUOSORT_API duosort_status duosort_cl_select(duosort_plan *plan, cl_command_queue queue,
+                                             const duosort_cl_buffers *buffers, cl_uint wait_count,
+                                             const cl_event *wait_list, cl_event *event);
+
+DUOSORT_API duosort_status duosort_cl_partition(duosort_plan *plan, cl_command_queue queue,
+                                                const duosort_cl_buffers *buffers,
+                                                cl_uint wait_count, const cl_event *wait_list,
+                                                cl_event *event);
+
+DUOSORT_API duosort_status duosort_cl_merge(duosort_plan *plan, cl_command_queue queue,
+                                            const duosort_cl_buffers *buffers, cl_uint wait_count,
+                                            const cl_event *wait_list, cl_event *event);
 
 typedef struct duosort_cl_bounds_buffers {
     size_t struct_size;
@@ -136,6 +168,71 @@ DUOSORT_API duosort_status duosort_cl_search(duosort_plan *plan, cl_command_queu
                                              cl_uint wait_count, const cl_event *wait_list,
                                              cl_event *event);
 
+typedef struct duosort_cl_unique_buffers {
+    size_t struct_size;
+    size_t count;
+    size_t max_groups;
+    cl_mem keys;
+    cl_mem keys_out;
+    const duosort_cl_column *later_keys;
+    cl_mem offsets;
+    cl_mem counts;
+    cl_mem groups;
+    cl_mem group_count;
+    size_t keys_offset;
+    size_t keys_out_offset;
+    size_t offsets_offset;
+    size_t counts_offset;
+    size_t groups_offset;
+    size_t group_count_offset;
+} duosort_cl_unique_buffers;
+
+#define DUOSORT_CL_UNIQUE_BUFFERS_INIT                                                             \
+    {                                                                                              \
+        sizeof(duosort_cl_unique_buffers), 0, 0, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0,   \
+            0, 0, 0, 0                                                                             \
+    }
+
+DUOSORT_API duosort_status duosort_cl_unique(duosort_plan *plan, cl_command_queue queue,
+                                             const duosort_cl_unique_buffers *buffers,
+                                             cl_uint wait_count, const cl_event *wait_list,
+                                             cl_event *event);
+
+/* A device without doubles, or without denormals, refuses the float sums that need them. */
+typedef struct duosort_cl_reduce_buffers {
+    size_t struct_size;
+    size_t count;
+    duosort_key_type element_type;
+    unsigned components;
+    duosort_reduction reduction;
+    cl_mem input;
+    cl_mem output;
+    size_t segment_count;
+    cl_mem segment_offsets;
+    size_t max_groups;
+    cl_mem keys;
+    cl_mem keys_out;
+    const duosort_cl_column *later_keys;
+    cl_mem group_count; /* by key, an output; by segment, as in duosort_cl_buffers */
+    size_t input_offset;
+    size_t output_offset;
+    size_t segment_offsets_offset;
+    size_t keys_offset;
+    size_t keys_out_offset;
+    size_t group_count_offset;
+} duosort_cl_reduce_buffers;
+
+#define DUOSORT_CL_REDUCE_BUFFERS_INIT                                                             \
+    {                                                                                              \
+        sizeof(duosort_cl_reduce_buffers), 0, DUOSORT_U32, 0, DUOSORT_SUM, NULL, NULL, 0, NULL, 0, \
+            NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0                                               \
+    }
+
+DUOSORT_API duosort_status duosort_cl_reduce(duosort_plan *plan, cl_command_queue queue,
+                                             const duosort_cl_reduce_buffers *buffers,
+                                             cl_uint wait_count, const cl_event *wait_list,
+                                             cl_event *event);
+
 typedef struct duosort_cl_scan_buffers {
     size_t struct_size;
     size_t count;
@@ -147,10 +244,15 @@ typedef struct duosort_cl_scan_buffers {
     size_t input_offset;
     size_t output_offset;
     size_t total_offset;
+    duosort_key_type element_type;
+    unsigned components;
 } duosort_cl_scan_buffers;
 
 #define DUOSORT_CL_SCAN_BUFFERS_INIT                                                               \
-    { sizeof(duosort_cl_scan_buffers), 0, 0, DUOSORT_EXCLUSIVE, NULL, NULL, NULL, 0, 0, 0 }
+    {                                                                                              \
+        sizeof(duosort_cl_scan_buffers), 0, 0, DUOSORT_EXCLUSIVE, NULL, NULL, NULL, 0, 0, 0,       \
+            (duosort_key_type)0, 0                                                                 \
+    }
 
 DUOSORT_API duosort_status duosort_cl_scan(duosort_plan *plan, cl_command_queue queue,
                                            const duosort_cl_scan_buffers *buffers,

@@ -13,7 +13,7 @@ kernel_files = \
 	kernels/radix/rank.cl kernels/radix/schedule.cl kernels/radix/tile.cl \
 	kernels/radix/write.cl kernels/segments/block_merge.cl kernels/segments/offsets.cl \
 	kernels/segments/segments.cl
-EXTRA_DIST += $(kernel_files)
+EXTRA_DIST += $(kernel_files) kernels/common/key_parts.h
 
 if OPENCL
 BUILT_SOURCES = kernels/embedded.h

@@ -1,10 +1,11 @@
 # ---- The core, the dispatcher, the API and the OpenCL backend ----
 
 libcore_la_SOURCES = \
-	lib/api/api.h lib/api/context.c lib/api/desc.c lib/api/extents.c lib/api/host_calls.c \
-	lib/api/oneline.c lib/api/plan.c lib/api/request.c lib/api/request.h lib/api/structs.c \
+	lib/api/api.h lib/api/columns.c lib/api/context.c lib/api/desc.c lib/api/extents.c lib/api/host_calls.c \
+	lib/api/oneline.c lib/api/plan.c lib/api/request.c lib/api/request.h \
+	lib/api/request_groups.c lib/api/request_order.c lib/api/structs.c \
 	lib/core/backend.h lib/core/backend_cl.h lib/core/base.c lib/core/base.h lib/core/cgroup.c \
-	lib/core/float_env.h lib/core/format.h lib/core/job.c lib/core/job.h lib/core/operations.c \
+	lib/core/float_env.h lib/core/format.c lib/core/format.h lib/core/job.c lib/core/job.h lib/core/operations.c \
 	lib/core/operations.h lib/core/process.c lib/core/process.h lib/core/scratch.c \
 	lib/core/stream.c lib/core/stream.h \
 	lib/core/team.c lib/core/team.h lib/core/threads.c lib/core/threads.h lib/dispatch/costs.c \

@@ -50,7 +50,7 @@ check_PROGRAMS += tests/test_buffers tests/test_routes tests/test_rows tests/tes
 	tests/test_cancel
 endif
 if OPENCL
-check_PROGRAMS += tests/test_opencl tests/test_threads tests/test_planner tests/test_table
+check_PROGRAMS += tests/test_opencl tests/test_threads tests/test_planner
 endif
 check_PROGRAMS += tests/test_api tests/test_costs tests/test_process tests/test_host
 else

@@ -62,7 +62,7 @@ static const struct {
     duosort_status status;
     const char *words;
 } bad_descs[] = {
-    {{.key_type = (duosort_key_type)11}, DUOSORT_ERROR_INVALID, "key_type is 11"},
+    {{.key_type = (duosort_key_type)16}, DUOSORT_ERROR_INVALID, "key_type is 16"},
     {{.order = (duosort_order)-1}, DUOSORT_ERROR_INVALID, "order is -1"},
     {{.float_order = (duosort_float_order)2}, DUOSORT_ERROR_INVALID, "float_order is 2"},
     {{.layout = (duosort_layout)2}, DUOSORT_ERROR_INVALID, "layout is 2"},

@@ -46,8 +46,7 @@ static duosort_status sort_in_place(duo_cpu_plan *plan, const duo_format *format
 }
 
 static duosort_status choose_chunks(duo_cpu_plan *plan, const selection *top, unsigned threads) {
-    static const duo_format radix_keys = {
-        .order.compared = UINT64_MAX, .key_size = 8, .record_size = 8, .radix_bits = 64};
+    const duo_format radix_keys = duo_unsigned_format(8, 64, 0);
     const size_t k = top->job->kept;
     duo_run_shares(threads, top->chunks, find_chunk_minima, top);
     DUO_TRY(sort_in_place(plan, &radix_keys, top->chunks, top->sorted_lowest, NULL));

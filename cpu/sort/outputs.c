@@ -43,14 +43,26 @@ static void invert(const duo_outputs *outputs) {
     duo_invert_by(&order, outputs->job->arrays[DUO_INVERSE].memory, outputs->job->format->in_slabs);
 }
 
-static void fill_tail(const duo_job *job, duo_role role) {
-    const duo_format *format = job->format;
-    char *array = job->arrays[role].memory;
-    const size_t size = job->widths[role];
-    memset(array + job->kept * size, 0xff, (job->output_count - job->kept) * size);
-    for (size_t i = job->kept; role == DUO_KEYS_OUT && i < job->output_count; i++) {
-        duo_store(array + i * size + format->key_offset, format->key_size, format->order.last_key);
+void duo_pad(char *elements, size_t count, size_t size, const key_field *keys, unsigned key_count) {
+    if (count == 0) {
+        return;
     }
+    memset(elements, 0xff, key_count > 0 ? size : count * size);
+    for (unsigned key = key_count; key-- > 0;) {
+        for (size_t part = 0; part < key_part_count(&keys[key]); part++) {
+            const key_column column = key_part(&keys[key], part);
+            store_key_part(&column, elements, 0, column.order.last_key);
+        }
+    }
+    for (size_t i = 1; key_count > 0 && i < count; i++) {
+        duo_copy_element(elements + i * size, elements, size);
+    }
+}
+
+static void pad_output(const duo_job *job, duo_role role, size_t first) {
+    const size_t size = job->widths[role];
+    duo_pad((char *)job->arrays[role].memory + first * size, job->output_count - first, size,
+            job->format->keys, role == DUO_KEYS_OUT ? duo_keys_in_record(job->format) : 0);
 }
 
 /* Elements may be of any size, so they go through the buffer a slice at a time. */
@@ -83,6 +95,13 @@ static void arrange_share(const void *context, size_t begin, size_t end, size_t 
 
 void duo_write_outputs(const duo_outputs *outputs) {
     const duo_job *job = outputs->job;
+    /* The gathers pass over the places that short segments leave. */
+    for (duo_role role = DUO_KEYS_OUT; duo_pads_segments(job) && role <= DUO_VALUES_OUT;
+         role += 2) {
+        if (job->arrays[role].memory) {
+            pad_output(job, role, 0);
+        }
+    }
     if (outputs->gathers_keys) {
         gather(outputs, DUO_KEYS);
     }
@@ -94,7 +113,7 @@ void duo_write_outputs(const duo_outputs *outputs) {
     }
     for (duo_role role = 0; job->output_count > job->kept && role < DUO_ROLES; role++) {
         if (duo_is_output(job, role) && job->arrays[role].memory) {
-            fill_tail(job, role);
+            pad_output(job, role, job->kept);
         }
     }
     if (job->format->in_slabs) {

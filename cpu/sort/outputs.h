@@ -12,6 +12,10 @@ typedef struct {
     char *spare; /* of duo_spare_size bytes */
 } duo_outputs;
 
+/* Fills elements with all ones, and these keys in them with the last of their order. Where keys
+ * overlap, the earlier one is written last. */
+void duo_pad(char *elements, size_t count, size_t size, const key_field *keys, unsigned key_count);
+
 size_t duo_spare_size(const duo_outputs *outputs);
 
 void duo_write_outputs(const duo_outputs *outputs);

@@ -24,13 +24,16 @@ typedef struct {
     uint64_t last_key;   /* the key that pads an output */
 } key_order;
 
-/* Keys of any type within an array of elements, for code that is not specialised for one type. */
+/* Keys, or parts of keys, of up to 8 bytes within an array of elements. It is for code that is not
+ * specialised for one type. */
 typedef struct {
     key_order order; /* for words of 64 bits */
     uint64_t stride;
     uint64_t offset;
     uint32_t size;
     uint32_t is_float;
+    uint32_t is_string; /* the first byte is the most significant, and any size may occur */
+    uint32_t bits;      /* the width of the radix keys; a float's are at the top of the word */
 } key_column;
 
 enum { SLAB_LANES = 32, SLAB_LANE_KEYS = 8, SLAB_KEYS = SLAB_LANES * SLAB_LANE_KEYS };

@@ -38,44 +38,22 @@ duosort_status duosort_cl_scratch_size(duosort_context *context, const duosort_d
 
 /* ---- What the operations share ---- */
 
-static duosort_status locate(const duo_device *device, duo_job *job, duo_role role, size_t offset,
-                             duo_extent *extent, cl_mem_flags *flags) {
-    const char *name = job->rules[role]->name;
-    const size_t width = job->widths[role];
-    duo_array *array = &job->arrays[role];
+static duosort_status locate(const duosort_plan *plan, const char *name, size_t width,
+                             duo_array *array, duo_extent *extent) {
     duo_buffer_facts facts;
-    DUO_TRY(duo_inspect_buffer(device, name, array->memory, &facts));
-    if (offset > facts.size / width) {
+    DUO_TRY(duo_inspect_buffer(plan->context->devices[0], name, array->memory, &facts));
+    if (array->offset > facts.size / width) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID, "%s_offset is %zu, past the buffer's %zu elements",
-                        name, offset, facts.size / width);
+                        name, array->offset, facts.size / width);
     }
-    array->offset = offset * width;
-    *extent = (duo_extent){facts.root, facts.origin + array->offset, facts.size - array->offset};
-    *flags = facts.flags;
+    array->offset *= width;
+    *extent = (duo_extent){facts.root, facts.origin + array->offset, facts.size - array->offset,
+                           facts.flags & CL_MEM_READ_ONLY, facts.flags & CL_MEM_WRITE_ONLY};
     return DUOSORT_OK;
 }
 
-static duosort_status check_access(const duo_job *job, duo_role role, cl_mem_flags flags) {
-    const char *name = job->rules[role]->name;
-    const bool in_place =
-        duo_may_be_in_place(job, role) && duo_same_array(job->arrays[role], job->arrays[role + 1]);
-    const bool both =
-        in_place || (duo_is_output(job, role) && duo_operations[job->operation].reads_outputs);
-    if (both && flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)) {
-        return DUO_FAIL(DUOSORT_ERROR_INVALID,
-                        "%s is both read and written, so it must be CL_MEM_READ_WRITE", name);
-    }
-    if (flags & (duo_is_output(job, role) ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY)) {
-        return DUO_FAIL(DUOSORT_ERROR_INVALID,
-                        duo_is_output(job, role) ? "%s is an output, but is CL_MEM_READ_ONLY"
-                                                 : "%s is an input, but is CL_MEM_WRITE_ONLY",
-                        name);
-    }
-    return DUOSORT_OK;
-}
-
-/* Checks all but the queues. `offsets` has one, in elements, for each of the job's arrays. */
-static duosort_status place_buffers(const duosort_plan *plan, duo_job *job, const size_t *offsets,
+/* Checks all but the queues. `offsets` has one, in elements, for each role. */
+static duosort_status place_buffers(duosort_plan *plan, duo_job *job, const size_t *offsets,
                                     duo_submission *how) {
     if (!plan->context->callers_device) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID,
@@ -87,19 +65,10 @@ static duosort_status place_buffers(const duosort_plan *plan, duo_job *job, cons
     }
     how->wait_list = how->wait_count > 0 ? how->wait_list : NULL;
 
-    duo_extent extents[DUO_MAX_ARRAYS];
-    cl_mem_flags flags[DUO_MAX_ARRAYS] = {0};
-    for (duo_role role = 0; role < job->array_count; role++) {
-        if (job->arrays[role].memory) {
-            DUO_TRY(locate(plan->context->devices[0], job, role, offsets[role], &extents[role],
-                           &flags[role]));
-        }
+    for (duo_role role = 0; role < DUO_ROLES; role++) {
+        job->arrays[role].offset = job->arrays[role].memory ? offsets[role] : 0;
     }
-    DUO_TRY(duo_place_arrays(job, extents));
-    for (duo_role role = 0; role < job->array_count; role++) {
-        DUO_TRY(check_access(job, role, flags[role]));
-    }
-    return DUOSORT_OK;
+    return duo_place_arrays(plan, locate, job);
 }
 
 static void record(const duosort_plan *plan, size_t pieces) {
@@ -121,30 +90,93 @@ static duosort_status enqueue(duosort_plan *plan, duo_job *job, const size_t *of
 
 /* ---- The operations ---- */
 
-typedef struct {
-    duosort_arrays arrays;
-    size_t offsets[DUO_ROLES];
-} sort_buffers;
+static duosort_status add_group_count(cl_mem group_count, duo_job *job) {
+    if (group_count && !job->arrays[DUO_OFFSETS].memory) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "group_count is given, but there are no segments");
+    }
+    duo_give_array(job, DUO_GROUP_COUNT, group_count);
+    return DUOSORT_OK;
+}
 
-static duosort_status read_sort_buffers(const duosort_cl_buffers *buffers, sort_buffers *read) {
+static duo_column_lists later_keys_only(const duosort_cl_column *later_keys) {
+    return (duo_column_lists){sizeof *later_keys, later_keys, 0, NULL};
+}
+
+static duosort_status request_order(duosort_plan *plan, duo_operation operation,
+                                    const duosort_cl_buffers *buffers, size_t k, duo_job *job,
+                                    size_t offsets[DUO_ROLES]) {
     duosort_cl_buffers b;
     DUO_TRY(duo_read_struct("buffers", buffers, &b, sizeof b));
-    *read = (sort_buffers){{0, b.count, b.padded_count, b.keys, b.keys_out, b.values, b.values_out,
-                            b.permutation, b.inverse, b.segment_count, b.segment_offsets},
-                           {b.keys_offset, b.keys_out_offset, b.values_offset, b.values_out_offset,
-                            b.permutation_offset, b.inverse_offset, b.segment_offsets_offset}};
-    return DUOSORT_OK;
+    const duosort_arrays arrays = {0,
+                                   b.count,
+                                   b.padded_count,
+                                   b.keys,
+                                   b.keys_out,
+                                   b.values,
+                                   b.values_out,
+                                   b.permutation,
+                                   b.inverse,
+                                   b.segment_count,
+                                   b.segment_offsets,
+                                   NULL,
+                                   b.more_value_count,
+                                   NULL,
+                                   b.rank_count,
+                                   b.ranks};
+    memcpy(offsets,
+           (size_t[DUO_ROLES]){b.keys_offset, b.keys_out_offset, b.values_offset,
+                               b.values_out_offset, b.permutation_offset, b.inverse_offset,
+                               b.segment_offsets_offset, b.group_count_offset, b.ranks_offset},
+           DUO_ROLES * sizeof *offsets);
+    DUO_TRY(duo_request_order(plan, operation, &arrays, k, job));
+    DUO_TRY(add_group_count(b.group_count, job));
+    const duo_column_lists lists = {sizeof(duosort_cl_column), b.later_keys, b.more_value_count,
+                                    b.more_values};
+    return duo_request_columns(plan, lists, job);
+}
+
+static duosort_status put_in_order(duosort_plan *plan, duo_operation operation,
+                                   const duosort_cl_buffers *buffers, size_t k,
+                                   duo_submission how) {
+    duo_job job;
+    size_t offsets[DUO_ROLES];
+    DUO_TRY(request_order(plan, operation, buffers, k, &job, offsets));
+    return enqueue(plan, &job, offsets, how);
 }
 
 duosort_status duosort_cl_sort(duosort_plan *plan, cl_command_queue queue,
                                const duosort_cl_buffers *buffers, cl_uint wait_count,
                                const cl_event *wait_list, cl_event *event) {
-    sort_buffers asked;
-    duo_job job;
-    DUO_TRY(read_sort_buffers(buffers, &asked));
-    DUO_TRY(duo_request_sort(plan, &asked.arrays, &job));
-    return enqueue(plan, &job, asked.offsets,
-                   (duo_submission){queue, wait_count, wait_list, event});
+    return put_in_order(plan, DUO_OP_SORT, buffers, 0,
+                        (duo_submission){queue, wait_count, wait_list, event});
+}
+
+duosort_status duosort_cl_top(duosort_plan *plan, cl_command_queue queue,
+                              const duosort_cl_buffers *buffers, size_t k, cl_uint wait_count,
+                              const cl_event *wait_list, cl_event *event) {
+    return put_in_order(plan, DUO_OP_TOP, buffers, k,
+                        (duo_submission){queue, wait_count, wait_list, event});
+}
+
+duosort_status duosort_cl_select(duosort_plan *plan, cl_command_queue queue,
+                                 const duosort_cl_buffers *buffers, cl_uint wait_count,
+                                 const cl_event *wait_list, cl_event *event) {
+    return put_in_order(plan, DUO_OP_SELECT, buffers, 0,
+                        (duo_submission){queue, wait_count, wait_list, event});
+}
+
+duosort_status duosort_cl_partition(duosort_plan *plan, cl_command_queue queue,
+                                    const duosort_cl_buffers *buffers, cl_uint wait_count,
+                                    const cl_event *wait_list, cl_event *event) {
+    return put_in_order(plan, DUO_OP_PARTITION, buffers, 0,
+                        (duo_submission){queue, wait_count, wait_list, event});
+}
+
+duosort_status duosort_cl_merge(duosort_plan *plan, cl_command_queue queue,
+                                const duosort_cl_buffers *buffers, cl_uint wait_count,
+                                const cl_event *wait_list, cl_event *event) {
+    return put_in_order(plan, DUO_OP_MERGE, buffers, 0,
+                        (duo_submission){queue, wait_count, wait_list, event});
 }
 
 duosort_status duosort_cl_sort_split(duosort_plan *plan, cl_uint queue_count,
@@ -159,27 +191,64 @@ duosort_status duosort_cl_sort_split(duosort_plan *plan, cl_uint queue_count,
         return DUO_FAIL(DUOSORT_ERROR_INVALID, "queue_count is %u, not from 1 to %d", queue_count,
                         DUO_MAX_DEVICES);
     }
-    sort_buffers asked;
     duo_job job;
+    size_t offsets[DUO_ROLES];
     duo_submission how = {NULL, wait_count, wait_list, events};
     size_t pieces;
-    DUO_TRY(read_sort_buffers(buffers, &asked));
-    DUO_TRY(duo_request_sort(plan, &asked.arrays, &job));
-    DUO_TRY(place_buffers(plan, &job, asked.offsets, &how));
+    DUO_TRY(request_order(plan, DUO_OP_SORT, buffers, 0, &job, offsets));
+    DUO_TRY(place_buffers(plan, &job, offsets, &how));
     DUO_TRY(duo_device_enqueue_split(plan->devices[0], &job, queues, queue_count, &how, &pieces));
     record(plan, pieces);
     return DUOSORT_OK;
 }
 
-duosort_status duosort_cl_top(duosort_plan *plan, cl_command_queue queue,
-                              const duosort_cl_buffers *buffers, size_t k, cl_uint wait_count,
-                              const cl_event *wait_list, cl_event *event) {
-    sort_buffers asked;
+duosort_status duosort_cl_unique(duosort_plan *plan, cl_command_queue queue,
+                                 const duosort_cl_unique_buffers *buffers, cl_uint wait_count,
+                                 const cl_event *wait_list, cl_event *event) {
+    duosort_cl_unique_buffers b;
+    DUO_TRY(duo_read_struct("buffers", buffers, &b, sizeof b));
+    const duosort_unique_arrays arrays = {0,    b.count,   b.max_groups, b.keys,   b.keys_out,
+                                          NULL, b.offsets, b.counts,     b.groups, b.group_count};
+    const size_t offsets[DUO_ROLES] = {
+        b.keys_offset,   b.keys_out_offset, [DUO_GROUPS] = b.groups_offset,
+        b.counts_offset, b.offsets_offset,  b.group_count_offset};
     duo_job job;
-    DUO_TRY(read_sort_buffers(buffers, &asked));
-    DUO_TRY(duo_request_top(plan, &asked.arrays, k, &job));
-    return enqueue(plan, &job, asked.offsets,
-                   (duo_submission){queue, wait_count, wait_list, event});
+    DUO_TRY(duo_request_unique(plan, &arrays, &job));
+    DUO_TRY(duo_request_columns(plan, later_keys_only(b.later_keys), &job));
+    return enqueue(plan, &job, offsets, (duo_submission){queue, wait_count, wait_list, event});
+}
+
+duosort_status duosort_cl_reduce(duosort_plan *plan, cl_command_queue queue,
+                                 const duosort_cl_reduce_buffers *buffers, cl_uint wait_count,
+                                 const cl_event *wait_list, cl_event *event) {
+    duosort_cl_reduce_buffers b;
+    DUO_TRY(duo_read_struct("buffers", buffers, &b, sizeof b));
+    const bool by_segment = b.segment_count > 0;
+    const duosort_reduce_arrays arrays = {0,
+                                          b.count,
+                                          b.element_type,
+                                          b.components,
+                                          b.reduction,
+                                          b.input,
+                                          b.output,
+                                          b.segment_count,
+                                          b.segment_offsets,
+                                          b.max_groups,
+                                          b.keys,
+                                          b.keys_out,
+                                          NULL,
+                                          by_segment ? NULL : b.group_count};
+    const size_t offsets[DUO_ROLES] = {b.keys_offset,
+                                       b.keys_out_offset,
+                                       b.input_offset,
+                                       b.output_offset,
+                                       [DUO_OFFSETS] = b.segment_offsets_offset,
+                                       b.group_count_offset};
+    duo_job job;
+    DUO_TRY(duo_request_reduce(plan, &arrays, &job));
+    DUO_TRY(by_segment ? add_group_count(b.group_count, &job) : DUOSORT_OK);
+    DUO_TRY(duo_request_columns(plan, later_keys_only(b.later_keys), &job));
+    return enqueue(plan, &job, offsets, (duo_submission){queue, wait_count, wait_list, event});
 }
 
 duosort_status duosort_cl_bounds(duosort_plan *plan, cl_command_queue queue,
@@ -219,8 +288,8 @@ duosort_status duosort_cl_scan(duosort_plan *plan, cl_command_queue queue,
                                const cl_event *wait_list, cl_event *event) {
     duosort_cl_scan_buffers b;
     DUO_TRY(duo_read_struct("buffers", buffers, &b, sizeof b));
-    const duosort_scan_arrays arrays = {0,       b.count,  b.element_size, b.kind,
-                                        b.input, b.output, b.total};
+    const duosort_scan_arrays arrays = {0,        b.count, b.element_size, b.kind,      b.input,
+                                        b.output, b.total, b.element_type, b.components};
     const size_t offsets[DUO_ROLES] = {
         [DUO_INPUT] = b.input_offset, [DUO_OUTPUT] = b.output_offset, [DUO_TOTAL] = b.total_offset};
     duo_job job;

@@ -2,79 +2,203 @@
 #include "lib/api/request.h"
 
 #include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { NAME_SIZE = 48 };
 
 /* An array, or an input together with the output that overwrites it. */
 typedef struct {
+    const char *field;
+    const char *member; /* of column number `index` in the field; NULL for other arrays */
+    size_t index;
     duo_extent extent;
     size_t size;
-    duo_role role;
-    bool shareable; /* it may overlap others that are */
+    bool is_read;
+    bool is_written;
 } claim;
+
+typedef struct {
+    const duosort_plan *plan;
+    duo_locator *locate;
+    duo_job *job;
+    claim *claims;
+    size_t count;
+} placing;
+
+static const char *name_of(const claim *array, char name[NAME_SIZE]) {
+    if (!array->member) {
+        return array->field;
+    }
+    snprintf(name, NAME_SIZE, "%s[%zu].%s", array->field, array->index, array->member);
+    return name;
+}
+
+/* ---- Claims ---- */
+
+static claim *last_claim(const placing *all) { return &all->claims[all->count - 1]; }
+
+/* Takes the array as absent if it has no bytes. */
+static duosort_status add_claim(placing *all, claim made, duo_usage usage, size_t width,
+                                duo_array *array) {
+    char name[NAME_SIZE];
+    array->memory = made.size > 0 ? array->memory : NULL;
+    if (!array->memory) {
+        return made.size > 0 && (usage == DUO_REQUIRED_INPUT || usage == DUO_REQUIRED_OUTPUT)
+                   ? DUO_FAIL(DUOSORT_ERROR_INVALID, "%s is NULL, but is to hold %zu elements",
+                              name_of(&made, name), made.size / width)
+                   : DUOSORT_OK;
+    }
+    made.is_written = usage > DUO_OPTIONAL_INPUT;
+    made.is_read = !made.is_written || duo_operations[all->job->operation].reads_outputs;
+    DUO_TRY(all->locate(all->plan, name_of(&made, name), width, array, &made.extent));
+    all->claims[all->count++] = made;
+    return DUOSORT_OK;
+}
+
+/* For an output that follows the claim of its input, if that is there. */
+static duosort_status add_output_claim(placing *all, claim made, duo_usage usage, size_t width,
+                                       duo_array input, duo_array *output) {
+    const size_t before = all->count;
+    DUO_TRY(add_claim(all, made, usage, width, output));
+    if (usage != DUO_IN_PLACE_OUTPUT || !input.memory || made.size == 0) {
+        return DUOSORT_OK;
+    }
+    claim *first = &all->claims[before - 1];
+    const duo_extent *second = &last_claim(all)->extent;
+    if (first->extent.space == second->space && first->extent.start == second->start) {
+        all->count = before;
+        first->size = made.size;
+        first->is_written = true;
+        *output = input;
+    }
+    return DUOSORT_OK;
+}
+
+static duosort_status claim_roles(placing *all) {
+    duo_job *job = all->job;
+    for (duo_role role = 0; role < DUO_ROLES; role++) {
+        const duo_array_rule *rule = job->rules[role];
+        const claim made = {.field = rule->name, .size = job->sizes[role]};
+        if (made.size > 0) {
+            DUO_TRY(add_output_claim(all, made, rule->usage, job->widths[role],
+                                     job->arrays[role - (role > 0)], &job->arrays[role]));
+        }
+        job->sizes[role] = job->arrays[role].memory ? job->sizes[role] : 0;
+    }
+    return DUOSORT_OK;
+}
+
+/* Also gives the later keys their roles, and keeps only the columns that have an output. */
+static duosort_status claim_columns(placing *all) {
+    duo_job *job = all->job;
+    const duo_array_rule *rule = job->rules[DUO_KEYS_OUT];
+    const size_t given = job->column_count;
+    job->column_count = 0;
+    for (size_t i = 0, keys = 0; i < given; i++) {
+        duo_moved_column column = job->columns[i];
+        claim made = {column.key ? "later_keys" : "more_values", "input", column.key ? i : i - keys,
+                      .size = job->count * column.size};
+        DUO_TRY(add_claim(all, made, DUO_REQUIRED_INPUT, column.size, &column.input));
+        made.member = "output";
+        made.size = column.key && duo_keeps_keys(job) ? 0 : duo_length_of(job, rule) * column.size;
+        DUO_TRY(
+            add_output_claim(all, made, rule->usage, column.size, column.input, &column.output));
+        if (column.key) {
+            duo_add_later_key(job, column.input);
+            keys++;
+        }
+        job->columns[job->column_count] = column;
+        job->column_count += column.output.memory != NULL;
+    }
+    return DUOSORT_OK;
+}
+
+/* ---- Checks ---- */
+
+static duosort_status check_claim(const claim *array) {
+    char name[NAME_SIZE];
+    const duo_extent *extent = &array->extent;
+    if (array->size > extent->room) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "%s has room for %zu bytes, but needs %zu",
+                        name_of(array, name), extent->room, array->size);
+    }
+    if ((array->is_read && extent->is_write_only) || (array->is_written && extent->is_read_only)) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "%s is %s", name_of(array, name),
+                        !array->is_written ? "an input, but is CL_MEM_WRITE_ONLY"
+                        : !array->is_read
+                            ? "an output, but is CL_MEM_READ_ONLY"
+                            : "both read and written, so it must be CL_MEM_READ_WRITE");
+    }
+    return DUOSORT_OK;
+}
 
 static bool overlap(const claim *a, const claim *b) {
     return a->extent.space == b->extent.space &&
-           duo_overlap(a->extent.start, a->size, b->extent.start, b->size) &&
-           !(a->shareable && b->shareable);
+           duo_overlap(a->extent.start, a->size, b->extent.start, b->size);
 }
 
-static duosort_status check_claims(const duo_job *job, const claim *claims, size_t count) {
-    for (const claim *a = claims; a < claims + count; a++) {
-        if (a->size > a->extent.room) {
-            return DUO_FAIL(DUOSORT_ERROR_INVALID, "%s has room for %zu bytes, but needs %zu",
-                            job->rules[a->role]->name, a->extent.room, a->size);
-        }
-        for (const claim *b = claims; b < a; b++) {
-            if (overlap(a, b)) {
-                return DUO_FAIL(DUOSORT_ERROR_INVALID, "%s overlaps %s", job->rules[a->role]->name,
-                                job->rules[b->role]->name);
+/* Inputs may overlap each other, except for those that duosort_arrays names itself. */
+static bool may_overlap(const duo_job *job, const claim *a, const claim *b) {
+    return !a->is_written && !b->is_written &&
+           (duo_operations[job->operation].order != DUO_PERMUTATION || a->member || b->member);
+}
+
+static int compare_starts(const void *first, const void *second) {
+    const duo_extent *a = &((const claim *)first)->extent;
+    const duo_extent *b = &((const claim *)second)->extent;
+    return a->space != b->space ? ((uintptr_t)a->space > (uintptr_t)b->space ? 1 : -1)
+                                : (a->start > b->start) - (a->start < b->start);
+}
+
+static duosort_status check_claims(const placing *all) {
+    /* Many are sorted, so that each need only be compared with the next few. */
+    const bool sorted = all->count > DUO_MAX_ARRAYS;
+    if (sorted) {
+        qsort(all->claims, all->count, sizeof *all->claims, compare_starts);
+    }
+    const claim *const end = all->claims + all->count;
+    for (const claim *a = all->claims; a < end; a++) {
+        DUO_TRY(check_claim(a));
+    }
+    for (const claim *a = all->claims; a < end; a++) {
+        for (const claim *b = a + 1; b < end && (!sorted || overlap(a, b)); b++) {
+            if (overlap(a, b) && !may_overlap(all->job, a, b)) {
+                char names[2][NAME_SIZE];
+                return DUO_FAIL(DUOSORT_ERROR_INVALID, "%s overlaps %s", name_of(b, names[0]),
+                                name_of(a, names[1]));
             }
         }
     }
     return DUOSORT_OK;
 }
 
-static duosort_status check_optional(const duo_job *job, duo_role role) {
-    const duo_array_rule *rule = job->rules[role];
-    if (job->sizes[role] > 0 &&
-        (rule->usage == DUO_REQUIRED_INPUT || rule->usage == DUO_REQUIRED_OUTPUT)) {
-        return DUO_FAIL(DUOSORT_ERROR_INVALID, "%s is NULL, but is to hold %zu elements",
-                        rule->name, job->sizes[role] / job->widths[role]);
+duosort_status duo_place_arrays(duosort_plan *plan, duo_locator *locate, duo_job *job) {
+    claim few[DUO_ROLES];
+    placing all = {plan, locate, job, few, 0};
+    if (job->column_count > 0) {
+        DUO_TRY(
+            duo_grow_scratch(&plan->spare, (DUO_ROLES + 2 * job->column_count) * sizeof(claim)));
+        all.claims = (void *)plan->spare.memory;
     }
+    DUO_TRY(claim_roles(&all));
+    DUO_TRY(claim_columns(&all));
+    return check_claims(&all);
+}
+
+/* ---- Host arrays ---- */
+
+static duosort_status locate_on_host(const duosort_plan *plan, const char *name, size_t width,
+                                     duo_array *array, duo_extent *extent) {
+    (void)plan, (void)name, (void)width;
+    const uintptr_t address = (uintptr_t)array->memory;
+    *extent = (duo_extent){.start = address, .room = UINTPTR_MAX - address};
     return DUOSORT_OK;
 }
 
-static bool is_in_place(const duo_job *job, const duo_extent *extents, duo_role input) {
-    const duo_role output = input + 1;
-    return duo_may_be_in_place(job, input) && job->sizes[output] > 0 &&
-           (!job->arrays[output].memory || (extents[input].space == extents[output].space &&
-                                            extents[input].start == extents[output].start));
-}
-
-duosort_status duo_place_arrays(duo_job *job, const duo_extent extents[DUO_MAX_ARRAYS]) {
-    claim claims[DUO_MAX_ARRAYS];
-    size_t count = 0;
-    for (duo_role role = 0; role < job->array_count; role++) {
-        if (!job->arrays[role].memory) {
-            DUO_TRY(check_optional(job, role));
-            job->sizes[role] = 0;
-            continue;
-        }
-        claim *made = &claims[count++];
-        *made = (claim){extents[role], job->sizes[role], role,
-                        !duo_operations[job->operation].reads_outputs && !duo_is_output(job, role)};
-        if (is_in_place(job, extents, role)) {
-            role++;
-            job->arrays[role] = job->arrays[made->role];
-            made->size = job->sizes[role];
-            made->shareable = false;
-        }
-    }
-    return check_claims(job, claims, count);
-}
-
-static duosort_status check_offsets(const duo_job *job, duo_role role) {
-    const void *offsets = job->arrays[role].memory;
-    const size_t last = job->sizes[role] / job->format->index_size - 1;
+static duosort_status check_offsets(const duo_job *job) {
+    const void *offsets = job->arrays[DUO_OFFSETS].memory;
+    const size_t last = job->sizes[DUO_OFFSETS] / job->format->index_size - 1;
     uint64_t previous = 0;
     for (size_t i = 0; i <= last; i++) {
         const uint64_t offset = duo_index_at(offsets, i, job->format->index_size);
@@ -89,18 +213,25 @@ static duosort_status check_offsets(const duo_job *job, duo_role role) {
     return DUOSORT_OK;
 }
 
-duosort_status duo_place_host_arrays(duo_job *job) {
-    duo_extent extents[DUO_MAX_ARRAYS];
-    for (duo_role role = 0; role < job->array_count; role++) {
-        const uintptr_t address = (uintptr_t)job->arrays[role].memory;
-        extents[role] = (duo_extent){NULL, address, UINTPTR_MAX - address};
-    }
-    DUO_TRY(duo_place_arrays(job, extents));
-    for (duo_role role = 0; role < job->array_count; role++) {
-        if (job->arrays[role].memory && job->rules[role]->length == DUO_PER_OFFSET &&
-            !duo_is_output(job, role)) {
-            DUO_TRY(check_offsets(job, role));
+static duosort_status check_ranks(const duo_job *job) {
+    uint64_t previous = 0;
+    for (size_t i = 0; i < job->entries; i++) {
+        const uint64_t rank =
+            duo_index_at(job->arrays[DUO_RANKS].memory, i, job->format->index_size);
+        if (rank < previous || rank >= job->count) {
+            return DUO_FAIL(DUOSORT_ERROR_INVALID,
+                            "ranks[%zu] is %" PRIu64 ", but they must be below %zu and never fall",
+                            i, rank, job->count);
         }
+        previous = rank;
     }
     return DUOSORT_OK;
+}
+
+duosort_status duo_place_host_arrays(duosort_plan *plan, duo_job *job) {
+    DUO_TRY(duo_place_arrays(plan, locate_on_host, job));
+    if (job->arrays[DUO_OFFSETS].memory && !duo_is_output(job, DUO_OFFSETS)) {
+        DUO_TRY(check_offsets(job));
+    }
+    return job->arrays[DUO_RANKS].memory ? check_ranks(job) : DUOSORT_OK;
 }

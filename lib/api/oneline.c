@@ -18,20 +18,47 @@ static duosort_status default_context(duosort_context **context) {
     return DUOSORT_OK;
 }
 
-static duosort_status sort_keys(duosort_key_type type, void *keys, size_t count) {
-    duosort_desc desc = DUOSORT_DESC_INIT;
-    desc.key_type = type;
-    duosort_arrays arrays = DUOSORT_ARRAYS_INIT;
-    arrays.keys = keys;
-    arrays.count = count;
-
+static duosort_status sort_once(const duosort_desc *desc, const duosort_arrays *arrays) {
     duosort_context *context;
     duosort_plan plan; /* here, so that a tiny sort allocates nothing */
     DUO_TRY(default_context(&context));
-    DUO_TRY(duo_plan_init(context, &desc, &plan));
-    const duosort_status status = duosort_sort(&plan, &arrays);
+    DUO_TRY(duo_plan_init(context, desc, &plan));
+    const duosort_status status = duosort_sort(&plan, arrays);
     duo_plan_release(&plan);
     return status;
+}
+
+static duosort_status check_type(duosort_key_type type) {
+    return type == DUOSORT_BYTES
+               ? DUO_FAIL(DUOSORT_ERROR_INVALID, "DUOSORT_BYTES needs a plan, to give its key_size")
+               : duo_check_choice("type", type, DUOSORT_BYTES);
+}
+
+duosort_status duosort_argsort(duosort_key_type type, const void *keys, size_t count,
+                               size_t *permutation) {
+    DUO_TRY(check_type(type));
+    if (!permutation && count > 0) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "permutation is NULL, but count is %zu", count);
+    }
+    return sort_once(&(duosort_desc){sizeof(duosort_desc), .index_size = sizeof *permutation,
+                                     .key_type = type, .flags = DUOSORT_KEEP_KEYS},
+                     &(duosort_arrays){sizeof(duosort_arrays), count, .keys = (void *)keys,
+                                       .permutation = permutation});
+}
+
+duosort_status duosort_sort_by_key(duosort_key_type type, void *keys, size_t count, void *values,
+                                   size_t value_size) {
+    DUO_TRY(check_type(type));
+    if (values && value_size == 0) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "values are given, but value_size is 0");
+    }
+    return sort_once(
+        &(duosort_desc){sizeof(duosort_desc), .value_size = value_size, .key_type = type},
+        &(duosort_arrays){sizeof(duosort_arrays), count, .keys = keys, .values = values});
+}
+
+static duosort_status sort_keys(duosort_key_type type, void *keys, size_t count) {
+    return duosort_sort_by_key(type, keys, count, NULL, 0);
 }
 
 duosort_status duosort_u32(uint32_t *keys, size_t count) {

@@ -5,8 +5,10 @@
 
 duosort_status duo_plan_init(duosort_context *context, const duosort_desc *desc,
                              duosort_plan *plan) {
-    *plan = (duosort_plan){.context = context,
-                           .cpu = {.isa = context->isa, .threads = context->threads}};
+    memset(plan, 0, offsetof(duosort_plan, format));
+    plan->context = context;
+    plan->cpu.isa = context->isa;
+    plan->cpu.threads = context->threads;
     return duo_resolve_desc(desc, &plan->format, &plan->most);
 }
 
@@ -14,6 +16,8 @@ void duo_plan_release(duosort_plan *plan) {
     duo_free_scratch(&plan->cpu.scratch);
     duo_free_scratch(&plan->cpu.candidates);
     duo_free_scratch(&plan->pieces);
+    duo_free_scratch(&plan->columns);
+    duo_free_scratch(&plan->spare);
     for (size_t i = 0; i < plan->context->device_count; i++) {
         DUO_ENTER_LIBRARY();
         duo_device_plan_destroy(plan->devices[i]);

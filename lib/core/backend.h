@@ -39,6 +39,10 @@ bool duo_cpu_sort_few(const duo_cpu_plan *plan, const duo_format *format,
 
 void duo_cpu_outline(const duo_cpu_plan *plan, const duo_job *job, duo_outline *outline);
 
+/* Moves the columns of a job that is otherwise done. It needs that many spare bytes. */
+size_t duo_cpu_columns_spare_size(const duo_job *job);
+void duo_cpu_move_columns(const duo_cpu_plan *plan, const duo_job *job, char *spare);
+
 /* A *piece*: consecutive elements of a job that a device has sorted on their own, segment by
  * segment. */
 typedef struct {

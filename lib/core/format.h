@@ -2,12 +2,14 @@
 #ifndef DUOSORT_FORMAT_H
 #define DUOSORT_FORMAT_H
 
-#include "kernels/common/rules.h"
+#include "kernels/common/key_parts.h"
 #include "lib/core/base.h"
 
+enum { DUO_MAX_KEYS = 1 + DUOSORT_MAX_LATER_KEYS };
+
+/* The fields before key_count speak of the first key. */
 typedef struct {
-    key_order order;
-    key_order wide_order; /* the same order, for to_wide_radix_key */
+    key_order order; /* for a word of the key's own width, or of 32 bits if it is narrower */
     size_t key_size;
     size_t record_size; /* key_size, unless the keys are in records */
     size_t key_offset;
@@ -19,6 +21,11 @@ typedef struct {
     bool descending;
     bool keep_keys;
     bool in_slabs;
+    /* One key of one part, and no string: order.h's operands say all there is to the order. */
+    bool is_simple;
+    bool has_key_arrays; /* the later keys are arrays of their own, and no fields of the records */
+    unsigned key_count;
+    key_field keys[DUO_MAX_KEYS];
 } duo_format;
 
 /* The size of the indices that a sort moves with its keys. It exceeds index_size only if the caller
@@ -28,20 +35,32 @@ static inline size_t duo_carried_index_size(const duo_format *format, size_t cou
     return fits ? format->index_size : sizeof(uint64_t);
 }
 
-/* The format of the keys once they are copied out of their records, with values of this size. */
+/* The format of simple keys once they are copied out of their records, with values of this size. */
 static inline duo_format duo_bare_format(const duo_format *format, size_t value_size) {
     duo_format bare = *format;
     bare.record_size = bare.key_size;
-    bare.key_offset = 0;
+    bare.key_offset = bare.keys[0].offset = 0;
+    bare.keys[0].stride = (uint32_t)bare.key_size;
     bare.value_size = value_size;
     bare.keep_keys = bare.in_slabs = false;
     return bare;
 }
 
-static inline key_column duo_key_column(const duo_format *format) {
-    return (key_column){format->wide_order, format->record_size, format->key_offset,
-                        (uint32_t)format->key_size, format->is_float};
+/* How many of the keys lie in the elements of the array `keys`. */
+static inline unsigned duo_keys_in_record(const duo_format *format) {
+    return format->has_key_arrays ? 1 : format->key_count;
 }
+
+/* The first part of the first key. */
+static inline key_column duo_key_column(const duo_format *format) {
+    return key_part(&format->keys[0], 0);
+}
+
+/* The format of ascending unsigned keys of this size, whose bits from `bits` up are 0. */
+duo_format duo_unsigned_format(size_t key_size, unsigned bits, size_t value_size);
+
+/* For a valid description. */
+void duo_make_format(const duosort_desc *desc, duo_format *format);
 
 /* For bounds, which read descending keys from their end. */
 static inline key_column duo_ascending_column(const duo_format *format) {

@@ -10,18 +10,35 @@ void duo_start_job(duo_job *job, duo_operation operation, const duo_format *form
     job->writes_sparsely = duo_operations[operation].writes_sparsely;
 }
 
-void duo_add_array(duo_job *job, const duo_array_rule *rule, const void *memory, size_t width) {
+size_t duo_length_of(const duo_job *job, const duo_array_rule *rule) {
     const size_t lengths[] = {[DUO_PER_ELEMENT] = job->count,
                               [DUO_PER_OUTPUT] = job->output_count,
                               [DUO_PER_RESULT] = job->entries,
+                              [DUO_PER_BOUNDARY] = job->entries + 1,
                               [DUO_PER_RANGE] = job->range,
                               [DUO_PER_OFFSET] = job->segment_count + (job->segment_count > 0),
                               [DUO_SINGLE] = 1};
+    return rule->name ? lengths[rule->length] : 0;
+}
+
+void duo_give_array(duo_job *job, duo_role role, void *memory) {
+    job->sizes[role] = duo_length_of(job, job->rules[role]) * job->widths[role];
+    job->arrays[role] = (duo_array){job->sizes[role] > 0 ? memory : NULL, 0};
+}
+
+static void add_array(duo_job *job, const duo_array_rule *rule, const void *memory, size_t width) {
     const duo_role role = job->array_count++;
     job->rules[role] = rule;
     job->widths[role] = width;
-    job->sizes[role] = rule->name ? lengths[rule->length] * width : 0;
-    job->arrays[role] = (duo_array){job->sizes[role] > 0 ? (void *)memory : NULL, 0};
+    duo_give_array(job, role, (void *)memory);
+}
+
+void duo_add_later_key(duo_job *job, duo_array array) {
+    static const duo_array_rule rule = {"later_keys", DUO_REQUIRED_INPUT, DUO_PER_ELEMENT, DUO_KEY,
+                                        0};
+    const duo_role role = job->array_count;
+    add_array(job, &rule, array.memory, job->format->keys[role - DUO_ROLES + 1].type.size);
+    job->arrays[role].offset = array.offset;
 }
 
 void duo_add_table_arrays(duo_job *job, const void *const memory[DUO_ROLES]) {
@@ -34,12 +51,12 @@ void duo_add_table_arrays(duo_job *job, const void *const memory[DUO_ROLES]) {
                              [DUO_ELEMENT] = job->element_size};
     for (duo_role role = 0; role < DUO_ROLES; role++) {
         const duo_array_rule *rule = &duo_operations[job->operation].arrays[role];
-        duo_add_array(job, rule, memory[role], widths[rule->width]);
+        add_array(job, rule, memory[role], widths[rule->width]);
     }
 }
 
 bool duo_has_work(const duo_job *job) {
-    bool has_output = false;
+    bool has_output = job->column_count > 0;
     for (duo_role role = 0; role < job->array_count; role++) {
         has_output |= duo_is_output(job, role) && job->arrays[role].memory;
     }
@@ -60,7 +77,7 @@ size_t duo_top_chunk(size_t count, size_t k) {
 }
 
 duo_job duo_model_job(const duo_format *format, duo_workload workload) {
-    static const char placeholders[DUO_ROLES];
+    static const char placeholders[DUO_MAX_ARRAYS];
     const char *const at = placeholders;
     const void *const memory[DUO_ROLES] = {
         [DUO_KEYS] = at + DUO_KEYS,
@@ -77,6 +94,9 @@ duo_job duo_model_job(const duo_format *format, duo_workload workload) {
     duo_add_table_arrays(&job, memory);
     for (duo_role role = 0; role < DUO_ROLES; role++) {
         job.sizes[role] = job.arrays[role].memory ? job.sizes[role] : 0;
+    }
+    for (unsigned key = 1; format->has_key_arrays && key < format->key_count; key++) {
+        duo_add_later_key(&job, (duo_array){(void *)(at + duo_role_of_key(format, key)), 0});
     }
     return job;
 }

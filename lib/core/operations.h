@@ -10,6 +10,12 @@
 #define DUO_FOR_EACH_OPERATION(X)                                                                  \
     X(SORT, sort)                                                                                  \
     X(TOP, top)                                                                                    \
+    X(SELECT, select)                                                                              \
+    X(PARTITION, partition_at_ranks)                                                               \
+    X(MERGE, merge_segments)                                                                       \
+    X(UNIQUE, unique)                                                                              \
+    X(REDUCE, reduce)                                                                              \
+    X(REDUCE_BY_KEY, reduce_by_key)                                                                \
     X(BOUNDS, bounds)                                                                              \
     X(SEARCH, search)                                                                              \
     X(SCAN, scan)                                                                                  \
@@ -23,7 +29,7 @@ typedef enum { DUO_FOR_EACH_OPERATION(DUO_OPERATION_ID) DUO_OPERATIONS } duo_ope
 /* A *role* is the index of an array in its operation's entry, and in a job. */
 typedef unsigned duo_role;
 
-enum { /* of a sort and a top-k */
+enum { /* of the operations that order elements */
        DUO_KEYS,
        DUO_KEYS_OUT,
        DUO_VALUES,
@@ -31,18 +37,25 @@ enum { /* of a sort and a top-k */
        DUO_PERMUTATION,
        DUO_INVERSE,
        DUO_OFFSETS,
+       DUO_GROUP_COUNT,
+       DUO_RANKS,
        DUO_ROLES /* the most that an entry has */
 };
+enum {
+    DUO_GROUPS = DUO_PERMUTATION,
+    DUO_GROUP_SIZES
+}; /* of groups and reductions, with the above */
 enum { DUO_QUERIES = DUO_KEYS + 1, DUO_LOWER, DUO_UPPER, DUO_COUNTS }; /* of bounds and a search */
 enum { DUO_INPUT, DUO_OUTPUT, DUO_INDICES, DUO_TOTAL };                /* of a scan and the moves */
 
 /* These two name the fields of a job and its format that give an array's size. */
 typedef enum {
-    DUO_PER_ELEMENT, /* count */
-    DUO_PER_OUTPUT,  /* output_count */
-    DUO_PER_RESULT,  /* entries */
-    DUO_PER_RANGE,   /* range */
-    DUO_PER_OFFSET,  /* segment_count + 1, or none without segments */
+    DUO_PER_ELEMENT,  /* count */
+    DUO_PER_OUTPUT,   /* output_count */
+    DUO_PER_RESULT,   /* entries */
+    DUO_PER_BOUNDARY, /* entries + 1 */
+    DUO_PER_RANGE,    /* range */
+    DUO_PER_OFFSET,   /* segment_count + 1, or none without segments */
     DUO_SINGLE
 } duo_length;
 
@@ -57,6 +70,7 @@ typedef enum {
 
 typedef enum {
     DUO_REQUIRED_INPUT,
+    DUO_OPTIONAL_INPUT,
     DUO_REQUIRED_OUTPUT,
     DUO_OPTIONAL_OUTPUT,
     DUO_IN_PLACE_OUTPUT /* if it is NULL, or equals the input before it, it overwrites that */
@@ -68,12 +82,16 @@ typedef struct {
     duo_length length;
     duo_width width;
     /* For an output whose length depends on the data: the role of the single index in which the
-     * operation leaves that length. `length` is then the room. 0 for other arrays. */
+     * operation leaves that length. `length` is then the room, and DUO_PER_BOUNDARY still adds
+     * one. 0 for other arrays. */
     duo_role length_from;
 } duo_array_rule;
 
 typedef struct {
     duo_array_rule arrays[DUO_ROLES];
+    /* The output by whose indices a job's columns are gathered. If there is one, the operation also
+     * looks at later keys. */
+    duo_role order;
     bool reads_outputs;   /* it keeps unfinished work in them */
     bool writes_sparsely; /* outputs keep the bytes that it does not write */
     bool is_divisible;    /* devices may do pieces of it, which the CPU merges */

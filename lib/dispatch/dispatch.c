@@ -85,7 +85,7 @@ static duo_choice choose(duosort_plan *plan, duo_cost_query at) {
     return (duo_choice){DUOSORT_BACKEND_CPU, duo_keep_reason(context->no_gpu_reason)};
 }
 
-duosort_status duo_dispatch(duosort_plan *plan, const duo_job *job) {
+static duosort_status choose_and_run(duosort_plan *plan, const duo_job *job) {
     const duo_cost_query at = cost_query(plan, job);
     const duo_choice choice = choose(plan, at);
     duosort_run run = {.reason = choice.reason};
@@ -105,4 +105,32 @@ duosort_status duo_dispatch(duosort_plan *plan, const duo_job *job) {
     }
     duo_record_run(&run);
     return DUOSORT_OK;
+}
+
+/* Columns need no backend: they are gathered by the indices that one gives. On the host that is
+ * sooner done than a trip to a device. */
+static duosort_status run_with_columns(duosort_plan *plan, const duo_job *whole) {
+    const duo_role order = duo_operations[whole->operation].order;
+    duo_format format = *whole->format;
+    duo_job job = *whole;
+    job.format = &format;
+    job.column_count = 0;
+    size_t end = duo_cpu_columns_spare_size(whole);
+    size_t indices = 0;
+    if (!whole->arrays[order].memory) {
+        job.widths[order] = format.index_size = duo_carried_index_size(&format, job.count);
+        indices = duo_reserve(&end, duo_length_of(&job, job.rules[order]) * format.index_size);
+    }
+    DUO_TRY(duo_grow_scratch(&plan->spare, end));
+    if (!whole->arrays[order].memory) {
+        duo_give_array(&job, order, plan->spare.memory + indices);
+    }
+    DUO_TRY(choose_and_run(plan, &job));
+    job.column_count = whole->column_count;
+    duo_cpu_move_columns(&plan->cpu, &job, plan->spare.memory);
+    return DUOSORT_OK;
+}
+
+duosort_status duo_dispatch(duosort_plan *plan, const duo_job *job) {
+    return job->column_count > 0 ? run_with_columns(plan, job) : choose_and_run(plan, job);
 }

@@ -26,12 +26,14 @@ struct duosort_context {
 
 struct duosort_plan {
     duosort_context *context;
-    duo_format format;
     duo_workload most;
     duo_cpu_plan cpu;
     duo_device_plan *devices[DUO_MAX_DEVICES]; /* each made when it is first needed */
     duo_scratch pieces;                        /* the sorted pieces, until they are merged */
+    duo_scratch columns;                       /* the list of the current job's */
+    duo_scratch spare;                         /* to check and to move those */
     duo_plan_costs costs;
+    duo_format format; /* last, as it is large, and a one-line call should not have to clear it */
 };
 
 /* ---- dispatch.c ---- */

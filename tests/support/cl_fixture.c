@@ -76,69 +76,55 @@ static duosort_status sort_split(duosort_plan *plan, const duosort_cl_buffers *b
 static duosort_status enqueue(duosort_plan *plan, const call *what, const cl_mem *in) {
     enum { G = GUARD };
     const size_t count = what->count;
-    const duosort_cl_buffers sort = {sizeof sort,
-                                     count,
-                                     what->padded_count,
-                                     in[KEYS],
-                                     in[KEYS_OUT],
-                                     in[VALUES],
-                                     in[VALUES_OUT],
-                                     in[PERMUTATION],
-                                     in[INVERSE],
-                                     in[OFFSETS] ? what->others : 0,
-                                     in[OFFSETS],
-                                     G,
-                                     G,
-                                     G,
-                                     G,
-                                     G,
-                                     G,
-                                     G};
-    const duosort_cl_bounds_buffers bounds = {sizeof bounds,
-                                              count,
-                                              what->others,
-                                              in[KEYS],
-                                              in[LOWER],
-                                              in[UPPER],
-                                              in[COUNTS],
-                                              (duosort_absent)what->mode,
-                                              what->fill,
-                                              G,
-                                              G,
-                                              G,
-                                              G};
-    const duosort_cl_search_buffers search = {sizeof search,
-                                              count,
-                                              what->others,
-                                              in[KEYS],
-                                              in[QUERIES],
-                                              in[LOWER],
-                                              in[UPPER],
-                                              G,
-                                              G,
-                                              G,
-                                              G};
+    const size_t segments = in[OFFSETS] ? what->others : 0;
+    duosort_cl_column columns[MAX_COLUMNS];
+    for (size_t i = 0, role = COLUMNS; i < what->later_keys + what->more_values; i++, role += 2) {
+        columns[i] =
+            (duosort_cl_column){in[role], in[role + 1], what->arrays[role].element_size, G, G};
+    }
+    const duosort_cl_column *later_keys = what->later_keys > 0 ? columns : NULL;
+    /* clang-format off */
+    const duosort_cl_buffers sort = {
+        sizeof sort, count, what->padded_count, in[KEYS], in[KEYS_OUT], in[VALUES], in[VALUES_OUT],
+        in[PERMUTATION], in[INVERSE], segments, in[OFFSETS], G, G, G, G, G, G, G, later_keys,
+        what->more_values, columns + what->later_keys, in[RANKS] ? what->others : 0, in[RANKS], G,
+        in[GROUP_COUNT], G};
+    const duosort_cl_unique_buffers unique = {
+        sizeof unique, count, what->others, in[KEYS], in[KEYS_OUT], later_keys, in[OFFSETS],
+        in[GROUP_SIZES], in[GROUPS], in[GROUP_COUNT], G, G, G, G, G, G};
+    const duosort_cl_reduce_buffers reduce = {
+        sizeof reduce, count, what->element_type, what->components, (duosort_reduction)what->mode,
+        in[VALUES], in[VALUES_OUT], segments, in[OFFSETS], in[KEYS] ? what->others : 0, in[KEYS],
+        in[KEYS_OUT], later_keys, in[GROUP_COUNT], G, G, G, G, G, G};
+    const duosort_cl_bounds_buffers bounds = {
+        sizeof bounds, count, what->others, in[KEYS], in[LOWER], in[UPPER], in[COUNTS],
+        (duosort_absent)what->mode, what->fill, G, G, G, G};
+    const duosort_cl_search_buffers search = {
+        sizeof search, count, what->others, in[KEYS], in[QUERIES], in[LOWER], in[UPPER], G, G, G, G};
     const duosort_cl_scan_buffers scan = {
-        sizeof scan, count,      what->element_size, (duosort_scan_kind)what->mode,
-        in[INPUT],   in[OUTPUT], in[TOTAL],          G,
-        G,           G};
-    const duosort_cl_reorder_buffers reorder = {sizeof reorder,
-                                                count,
-                                                what->others,
-                                                what->element_size,
-                                                in[INDICES],
-                                                in[INPUT],
-                                                in[OUTPUT],
-                                                G,
-                                                G,
-                                                G};
+        sizeof scan, count, what->element_size, (duosort_scan_kind)what->mode, in[INPUT],
+        in[OUTPUT], in[TOTAL], G, G, G, what->element_type, what->components};
+    const duosort_cl_reorder_buffers reorder = {
+        sizeof reorder, count, what->others, what->element_size, in[INDICES], in[INPUT], in[OUTPUT],
+        G, G, G};
+    /* clang-format on */
     switch (what->operation) {
     case SORT:
         return cl_fixture.split_count > 0
                    ? sort_split(plan, &sort)
                    : duosort_cl_sort(plan, cl_fixture.queue, &sort, 0, NULL, NULL);
     case TOP:
-        return duosort_cl_top(plan, cl_fixture.queue, &sort, what->others, 0, NULL, NULL);
+        return duosort_cl_top(plan, cl_fixture.queue, &sort, what->k, 0, NULL, NULL);
+    case SELECT:
+        return duosort_cl_select(plan, cl_fixture.queue, &sort, 0, NULL, NULL);
+    case PARTITION:
+        return duosort_cl_partition(plan, cl_fixture.queue, &sort, 0, NULL, NULL);
+    case MERGE:
+        return duosort_cl_merge(plan, cl_fixture.queue, &sort, 0, NULL, NULL);
+    case UNIQUE:
+        return duosort_cl_unique(plan, cl_fixture.queue, &unique, 0, NULL, NULL);
+    case REDUCE:
+        return duosort_cl_reduce(plan, cl_fixture.queue, &reduce, 0, NULL, NULL);
     case BOUNDS:
         return duosort_cl_bounds(plan, cl_fixture.queue, &bounds, 0, NULL, NULL);
     case SEARCH:

@@ -6,17 +6,51 @@
 test_fixture fixture;
 
 duosort_status run_on_host(duosort_plan *plan, const call *what) {
-    void *at[ROLES];
-    for (size_t role = 0; role < ROLES; role++) {
+    void *at[COLUMNS];
+    for (size_t role = 0; role < COLUMNS; role++) {
         at[role] = start_of(what->arrays[role]);
     }
+    duosort_column columns[MAX_COLUMNS];
+    for (size_t i = 0; i < what->later_keys + what->more_values; i++) {
+        const guarded_array *pair = &what->arrays[COLUMNS + 2 * i];
+        columns[i] = (duosort_column){start_of(pair[0]), start_of(pair[1]), pair[0].element_size};
+    }
+    const duosort_column *later_keys = what->later_keys > 0 ? columns : NULL;
     const size_t count = what->count;
-    const duosort_arrays sort = {sizeof sort,        count,
-                                 what->padded_count, at[KEYS],
-                                 at[KEYS_OUT],       at[VALUES],
-                                 at[VALUES_OUT],     at[PERMUTATION],
-                                 at[INVERSE],        at[OFFSETS] ? what->others : 0,
-                                 at[OFFSETS]};
+    const size_t segments = at[OFFSETS] ? what->others : 0;
+    const duosort_arrays sort = {sizeof sort,
+                                 count,
+                                 what->padded_count,
+                                 at[KEYS],
+                                 at[KEYS_OUT],
+                                 at[VALUES],
+                                 at[VALUES_OUT],
+                                 at[PERMUTATION],
+                                 at[INVERSE],
+                                 segments,
+                                 at[OFFSETS],
+                                 later_keys,
+                                 what->more_values,
+                                 columns + what->later_keys,
+                                 at[RANKS] ? what->others : 0,
+                                 at[RANKS]};
+    const duosort_unique_arrays unique = {
+        sizeof unique, count,       what->others,    at[KEYS],   at[KEYS_OUT],
+        later_keys,    at[OFFSETS], at[GROUP_SIZES], at[GROUPS], at[GROUP_COUNT]};
+    const duosort_reduce_arrays reduce = {sizeof reduce,
+                                          count,
+                                          what->element_type,
+                                          what->components,
+                                          (duosort_reduction)what->mode,
+                                          at[VALUES],
+                                          at[VALUES_OUT],
+                                          segments,
+                                          at[OFFSETS],
+                                          at[KEYS] ? what->others : 0,
+                                          at[KEYS],
+                                          at[KEYS_OUT],
+                                          later_keys,
+                                          at[GROUP_COUNT]};
     const duosort_bounds_arrays bounds = {
         sizeof bounds, count,     what->others, at[KEYS],
         at[LOWER],     at[UPPER], at[COUNTS],   (duosort_absent)what->mode,
@@ -24,8 +58,9 @@ duosort_status run_on_host(duosort_plan *plan, const call *what) {
     const duosort_search_arrays search = {sizeof search, count,     what->others, at[KEYS],
                                           at[QUERIES],   at[LOWER], at[UPPER]};
     const duosort_scan_arrays scan = {
-        sizeof scan, count,      what->element_size, (duosort_scan_kind)what->mode,
-        at[INPUT],   at[OUTPUT], at[TOTAL]};
+        sizeof scan,     count,      what->element_size, (duosort_scan_kind)what->mode,
+        at[INPUT],       at[OUTPUT], at[TOTAL],          what->element_type,
+        what->components};
     const duosort_reorder_arrays reorder = {sizeof reorder,     count,       what->others,
                                             what->element_size, at[INDICES], at[INPUT],
                                             at[OUTPUT]};
@@ -33,7 +68,17 @@ duosort_status run_on_host(duosort_plan *plan, const call *what) {
     case SORT:
         return duosort_sort(plan, &sort);
     case TOP:
-        return duosort_top(plan, &sort, what->others);
+        return duosort_top(plan, &sort, what->k);
+    case SELECT:
+        return duosort_select(plan, &sort);
+    case PARTITION:
+        return duosort_partition(plan, &sort);
+    case MERGE:
+        return duosort_merge(plan, &sort);
+    case UNIQUE:
+        return duosort_unique(plan, &unique);
+    case REDUCE:
+        return duosort_reduce(plan, &reduce);
     case BOUNDS:
         return duosort_bounds(plan, &bounds);
     case SEARCH:

@@ -5,9 +5,36 @@
 
 #include "tests/support/harness.h"
 
-typedef enum { SORT, TOP, BOUNDS, SEARCH, SCAN, GATHER, SCATTER, INVERT } operation;
+typedef enum {
+    SORT,
+    TOP,
+    SELECT,
+    PARTITION,
+    MERGE,
+    UNIQUE,
+    REDUCE,
+    BOUNDS,
+    SEARCH,
+    SCAN,
+    GATHER,
+    SCATTER,
+    INVERT
+} operation;
 
-enum { KEYS, KEYS_OUT, VALUES, VALUES_OUT, PERMUTATION, INVERSE, OFFSETS, ROLES };
+enum {
+    KEYS,
+    KEYS_OUT,
+    VALUES,
+    VALUES_OUT,
+    PERMUTATION,
+    INVERSE,
+    OFFSETS,
+    GROUP_COUNT,
+    RANKS,
+    COLUMNS
+};
+enum { MAX_COLUMNS = 60, ROLES = COLUMNS + 2 * MAX_COLUMNS }; /* each an input and an output */
+enum { GROUPS = PERMUTATION, GROUP_SIZES };
 enum { LOWER = 1, UPPER, COUNTS, QUERIES };
 enum { INPUT, OUTPUT, INDICES, TOTAL };
 
@@ -22,10 +49,15 @@ typedef struct {
 
 typedef struct {
     operation operation;
-    int mode; /* a duosort_absent or a duosort_scan_kind */
+    int mode; /* a duosort_absent, a duosort_scan_kind or a duosort_reduction */
     size_t count;
     size_t padded_count;
-    size_t others; /* segments, k, bins, queries or the range */
+    size_t others; /* segments, ranks, the room for groups, bins, queries or the range */
+    size_t k;
+    size_t later_keys; /* these come first among the columns */
+    size_t more_values;
+    duosort_key_type element_type;
+    unsigned components;
     size_t element_size;
     uint64_t fill;
     guarded_array arrays[ROLES];

@@ -56,7 +56,8 @@ static call make_call(const trial *which, const void *keys) {
     call made = {.operation = which->is_top ? TOP : SORT,
                  .count = which->count,
                  .padded_count = which->padded ? outputs : 0,
-                 .others = which->segments ? cut_segments(which, (guarded_array){0}) : which->k};
+                 .others = which->segments ? cut_segments(which, (guarded_array){0}) : 0,
+                 .k = which->k};
     guarded_array *arrays = made.arrays;
     arrays[KEYS] = make_records(&which->desc, keys, which->count, outputs);
     arrays[KEYS_OUT] = make_array(outputs, which->keys_apart ? arrays[KEYS].element_size : 0);

@@ -188,3 +188,17 @@ void duo_plan_job(duo_planner *planner, const duo_job *job) {
         functions[job->operation](planner, job);
     }
 }
+
+void duo_plan_select(duo_planner *planner, const duo_job *job) { (void)planner, (void)job; }
+
+void duo_plan_partition_at_ranks(duo_planner *planner, const duo_job *job) {
+    (void)planner, (void)job;
+}
+
+void duo_plan_merge_segments(duo_planner *planner, const duo_job *job) { (void)planner, (void)job; }
+
+void duo_plan_unique(duo_planner *planner, const duo_job *job) { (void)planner, (void)job; }
+
+void duo_plan_reduce(duo_planner *planner, const duo_job *job) { (void)planner, (void)job; }
+
+void duo_plan_reduce_by_key(duo_planner *planner, const duo_job *job) { (void)planner, (void)job; }

@@ -94,6 +94,11 @@ DUOSORT_API duosort_status duosort_cl_top(duosort_plan *plan, void *queue, const
         const void *wait_list, void *event
 
 DUOSORT_API duosort_status duosort_cl_sort(OPERATION_PARAMETERS) { return absent(); }
+DUOSORT_API duosort_status duosort_cl_select(OPERATION_PARAMETERS) { return absent(); }
+DUOSORT_API duosort_status duosort_cl_partition(OPERATION_PARAMETERS) { return absent(); }
+DUOSORT_API duosort_status duosort_cl_merge(OPERATION_PARAMETERS) { return absent(); }
+DUOSORT_API duosort_status duosort_cl_unique(OPERATION_PARAMETERS) { return absent(); }
+DUOSORT_API duosort_status duosort_cl_reduce(OPERATION_PARAMETERS) { return absent(); }
 DUOSORT_API duosort_status duosort_cl_bounds(OPERATION_PARAMETERS) { return absent(); }
 DUOSORT_API duosort_status duosort_cl_search(OPERATION_PARAMETERS) { return absent(); }
 DUOSORT_API duosort_status duosort_cl_scan(OPERATION_PARAMETERS) { return absent(); }

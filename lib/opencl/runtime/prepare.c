@@ -62,6 +62,7 @@ static duosort_status cover_all(duo_device *device, duo_device_plan *plan, const
     duo_job longest_scan;
     duo_start_job(&longest_scan, DUO_OP_SCAN, format, SIZE_MAX / (2 * sizeof(uint64_t)));
     longest_scan.element_size = sizeof(uint32_t);
+    longest_scan.numbers = (duo_numbers){KEY_UNSIGNED, sizeof(uint32_t), 1};
     duo_add_table_arrays(&longest_scan, (const void *[DUO_ROLES]){format, format});
     DUO_TRY(cover(device, plan, &longest_scan, scratch_size));
 
@@ -70,8 +71,11 @@ static duosort_status cover_all(duo_device *device, duo_device_plan *plan, const
     const size_t counts[] = {device->target.small, device->target.wide - 1, UINT32_MAX, most.count};
     for (size_t i = 0; i < DUO_LENGTH(counts); i++) {
         for (unsigned choice = 0; choice < 1U << OPTIONS; choice++) {
-            const duo_workload kind = {duo_min(counts[i], most.count), choice & 1, choice & 2,
-                                       choice & 4, choice & 8};
+            const duo_workload kind = {.count = duo_min(counts[i], most.count),
+                                       .permutation = choice & 1,
+                                       .inverse = choice & 2,
+                                       .segments = choice & 4,
+                                       .top = choice & 8};
             const duo_job job = duo_model_job(format, kind);
             DUO_TRY(is_possible(format, kind, most) ? cover(device, plan, &job, scratch_size)
                                                     : DUOSORT_OK);
