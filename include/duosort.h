@@ -41,6 +41,9 @@ DUOSORT_API const char *duosort_strerror(duosort_status status);
  * build log. Never NULL; valid until the thread's next call into the library. */
 DUOSORT_API const char *duosort_last_error(void);
 
+/* For libraries on top of this one: sets what duosort_last_error gives in this thread. */
+DUOSORT_API void duosort_set_last_error(const char *message);
+
 /* The version of the linked library, such as "0.1.0". */
 DUOSORT_API const char *duosort_version(void);
 

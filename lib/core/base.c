@@ -86,3 +86,5 @@ void duo_share_out(size_t count, const double *weights, size_t parts, size_t *st
     }
     starts[parts] = count;
 }
+
+void duosort_set_last_error(const char *message) { duo_set_error("%s", message ? message : ""); }
