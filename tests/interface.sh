@@ -6,7 +6,8 @@ export LC_ALL=C
 library=.libs/libduosort.so
 list=${srcdir:?}/packaging/exports.txt
 
-cat "$srcdir"/include/*.h | tr '\n' ' ' | grep -o 'DUOSORT_API [a-z_ *]*duosort_[a-z0-9_]*(' |
+cat "$srcdir"/include/duosort.h "$srcdir"/include/duosort_cl.h | tr '\n' ' ' |
+    grep -o 'DUOSORT_API [a-z_ *]*duosort_[a-z0-9_]*(' |
     sed 's/.*[ *]//; s/(//' | sort | diff - "$list"
 if [ -f $library ]; then
     nm -D --defined-only $library | awk '$3 !~ /^_/ { print $3 }' | sort | diff - "$list"
