@@ -1,11 +1,15 @@
 # ---- The CPU backend. Its leaves are compiled once for each instruction set. ----
 
 libcore_la_SOURCES += \
-	cpu/ops/bounds.c cpu/ops/column.h cpu/ops/columns.c cpu/ops/merge.c cpu/ops/operations.h cpu/ops/reorder.c \
-	cpu/ops/run.c cpu/ops/scan.c cpu/ops/top.c
+	cpu/ops/bounds.c cpu/ops/candidates.c cpu/ops/candidates.h cpu/ops/column.c cpu/ops/column.h \
+	cpu/ops/more_arrays.c cpu/ops/operations.h cpu/ops/pieces.c cpu/ops/reduce.c \
+	cpu/ops/reorder.c cpu/ops/run.c cpu/ops/scan.c cpu/ops/select.c cpu/ops/sort.c \
+	cpu/ops/sums-inl.h cpu/ops/sums.c cpu/ops/sums.h cpu/ops/ties.c cpu/ops/ties.h cpu/ops/top.c \
+	cpu/ops/unique.c cpu/ops/slices.c cpu/ops/slices.h
 
 libcore_la_SOURCES += \
-	cpu/sort/counting.c cpu/sort/hashing.c cpu/sort/local_sort.c cpu/sort/msd.c cpu/sort/msd.h \
+	cpu/sort/counting.c cpu/sort/hashing.c cpu/sort/local_sort.c cpu/sort/merge.c \
+	cpu/sort/msd.c cpu/sort/msd.h \
 	cpu/sort/outputs.c cpu/sort/outputs.h cpu/sort/part.h cpu/sort/partition.c \
 	cpu/sort/partition.h cpu/sort/presorted.c cpu/sort/reorder.c cpu/sort/reorder.h \
 	cpu/sort/quicksort.c cpu/sort/sample.c cpu/sort/sort.c cpu/sort/sort.h cpu/sort/waves.c \
@@ -13,7 +17,7 @@ libcore_la_SOURCES += \
 
 leaves = \
 	cpu/leaves/bare-inl.h cpu/leaves/bins-inl.h cpu/leaves/classify-inl.h cpu/leaves/few-inl.h \
-	cpu/leaves/counting-inl.h cpu/leaves/in_place-inl.h \
+	cpu/leaves/counting-inl.h cpu/leaves/in_place-inl.h cpu/leaves/select-inl.h \
 	cpu/leaves/keys-inl.h cpu/leaves/leaves-inl.h cpu/leaves/leaves.h cpu/leaves/leaves32.c \
 	cpu/leaves/leaves64.c cpu/leaves/network-inl.h cpu/leaves/packed-inl.h \
 	cpu/leaves/quicksort-inl.h cpu/leaves/words.h cpu/simd/separations.h cpu/simd/unmasked.h \

@@ -147,7 +147,8 @@ enum {
     DUOSORT_PREPARE_TOP = 32,
     DUOSORT_PREPARE_SELECT = 64, /* and partitions */
     DUOSORT_PREPARE_MERGE = 128,
-    DUOSORT_PREPARE_REDUCE = 256 /* and duosort_unique, and scans of floats or of vectors */
+    DUOSORT_PREPARE_REDUCE = 256, /* and duosort_unique, and scans of floats or of vectors */
+    DUOSORT_PREPARE_MORE_VALUES = 512
 };
 
 /* A key that decides only where all earlier ones tie. Floats follow the plan's float_order. This

@@ -17,7 +17,9 @@ TESTS += tests/selftest.sh
 EXTRA_DIST += tests/selftest.sh tests/released
 
 tests_libtrial_la_SOURCES = \
-	tests/contract/pipeline.c tests/contract/primitives.c tests/contract/sort.c \
+	tests/contract/groups.c tests/contract/pipeline.c tests/contract/primitives.c \
+	tests/contract/selection.c tests/contract/sort.c tests/contract/tables.c \
+	tests/support/keys.c tests/support/keys.h \
 	tests/support/fixture.c tests/support/fixture.h tests/support/harness.c \
 	tests/support/harness.h tests/support/reference.c tests/support/reference.h \
 	tests/support/trial.c tests/support/trial.h

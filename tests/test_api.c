@@ -326,11 +326,13 @@ END_TEST
 
 START_TEST(structs_end_without_padding) {
     ASSERT_ENDS_WITH(duosort_config, device_memory);
-    ASSERT_ENDS_WITH(duosort_desc, key_offset);
-    ASSERT_ENDS_WITH(duosort_arrays, segment_offsets);
+    ASSERT_ENDS_WITH(duosort_desc, later_keys);
+    ASSERT_ENDS_WITH(duosort_arrays, ranks);
+    ASSERT_ENDS_WITH(duosort_unique_arrays, group_count);
+    ASSERT_ENDS_WITH(duosort_reduce_arrays, group_count);
     ASSERT_ENDS_WITH(duosort_bounds_arrays, fill);
     ASSERT_ENDS_WITH(duosort_search_arrays, upper);
-    ASSERT_ENDS_WITH(duosort_scan_arrays, total);
+    ASSERT_ENDS_WITH(duosort_scan_arrays, components);
     ASSERT_ENDS_WITH(duosort_reorder_arrays, output);
 }
 END_TEST

@@ -207,9 +207,7 @@ END_TEST
 static void before_each(void) { keep_fixture(use_usual_row); }
 
 static void add_tests(void) {
-    add_sort_contract();
-    add_pipeline_contract();
-    add_primitive_contract();
+    add_contract();
     add_test(the_wait_list_holds_the_sort_back, 12);
     add_test(calls_share_the_scratch_without_waiting, 3);
     add_test(bad_buffers_are_refused, 1);

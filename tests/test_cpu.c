@@ -462,9 +462,7 @@ END_TEST
 static void before_each(void) { keep_fixture(use_three_threads); }
 
 static void add_tests(void) {
-    add_sort_contract();
-    add_pipeline_contract();
-    add_primitive_contract();
+    add_contract();
     add_test(every_thread_count, 4);
     add_test(few_keys_in_place, 12);
     add_test(few_keys_raise_no_floating_point_flag, 1);

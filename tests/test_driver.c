@@ -29,7 +29,7 @@ START_TEST(a_prepared_plan_only_launches) {
         run_trial_on(plan, which);
     }
     for (size_t k = 1; k < 2 * (size_t)LARGE; k *= 4) {
-        run_trial_on(plan, (trial){.desc = which.desc, .count = LARGE, .is_top = true, .k = k});
+        run_trial_on(plan, (trial){.desc = which.desc, .count = LARGE, .operation = TOP, .k = k});
     }
     for (operation kind = BOUNDS; kind <= INVERT; kind++) {
         run_example_on(plan, kind);

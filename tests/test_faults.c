@@ -48,7 +48,7 @@ static void favour_gpu(duosort_plan *plan) {
 
 static void assert_input_kept(const fault_test *test, const call *what) {
     for (size_t role = 0; role < ROLES && test->keeps_input; role++) {
-        const bool is_plain_output = what->operation <= TOP
+        const bool is_plain_output = what->operation <= REDUCE
                                          ? role != KEYS && role != VALUES
                                          : what->operation <= SCAN && role != KEYS;
         if (what->arrays[role].bytes && !is_plain_output) {
@@ -186,7 +186,7 @@ START_TEST(host_arrays_on_the_cpu) {
     const duosort_config config = {sizeof config, DUOSORT_BACKEND_CPU, .target = row};
     use_config(config);
     fail_trial((fault_test){.keeps_input = true, .config = &config},
-               (trial){.count = 100000, .is_top = _i, .k = 1000});
+               (trial){.count = 100000, .operation = _i ? TOP : SORT, .k = 1000});
 }
 END_TEST
 

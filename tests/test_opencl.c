@@ -5,11 +5,7 @@ static void use_opencl(void) { use_backend(DUOSORT_BACKEND_OPENCL, 0); }
 
 static void before_each(void) { keep_fixture(use_opencl); }
 
-static void add_tests(void) {
-    add_sort_contract();
-    add_pipeline_contract();
-    add_primitive_contract();
-}
+static void add_tests(void) { add_contract(); }
 
 int main(void) {
     return run_suite(

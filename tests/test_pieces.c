@@ -31,8 +31,8 @@ static const trial trials[] = {
      .segments = lengths,
      .segment_lengths = LENGTH(lengths),
      .permutation = true},
-    {.pattern = PATTERN_AND3, .is_top = true, .k = 70000, .desc = {.value_size = 4}},
-    {.pattern = PATTERN_SIXTEEN, .is_top = true, .k = 10, .permutation = true},
+    {.pattern = PATTERN_AND3, .operation = TOP, .k = 70000, .desc = {.value_size = 4}},
+    {.pattern = PATTERN_SIXTEEN, .operation = TOP, .k = 10, .permutation = true},
     {.pattern = PATTERN_AND5,
      .desc = {.key_type = DUOSORT_U64, .order = DUOSORT_DESCENDING, .index_size = 8},
      .permutation = true},
@@ -80,7 +80,7 @@ END_TEST
 START_TEST(what_writes_nothing_needs_no_memory) {
     use_config((duosort_config){.backend = DUOSORT_BACKEND_OPENCL, .device_memory = 1000});
     const duosort_desc desc = {.value_size = 4};
-    run_trial((trial){.count = COUNT, .desc = desc, .is_top = true, .k = 0});
+    run_trial((trial){.count = COUNT, .desc = desc, .operation = TOP, .k = 0});
     static uint32_t array[COUNT];
     duosort_plan *plan = make_plan(desc);
     const duosort_reorder_arrays none = {sizeof none, 0, COUNT, .input = array};
@@ -105,7 +105,7 @@ START_TEST(buffers_on_several_queues) {
         which.count = counts[i];
         run_trial_on(plan, which);
         ck_assert_uint_eq(last_run().pieces,
-                          which.count < 3 || which.segments || which.is_top ? 1 : 3);
+                          which.count < 3 || which.segments || which.operation == TOP ? 1 : 3);
     }
     duosort_plan_destroy(plan);
     clReleaseCommandQueue(queues[0]);

@@ -191,8 +191,8 @@ START_TEST(short_loops_sort_the_longest_arrays) {
          .pattern = PATTERN_AND5,
          .segments = mostly_empty,
          .segment_lengths = SEGMENTS},
-        {.desc = pairs, .is_top = true, .k = 1},
-        {.desc = pairs, .is_top = true, .k = LONGEST_ARRAY / 16},
+        {.desc = pairs, .operation = TOP, .k = 1},
+        {.desc = pairs, .operation = TOP, .k = LONGEST_ARRAY / 16},
         /* A value that goes through the passes one byte at a time. */
         {.desc = {.key_type = DUOSORT_U8, .value_size = 109, .index_size = 8}},
     };

@@ -33,7 +33,7 @@ static const trial trials[] = {
     {.count = COUNT},
     {.count = COUNT, .desc = {.value_size = 4}, .pattern = PATTERN_SIXTEEN, .inverse = true},
     {.count = COUNT, .segments = (const size_t[]){70000, 9, 9000}, .segment_lengths = 3},
-    {.count = COUNT, .is_top = true, .k = 100, .pattern = PATTERN_ZIPF, .permutation = true},
+    {.count = COUNT, .operation = TOP, .k = 100, .pattern = PATTERN_ZIPF, .permutation = true},
 };
 
 START_TEST(host_arrays_go_by_capacity) {
@@ -44,7 +44,7 @@ START_TEST(host_arrays_go_by_capacity) {
         duosort_plan *plan = make_plan(trials[i].desc);
         run_trial_on(plan, trials[i]);
         ck_assert_uint_eq(last_run().pieces, 2);
-        const duo_role keys = trials[i].is_top ? DUO_KEYS : DUO_KEYS_OUT;
+        const duo_role keys = trials[i].operation == TOP ? DUO_KEYS : DUO_KEYS_OUT;
         ck_assert_uint_eq(plan->devices[0]->device_arrays[keys].copy.size / 4 / 100,
                           COUNT / 4 / 100);
         duosort_plan_destroy(plan);

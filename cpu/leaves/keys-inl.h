@@ -32,6 +32,19 @@ INLINE duo_key_range convert_words(const duo_format *format, const char *keys, s
                : convert_as(format->order, keys, count, radix_keys, stride, size, false);
 }
 
+/* Floats of 16 bits, which are shifted up to fill a word of 32. */
+INLINE duo_key_range convert_halves(key_order order, const char *restrict keys, size_t count,
+                                    word *restrict radix_keys, size_t stride) {
+    word lowest = UINT16_MAX;
+    word highest = 0;
+    for (size_t i = 0; i < count; i++) {
+        radix_keys[i] = to_radix_key((word)duo_load(keys + i * stride, 2) << 16, order, true) >> 16;
+        lowest = radix_keys[i] < lowest ? radix_keys[i] : lowest;
+        highest = radix_keys[i] > highest ? radix_keys[i] : highest;
+    }
+    return (duo_key_range){lowest, highest, .reversible = false};
+}
+
 /* The usual sizes of an element get loops of their own, which vectorize. */
 INLINE duo_key_range convert_by_size(const duo_element *element, const char *elements, size_t count,
                                      word *radix_keys) {
@@ -46,6 +59,10 @@ INLINE duo_key_range convert_by_size(const duo_element *element, const char *ele
                : stride == 2 * sizeof(word) && element->key_offset == 0
                    ? convert_words(format, keys, count, radix_keys, 2 * sizeof(word), LOADED)
                    : convert_words(format, keys, count, radix_keys, stride, sizeof(word));
+    }
+    if (format->is_float) {
+        return stride == 2 ? convert_halves(format->order, keys, count, radix_keys, 2)
+                           : convert_halves(format->order, keys, count, radix_keys, stride);
     }
     if (format->key_size == 2) {
         return stride == 2 ? convert_as(format->order, keys, count, radix_keys, 2, 2, false)

@@ -3,6 +3,7 @@
 #include "cpu/leaves/classify-inl.h"
 #include "cpu/leaves/few-inl.h"
 #include "cpu/leaves/in_place-inl.h"
+#include "cpu/leaves/select-inl.h"
 
 static void sort_plain_words(const void *words, size_t count, void *to) {
     sort_by_network(words, count, to, plain_words, plain_words);
@@ -17,6 +18,9 @@ const duo_leaves LEAVES = {.vector_size = VECTOR_BYTES,
                            .scan_range = scan_range,
                            .classify = classify,
                            .set_apart = set_apart,
+                           .count_up_to = count_up_to,
+                           .find_within = find_within,
+                           .find_changes = find_changes,
                            .workspace_size = workspace_size,
                            .count_offsets = ISA_NAME(duo_count_offsets),
                            .place_numbers = ISA_NAME(duo_place_numbers),

@@ -86,6 +86,17 @@ typedef struct {
     size_t (*set_apart)(const duo_element *element, const char *keys, size_t count,
                         uint64_t radix_key, char *equal, char *others);
 
+    /* For each limit, how many radix keys are at most that. */
+    void (*count_up_to)(const duo_element *element, const char *elements, size_t count,
+                        const uint64_t *limits, size_t limit_count, uint32_t *counts);
+    /* These two list positions, with room for a whole batch, and return their number. The first
+     * lists the radix keys from `lowest` to `highest`. The second reads one more element, and lists
+     * those that do not tie with the next. */
+    size_t (*find_within)(const duo_element *element, const char *elements, size_t count,
+                          uint64_t lowest, uint64_t highest, uint32_t *positions);
+    size_t (*find_changes)(const duo_element *element, const char *elements, size_t count,
+                           uint32_t *positions);
+
     /* ---- For a bucket. Those that return false have written nothing but the workspace. ---- */
 
     size_t (*workspace_size)(size_t count);

@@ -253,7 +253,9 @@ static duo_order order_bucket(const duo_bucket *bucket) {
         told_apart = order_by_counting(&sort);
     } else if (!suits_bins(sort.radix_keys, sort.count, sort.range, sort.hints) ||
                !order_by_bins(&sort, &told_apart)) {
-        told_apart = order_by_comparing(&sort, bucket->element->format->is_float);
+        const duo_format *format = bucket->element->format;
+        told_apart =
+            order_by_comparing(&sort, format->is_float && format->key_size == sizeof(word));
     }
     if (!told_apart) {
         settle_ties(&sort, sort.sorted, sort.count);

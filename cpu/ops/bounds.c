@@ -107,8 +107,33 @@ static void search_queries(const void *context, size_t begin, size_t end, size_t
     }
 }
 
+/* Narrows the keys that tie with a query, part by part. */
+static void search_by_parts(const void *context, size_t begin, size_t end, size_t share) {
+    (void)share;
+    const duo_job *job = context;
+    const key_field *key = &job->format->keys[0];
+    const char *keys = job->arrays[DUO_KEYS].memory;
+    for (size_t query = begin; query < end; query++) {
+        size_t lower = 0;
+        size_t upper = job->count;
+        for (size_t part = 0; part < key_part_count(key) && lower < upper; part++) {
+            const key_column column = key_part(key, part);
+            key_column bare = column;
+            bare.stride = key->type.size;
+            bare.offset -= key->offset;
+            const uint64_t sought = duo_radix_key_at(&bare, job->arrays[DUO_QUERIES].memory, query);
+            lower = duo_bound(&column, keys, lower, upper, sought, false);
+            upper = duo_bound(&column, keys, lower, upper, sought, true);
+        }
+        set_entry(job, DUO_LOWER, query, lower);
+        set_entry(job, DUO_UPPER, query, upper);
+    }
+}
+
 duosort_status duo_cpu_search(duo_cpu_plan *plan, const duo_job *job, unsigned threads) {
     threads = duo_threads_within(plan->threads, job->entries, MIN_SEARCHES);
-    duo_run_shares(threads, job->entries, search_queries, job);
+    duo_run_shares(threads, job->entries,
+                   job->format->key_size > sizeof(uint64_t) ? search_by_parts : search_queries,
+                   job);
     return DUOSORT_OK;
 }

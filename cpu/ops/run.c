@@ -25,34 +25,3 @@ bool duo_cpu_sort_few(const duo_cpu_plan *plan, const duo_format *format,
     }
     return true;
 }
-
-duosort_status duo_cpu_select(duo_cpu_plan *plan, const duo_job *job, unsigned threads) {
-    (void)plan, (void)job, (void)threads;
-    return DUO_FAIL(DUOSORT_ERROR_UNSUPPORTED, "the CPU backend lacks this operation");
-}
-
-duosort_status duo_cpu_partition_at_ranks(duo_cpu_plan *plan, const duo_job *job,
-                                          unsigned threads) {
-    (void)plan, (void)job, (void)threads;
-    return DUO_FAIL(DUOSORT_ERROR_UNSUPPORTED, "the CPU backend lacks this operation");
-}
-
-duosort_status duo_cpu_merge_segments(duo_cpu_plan *plan, const duo_job *job, unsigned threads) {
-    (void)plan, (void)job, (void)threads;
-    return DUO_FAIL(DUOSORT_ERROR_UNSUPPORTED, "the CPU backend lacks this operation");
-}
-
-duosort_status duo_cpu_unique(duo_cpu_plan *plan, const duo_job *job, unsigned threads) {
-    (void)plan, (void)job, (void)threads;
-    return DUO_FAIL(DUOSORT_ERROR_UNSUPPORTED, "the CPU backend lacks this operation");
-}
-
-duosort_status duo_cpu_reduce(duo_cpu_plan *plan, const duo_job *job, unsigned threads) {
-    (void)plan, (void)job, (void)threads;
-    return DUO_FAIL(DUOSORT_ERROR_UNSUPPORTED, "the CPU backend lacks this operation");
-}
-
-duosort_status duo_cpu_reduce_by_key(duo_cpu_plan *plan, const duo_job *job, unsigned threads) {
-    (void)plan, (void)job, (void)threads;
-    return DUO_FAIL(DUOSORT_ERROR_UNSUPPORTED, "the CPU backend lacks this operation");
-}

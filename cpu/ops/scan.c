@@ -1,65 +1,87 @@
-/* Prefix sums: each thread adds up its share, and then scans it from the sum of those before. */
+/* Prefix sums. Threads sum the chunks, one scans those sums, and threads then scan the chunks. */
 #include "cpu/ops/operations.h"
+#include "cpu/ops/sums.h"
 #include "lib/core/threads.h"
 
-enum { MAX_SHARES = 256 }; /* their sums are on the stack, and memory limits a scan long before */
+#include <string.h>
 
 typedef struct {
     const duo_job *job;
-    uint64_t *sums; /* of each share; then before it; at last through it */
+    duo_sums sums;
+    char *ends; /* for each whole chunk its sum, and then the prefix at its end */
 } scanning;
 
-INLINE uint64_t sum_as(const void *input, size_t begin, size_t end, size_t size) {
-    uint64_t sum = 0;
-    for (size_t i = begin; i < end; i++) {
-        sum += duo_index_at(input, i, size);
+static void sum_chunks(const void *context, size_t begin, size_t end, size_t share) {
+    (void)share;
+    const scanning *all = context;
+    const size_t size = all->job->element_size;
+    const char *input = all->job->arrays[DUO_INPUT].memory;
+    for (size_t chunk = begin; chunk < end; chunk++) {
+        for (size_t at = 0; at < size; at += all->job->numbers.size) {
+            all->sums.fold(input + chunk * DUO_SUM_CHUNK * size + at, DUO_SUM_CHUNK, size, NULL,
+                           all->ends + chunk * size + at);
+        }
     }
-    return sum;
 }
 
-static void sum_share(const void *context, size_t begin, size_t end, size_t share) {
-    const scanning *scan = context;
-    const void *input = scan->job->arrays[DUO_INPUT].memory;
-    scan->sums[share] =
-        scan->job->element_size == 4 ? sum_as(input, begin, end, 4) : sum_as(input, begin, end, 8);
-}
-
-INLINE uint64_t scan_as(const duo_job *job, size_t begin, size_t end, uint64_t sum, size_t size) {
-    const void *input = job->arrays[DUO_INPUT].memory;
-    void *output = job->arrays[DUO_OUTPUT].memory;
-    const uint64_t own = job->inclusive ? UINT64_MAX : 0;
-#pragma GCC unroll 4
-    for (size_t i = begin; i < end; i++) {
-        const uint64_t addend = duo_index_at(input, i, size);
-        duo_set_index(output, i, size, sum + (addend & own));
-        sum += addend;
+/* Scans each component of a span of elements. */
+static void scan_elements(const scanning *all, duo_scan_span span) {
+    const size_t size = all->job->numbers.size;
+    for (unsigned component = 0; component < all->job->numbers.components; component++) {
+        all->sums.scan(&span);
+        span.from += size;
+        span.to += size;
+        span.before = span.before ? span.before + size : NULL;
+        span.total = span.total ? span.total + size : NULL;
     }
-    return sum;
 }
 
-static void scan_share(const void *context, size_t begin, size_t end, size_t share) {
-    const scanning *scan = context;
-    uint64_t *sum = &scan->sums[share];
-    *sum = scan->job->element_size == 4 ? scan_as(scan->job, begin, end, *sum, 4)
-                                        : scan_as(scan->job, begin, end, *sum, 8);
+/* The last chunk is not whole, and may be empty. */
+static void scan_chunks(const void *context, size_t begin, size_t end, size_t share) {
+    (void)share;
+    const scanning *all = context;
+    const duo_job *job = all->job;
+    const size_t size = job->element_size;
+    for (size_t chunk = begin; chunk < end; chunk++) {
+        const size_t first = chunk * DUO_SUM_CHUNK;
+        const size_t count = duo_min(job->count - first, DUO_SUM_CHUNK);
+        char *const output = (char *)job->arrays[DUO_OUTPUT].memory + first * size;
+        scan_elements(
+            all,
+            (duo_scan_span){(char *)job->arrays[DUO_INPUT].memory + first * size, output, count,
+                            size, job->inclusive, chunk > 0 ? all->ends + (chunk - 1) * size : NULL,
+                            count < DUO_SUM_CHUNK ? job->arrays[DUO_TOTAL].memory : NULL});
+        /* That prefix joins this chunk to earlier ones before it is added to the rest. */
+        if (job->inclusive && count == DUO_SUM_CHUNK) {
+            memcpy(output + (count - 1) * size, all->ends + chunk * size, size);
+        }
+    }
 }
 
 duosort_status duo_cpu_scan(duo_cpu_plan *plan, const duo_job *job, unsigned threads) {
-    (void)plan;
-    uint64_t sums[MAX_SHARES] = {0};
-    const scanning scan = {job, sums};
-    threads = (unsigned)duo_min(threads, MAX_SHARES);
-    if (threads > 1) {
-        duo_run_shares(threads, job->count, sum_share, &scan);
+    const size_t size = job->element_size;
+    char *const output = job->arrays[DUO_OUTPUT].memory;
+    char *const total = job->arrays[DUO_TOTAL].memory;
+    if (job->count == 0) {
+        if (total) {
+            memset(total, 0, size);
+        }
+        return DUOSORT_OK;
     }
-    for (uint64_t share = 0, before = 0; share < threads; share++) {
-        const uint64_t sum = sums[share];
-        sums[share] = before;
-        before += sum;
+    scanning all = {job, duo_sums_of(job->numbers), NULL};
+    if (threads == 1 && job->numbers.components == 1) {
+        scan_elements(&all, (duo_scan_span){job->arrays[DUO_INPUT].memory, output, job->count, size,
+                                            job->inclusive, NULL, total});
+    } else {
+        const size_t chunks = job->count / DUO_SUM_CHUNK;
+        DUO_TRY(duo_grow_scratch(&plan->scratch, (chunks + 1) * size));
+        all.ends = plan->scratch.memory;
+        duo_run_shares(threads, chunks, sum_chunks, &all);
+        scan_elements(&all, (duo_scan_span){all.ends, all.ends, chunks, size, true, NULL, NULL});
+        duo_run_shares(threads, chunks + 1, scan_chunks, &all);
     }
-    duo_run_shares(threads, job->count, scan_share, &scan);
-    if (job->arrays[DUO_TOTAL].memory) {
-        duo_set_index(job->arrays[DUO_TOTAL].memory, 0, job->element_size, sums[threads - 1]);
+    if (!job->inclusive) {
+        memset(output, 0, size); /* the sum of nothing is +0 */
     }
     return DUOSORT_OK;
 }

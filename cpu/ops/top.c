@@ -1,127 +1,225 @@
-/* The first k keys, by way of chunks: see duo_top_chunk. */
+/* The first k elements, of all or of each segment. */
+#include "cpu/ops/candidates.h"
 #include "cpu/ops/operations.h"
+#include "cpu/ops/slices.h"
 #include "cpu/sort/msd.h"
 #include "cpu/sort/outputs.h"
+#include "cpu/sort/sort.h"
+
+/* ---- Of all ---- */
+
+/* Records that have nothing beside them need no indices. */
+static duosort_status top_of_records(duo_cpu_plan *plan, const duo_selection *selection) {
+    const duo_job *job = selection->job;
+    const size_t count = selection->candidate_count;
+    char *const output = job->arrays[DUO_KEYS_OUT].memory;
+    duo_format format = *job->format;
+    format.in_slabs = false;
+    DUO_TRY(
+        duo_grow_scratch(&plan->candidates, count > job->kept ? count * format.record_size : 0));
+    char *const records = count > job->kept ? plan->candidates.memory : output;
+    duo_job sort = duo_job_in_place(&format, count, records, NULL);
+    if (count < job->count) {
+        duo_collect_candidates(selection, records, NULL);
+    } else {
+        sort.arrays[DUO_KEYS] = job->arrays[DUO_KEYS];
+    }
+    DUO_TRY(duo_cpu_sort(plan, &sort, duo_threads_for(count, plan->threads)));
+    if (records != output) {
+        duo_copy(output, records, job->kept * format.record_size, selection->threads);
+    }
+    duo_write_outputs(&(duo_outputs){.job = job, .order.threads = selection->threads});
+    return DUOSORT_OK;
+}
+
+static duosort_status top_of_all(duo_cpu_plan *plan, const duo_job *job) {
+    const duo_format *format = job->format;
+    char *const permutation = job->arrays[DUO_PERMUTATION].memory;
+    duo_selection selection;
+    DUO_TRY(duo_find_candidates(plan, job, &selection));
+    if (format->is_simple && !format->keep_keys && format->value_size == 0 && !permutation) {
+        return top_of_records(plan, &selection);
+    }
+    duo_indexing order = duo_order_of(plan, job, NULL);
+    duo_indexing candidates = order;
+    candidates.count = selection.candidate_count;
+    DUO_TRY(duo_grow_scratch(&plan->candidates, candidates.count * order.index_size));
+    order.indices = candidates.indices = plan->candidates.memory;
+    DUO_TRY(duo_order_candidates(plan, &selection, candidates));
+    if (permutation) {
+        duo_copy(permutation, order.indices, order.count * order.index_size, order.threads);
+    }
+    return duo_gather_outputs(plan, job, order);
+}
+
+/* ---- Of each segment ---- */
+
+enum {
+    MOST_STREAMED = 4096, /* for k, so that the kept elements and a leaf's workspace stay in L2 */
+    TASKS_PER_THREAD = 16 /* so that uneven segments even out */
+};
 
 typedef struct {
     const duo_job *job;
-    const duo_leaves *leaves;
-    size_t chunk; /* all keys if there are no chunks */
-    size_t chunks;
-    uint64_t *lowest; /* the lowest radix key of each chunk */
-    uint64_t *sorted_lowest;
-    size_t *chosen; /* k chunks in order, and then the keys after the last whole chunk */
-    size_t candidates;
+    duo_first_part keys;
+    duo_indexing order;
+    size_t k;
+    size_t capacity; /* of a thread's pool */
+    size_t task_count;
+    char *pools;
+    size_t pool_size;
+} streaming;
+
+/* The best elements of a segment so far: k sorted ones, and then later ones that may beat those. */
+typedef struct {
+    size_t count;
     char *keys;
-    char *indices;
-    size_t index_size;
-} selection;
+    size_t *indices;
+    char *spare_keys;
+    size_t *spare_indices;
+    char *workspace;
+} pool;
 
-static void find_chunk_minima(const void *context, size_t begin, size_t end, size_t share) {
-    (void)share;
-    const selection *top = context;
-    const duo_format *format = top->job->format;
-    const duo_element element = {format, format->record_size, format->key_offset};
-    const size_t block = duo_min(top->chunk, DUO_BATCH);
-    const char *keys =
-        (char *)top->job->arrays[DUO_KEYS].memory + begin * top->chunk * element.size;
-    for (size_t chunk = begin; chunk < end; chunk++) {
-        uint64_t lowest = UINT64_MAX;
-        for (size_t done = 0; done < top->chunk; done += block, keys += block * element.size) {
-            duo_prefetch(keys, 4096, duo_min(block * element.size, 4096));
-            const uint64_t radix_key = top->leaves->scan_range(&element, keys, block).lowest;
-            lowest = radix_key < lowest ? radix_key : lowest;
+/* Returns its size. Without memory, it only measures. */
+static size_t lay_out_pool(const streaming *all, char *memory, pool *made) {
+    size_t end = 0;
+    size_t starts[5];
+    for (size_t i = 0; i < 4; i++) {
+        starts[i] = duo_reserve(&end, all->capacity * sizeof(uint64_t));
+    }
+    starts[4] = duo_reserve(&end, all->keys.leaves->workspace_size(all->capacity));
+    if (memory) {
+        *made = (pool){0,
+                       memory + starts[0],
+                       (void *)(memory + starts[1]),
+                       memory + starts[2],
+                       (void *)(memory + starts[3]),
+                       memory + starts[4]};
+    }
+    return duo_round_up(end, DUO_ALIGNMENT);
+}
+
+/* Sorts the pool, and keeps the first k. Returns the radix key of the last. */
+static uint64_t cut_pool(const streaming *all, pool *best) {
+    const duo_format *format = all->job->format;
+    const duo_element bare = {format, format->key_size, 0};
+    const duo_order order = all->keys.leaves->order(&(duo_bucket){
+        &bare, best->keys, best->count, best->workspace, &(duo_leaf_hints){.spread = DUO_UNKNOWN}});
+    *best = (pool){duo_min(best->count, all->k),
+                   best->spare_keys,
+                   best->spare_indices,
+                   best->keys,
+                   best->indices,
+                   best->workspace};
+    duo_gather(best->keys, best->spare_keys, bare.size, order.packed_keys, order.index_mask,
+               best->count);
+    duo_gather((char *)best->indices, (char *)best->spare_indices, sizeof *best->indices,
+               order.packed_keys, order.index_mask, best->count);
+    uint64_t last;
+    all->keys.leaves->radix_keys(&bare, best->keys + (best->count - 1) * bare.size, 1, &last);
+    return last;
+}
+
+static void add_to_pool(const streaming *all, pool *best, size_t first, size_t count,
+                        uint64_t highest) {
+    const duo_element *element = &all->keys.element;
+    const size_t size = element->format->key_size;
+    const char *elements = duo_read_first_part(&all->keys, first, count, NULL);
+    uint32_t positions[DUO_BATCH];
+    const size_t found =
+        all->keys.leaves->find_within(element, elements, count, 0, highest, positions);
+    for (size_t i = 0; i < found; i++, best->count++) {
+        duo_store(best->keys + best->count * size, size,
+                  duo_load(elements + positions[i] * element->size + element->key_offset, size));
+        best->indices[best->count] = first + positions[i];
+    }
+}
+
+static void stream_segment(const streaming *all, size_t segment, pool best) {
+    const void *offsets = all->job->arrays[DUO_OFFSETS].memory;
+    const duo_indexing order = all->order;
+    const size_t end = duo_index_at(offsets, segment + 1, order.index_size);
+    uint64_t highest = UINT64_MAX;
+    for (size_t first = duo_index_at(offsets, segment, order.index_size); first < end;
+         first += DUO_BATCH) {
+        add_to_pool(all, &best, first, duo_min(end - first, DUO_BATCH), highest);
+        if (first + DUO_BATCH >= end || best.count + DUO_BATCH > all->capacity) {
+            highest = cut_pool(all, &best);
+            if (highest-- == 0 && best.count == all->k) {
+                break;
+            }
         }
-        top->lowest[chunk] = top->sorted_lowest[chunk] = lowest;
+    }
+    for (size_t i = 0; i < all->k; i++) {
+        duo_set_index(order.indices, segment * all->k + i, order.index_size,
+                      i < best.count ? best.indices[i] + order.index_base : UINT64_MAX);
     }
 }
 
-static duosort_status sort_in_place(duo_cpu_plan *plan, const duo_format *format, size_t count,
-                                    void *keys, void *values) {
-    duo_job job;
-    duo_start_job(&job, DUO_OP_SORT, format, count);
-    job.kept = job.output_count = count;
-    duo_add_table_arrays(&job, (const void *[DUO_ROLES]){keys, keys, values, values});
-    return duo_cpu_sort(plan, &job, duo_threads_for(count, plan->threads));
+static void stream_segments(void *context, size_t task, unsigned worker) {
+    const streaming *all = context;
+    const size_t segments = all->job->segment_count;
+    pool empty;
+    lay_out_pool(all, all->pools + worker * all->pool_size, &empty);
+    for (size_t segment = duo_part_start(segments, task, all->task_count);
+         segment < duo_part_start(segments, task + 1, all->task_count); segment++) {
+        stream_segment(all, segment, empty);
+    }
 }
 
-static duosort_status choose_chunks(duo_cpu_plan *plan, const selection *top, unsigned threads) {
-    const duo_format radix_keys = duo_unsigned_format(8, 64, 0);
-    const size_t k = top->job->kept;
-    duo_run_shares(threads, top->chunks, find_chunk_minima, top);
-    DUO_TRY(sort_in_place(plan, &radix_keys, top->chunks, top->sorted_lowest, NULL));
-
-    const uint64_t last = top->sorted_lowest[k - 1];
-    size_t ties = last == 0 ? k : k - duo_count_up_to(top->sorted_lowest, k, sizeof last, last - 1);
-    for (size_t chunk = 0, found = 0; found < k; chunk++) {
-        const bool wins_tie = top->lowest[chunk] == last && ties > 0;
-        ties -= wins_tie;
-        top->chosen[found] = chunk;
-        found += top->lowest[chunk] < last || wins_tie;
-    }
-    top->chosen[k] = top->chunks;
+static duosort_status order_by_streaming(duo_cpu_plan *plan, const duo_job *job, duo_indexing order,
+                                         unsigned threads) {
+    enum { LEAST_CUT = 64 }; /* elements that a cut drops at least, to repay the leaf's set-up */
+    streaming all = {.job = job, .order = order, .k = job->kept / job->segment_count};
+    duo_open_first_part(&all.keys, plan->isa, job);
+    all.capacity = all.k + duo_max(all.k, LEAST_CUT) + DUO_BATCH;
+    all.task_count = duo_min(job->segment_count, (size_t)threads * TASKS_PER_THREAD);
+    all.pool_size = lay_out_pool(&all, NULL, NULL);
+    DUO_TRY(duo_grow_scratch(&plan->scratch, threads * all.pool_size));
+    all.pools = plan->scratch.memory;
+    duo_run_tasks(threads, all.task_count, stream_segments, &all);
     return DUOSORT_OK;
 }
 
-static void collect(const void *context, size_t begin, size_t end, size_t share) {
-    (void)share;
-    const selection *top = context;
-    const duo_format *format = top->job->format;
-    const char *keys = (char *)top->job->arrays[DUO_KEYS].memory + format->key_offset;
-    for (size_t i = begin; i < end;) {
-        const size_t stop = duo_min(end, (i / top->chunk + 1) * top->chunk);
-        for (size_t source = top->chosen[i / top->chunk] * top->chunk + i % top->chunk; i < stop;
-             i++, source++) {
-            duo_store(top->keys + i * format->key_size, format->key_size,
-                      duo_load(keys + source * format->record_size, format->key_size));
-            duo_set_index(top->indices, i, top->index_size, source + format->index_base);
-        }
+static duosort_status order_by_sorting(duo_cpu_plan *plan, const duo_job *job, duo_indexing order,
+                                       duo_indexing sorted) {
+    const void *offsets = job->arrays[DUO_OFFSETS].memory;
+    const size_t size = order.index_size;
+    const size_t k = job->kept / job->segment_count;
+    DUO_TRY(duo_order_by_slices(plan, job, (duo_ordering){.order = sorted}));
+    for (size_t segment = 0; segment < job->segment_count; segment++) {
+        const size_t begin = duo_index_at(offsets, segment, size);
+        const size_t taken = duo_min(duo_index_at(offsets, segment + 1, size) - begin, k);
+        char *const places = order.indices + segment * k * size;
+        memcpy(places, sorted.indices + begin * size, taken * size);
+        memset(places + taken * size, 0xff, (k - taken) * size);
     }
+    return DUOSORT_OK;
 }
 
-static duosort_status allocate(duo_cpu_plan *plan, selection *top) {
-    size_t end = top->chunks * sizeof *top->lowest;
-    const size_t sorted = duo_reserve(&end, top->chunks * sizeof *top->lowest);
-    const size_t chosen =
-        duo_reserve(&end, (duo_min(top->chunks, top->job->kept) + 1) * sizeof *top->chosen);
-    const size_t keys = duo_reserve(&end, top->candidates * top->job->format->key_size);
-    const size_t indices = duo_reserve(&end, top->candidates * top->index_size);
+static duosort_status top_of_segments(duo_cpu_plan *plan, const duo_job *job, unsigned threads) {
+    const bool streams = job->format->is_simple && job->kept / job->segment_count <= MOST_STREAMED;
+    duo_indexing sorted = duo_order_of(plan, job, NULL);
+    size_t end = duo_order_size(job);
+    const size_t start = duo_reserve(&end, streams ? 0 : (job->count + 1) * sorted.index_size);
     DUO_TRY(duo_grow_scratch(&plan->candidates, end));
-    char *memory = plan->candidates.memory;
-    top->lowest = (void *)memory;
-    top->sorted_lowest = (void *)(memory + sorted);
-    top->chosen = (void *)(memory + chosen);
-    top->keys = memory + keys;
-    top->indices = memory + indices;
-    return DUOSORT_OK;
+    const duo_indexing order = duo_order_of(plan, job, plan->candidates.memory);
+    if (streams) {
+        DUO_TRY(order_by_streaming(plan, job, order, threads));
+    } else {
+        sorted.indices = plan->candidates.memory + start;
+        sorted.count = job->count;
+        sorted.threads = threads;
+        DUO_TRY(order_by_sorting(plan, job, order, sorted));
+    }
+    return duo_gather_outputs(plan, job, order);
 }
 
 duosort_status duo_cpu_top(duo_cpu_plan *plan, const duo_job *job, unsigned threads) {
-    const size_t k = job->kept;
-    if (k == 0) {
+    if (job->kept == 0) {
         return DUOSORT_OK;
     }
-    const size_t chunk = duo_top_chunk(job->count, k);
-    selection top = {.job = job,
-                     .leaves = duo_leaves_for(plan->isa, job->format->key_size),
-                     .chunk = chunk ? chunk : job->count,
-                     .chunks = chunk ? job->count / chunk : 0,
-                     .candidates = chunk ? k * chunk + job->count % chunk : job->count,
-                     .index_size = duo_carried_index_size(job->format, job->count)};
-    DUO_TRY(allocate(plan, &top));
-    top.chosen[0] = 0;
-    DUO_TRY(chunk ? choose_chunks(plan, &top, threads) : DUOSORT_OK);
-    duo_run_shares(duo_threads_for(top.candidates, threads), top.candidates, collect, &top);
-
-    const duo_format pairs = duo_bare_format(job->format, top.index_size);
-    DUO_TRY(sort_in_place(plan, &pairs, top.candidates, top.keys, top.indices));
-    if (job->arrays[DUO_PERMUTATION].memory) {
-        duo_copy(job->arrays[DUO_PERMUTATION].memory, top.indices, k * top.index_size, threads);
-    }
-    duo_write_outputs(&(duo_outputs){.job = job,
-                                     .order = {top.indices, top.index_size, job->format->index_base,
-                                               k, job->count, duo_threads_for(k, threads)},
-                                     .gathers_keys = !job->format->keep_keys,
-                                     .gathers_values = job->format->value_size > 0});
-    return DUOSORT_OK;
+    return job->segment_count > 0    ? top_of_segments(plan, job, threads)
+           : job->kept == job->count ? duo_cpu_sort(plan, job, threads)
+                                     : top_of_all(plan, job);
 }

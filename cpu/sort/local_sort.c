@@ -59,9 +59,42 @@ static void sort_elements(const duo_sort *sort, const char *elements, duo_span s
     write_in_order(&sort->table, &bucket, sort->leaves->order(&bucket), span.begin);
 }
 
+/* Plain keys with one more column, where they fit a sorting network. Packing them into elements
+ * would take as long as sorting them. */
+static bool sort_few_pairs(const duo_sort *sort, size_t begin, size_t count, char *scratch) {
+    const duo_format *format = sort->table.element.format;
+    const duo_column *keys = &sort->table.columns[0];
+    const duo_column other = sort->table.columns[sort->table.column_count - 1];
+    uint32_t sources[DUO_MOST_FEW];
+    if (sort->table.column_count != 2 || keys->input_stride != format->key_size ||
+        !sort->leaves->sort_few(
+            format,
+            &(duo_few){count, keys->input + begin * keys->width,
+                       keys->output ? keys->output + begin * keys->width : scratch, sources})) {
+        return false;
+    }
+    char *const output = other.output + begin * other.width;
+    if (other.input) {
+        memcpy(scratch, other.input + begin * other.width, count * other.width);
+        duo_gather(output, scratch, other.width, sources, UINT32_MAX, count);
+        return true;
+    }
+    for (size_t i = 0, first = begin + format->index_base; i < count; i++) {
+        duo_set_index(output, i, other.width, first + sources[i]);
+    }
+    return true;
+}
+
 void duo_sort_locally(const duo_sort *sort, size_t begin, size_t count, char *scratch) {
+    if (sort_few_pairs(sort, begin, count, scratch)) {
+        return;
+    }
     sort_elements(sort, duo_pack(&sort->table, true, begin, count, scratch),
                   (duo_span){begin, count, 0}, scratch, &(duo_leaf_hints){.spread = DUO_UNKNOWN});
+}
+
+void duo_sort_packed(const duo_sort *sort, duo_span span, char *scratch, duo_leaf_hints *hints) {
+    sort_elements(sort, scratch, span, scratch, hints);
 }
 
 static void prefetch_ahead(const duo_block *block, const duo_block *end) {
@@ -85,7 +118,7 @@ static size_t join_blocks(const duo_sort *sort, const duo_block *first, const du
 void duo_sort_blocks(const duo_sort *sort, const duo_block *first, const duo_block *end,
                      char *scratch, duo_leaf_hints *hints) {
     const duo_span span = {first->position, join_blocks(sort, first, end, scratch), 1};
-    sort_elements(sort, scratch, span, scratch, hints);
+    duo_sort_packed(sort, span, scratch, hints);
 }
 
 void duo_copy_blocks(const duo_sort *sort, const duo_block *first, const duo_block *end,

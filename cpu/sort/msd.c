@@ -149,8 +149,9 @@ static void take_segments(const duo_sort *sort, duo_span share, char *scratch) {
                                                         share.begin - 1);
     for (size_t begin;
          (begin = duo_index_at(sort->offsets, segment, size)) < share.begin + share.count;) {
+        const bool skipped = sort->skips_even_segments && segment % 2 == 0;
         const size_t count = duo_index_at(sort->offsets, ++segment, size) - begin;
-        if (count >= least) {
+        if (count >= least && !skipped) {
             duo_prefetch_columns(&sort->table, true, begin + 2 * (size_t)DUO_BATCH,
                                  duo_min(count, DUO_BATCH));
             take_span(sort, begin, count, scratch);

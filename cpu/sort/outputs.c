@@ -1,8 +1,6 @@
 #include "cpu/sort/outputs.h"
 
-#include "cpu/leaves/elements.h"
-#include "lib/core/base.h"
-#include "lib/core/threads.h"
+#include "cpu/sort/msd.h"
 
 static bool in_place(const duo_job *job, duo_role input) {
     return job->arrays[input].memory == job->arrays[input + 1].memory;
@@ -119,4 +117,29 @@ void duo_write_outputs(const duo_outputs *outputs) {
     if (job->format->in_slabs) {
         duo_run_shares(outputs->order.threads, job->output_count / SLAB_KEYS, arrange_share, job);
     }
+}
+
+size_t duo_order_size(const duo_job *job) {
+    return job->arrays[DUO_PERMUTATION].memory
+               ? 0
+               : job->kept * duo_carried_index_size(job->format, job->count);
+}
+
+duo_indexing duo_order_of(const duo_cpu_plan *plan, const duo_job *job, char *room) {
+    char *permutation = job->arrays[DUO_PERMUTATION].memory;
+    return (duo_indexing){permutation ? permutation : room,
+                          duo_carried_index_size(job->format, job->count),
+                          job->format->index_base,
+                          job->kept,
+                          job->count,
+                          duo_threads_for(job->kept, plan->threads)};
+}
+
+duosort_status duo_gather_outputs(duo_cpu_plan *plan, const duo_job *job, duo_indexing order) {
+    duo_outputs outputs = {job, order, job->arrays[DUO_KEYS_OUT].memory != NULL,
+                           job->arrays[DUO_VALUES_OUT].memory != NULL, NULL};
+    DUO_TRY(duo_grow_scratch(&plan->scratch, duo_spare_size(&outputs)));
+    outputs.spare = plan->scratch.memory;
+    duo_write_outputs(&outputs);
+    return DUOSORT_OK;
 }

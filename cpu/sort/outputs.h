@@ -20,4 +20,13 @@ size_t duo_spare_size(const duo_outputs *outputs);
 
 void duo_write_outputs(const duo_outputs *outputs);
 
+/* The indices that a job carries: in its permutation if it has one, or else in `room`. */
+duo_indexing duo_order_of(const duo_cpu_plan *plan, const duo_job *job, char *room);
+
+/* The bytes that `room` must have. */
+size_t duo_order_size(const duo_job *job);
+
+/* Writes all of a job's outputs from those. It takes the plan's scratch, before it writes. */
+duosort_status duo_gather_outputs(duo_cpu_plan *plan, const duo_job *job, duo_indexing order);
+
 #endif

@@ -28,6 +28,7 @@ typedef struct {
     unsigned threads;
     const void *offsets;
     size_t segment_count; /* 0 without segments */
+    bool skips_even_segments;
 
     size_t most_copied; /* bytes; more are partitioned in place */
 
@@ -143,6 +144,9 @@ size_t duo_local_scratch_size(const duo_sort *sort, size_t count);
 /* Sorts at most DUO_BUCKET_CAPACITY elements of the inputs. */
 void duo_sort_locally(const duo_sort *sort, size_t begin, size_t count, char *scratch);
 
+/* The same for elements that are packed at the start of the scratch, and go to `span`. */
+void duo_sort_packed(const duo_sort *sort, duo_span span, char *scratch, duo_leaf_hints *hints);
+
 /* Sorts the elements of consecutive blocks, as many at most. */
 void duo_sort_blocks(const duo_sort *sort, const duo_block *first, const duo_block *end,
                      char *scratch, duo_leaf_hints *hints);
@@ -183,6 +187,14 @@ size_t duo_longest_tail(const duo_part *part);
 /* Merges a part of the inputs whose first `head` keys are in order with the rest, which has been
  * sorted into the outputs. */
 void duo_merge_tail(const duo_part *part, size_t head);
+
+/* ---- merge.c ---- */
+
+/* More would each give a bucket so few elements that a partition is faster. */
+enum { DUO_MOST_MERGED = 128 };
+
+/* Merges the segments of a part whose inputs are apart from its outputs. */
+void duo_merge_segments(const duo_part *part);
 
 /* ---- quicksort.c ---- */
 

@@ -5,7 +5,7 @@
 #include "lib/core/backend.h"
 
 typedef struct {
-    const char *indices;
+    char *indices;
     size_t index_size;
     size_t index_base;
     size_t count; /* of the indices */

@@ -65,6 +65,8 @@ typedef struct {
     duo_outputs outputs;
     duo_column *in_scratch;
     size_t in_scratch_size;
+    bool merges;
+    size_t copies_size; /* of the inputs that a merge overwrites */
     size_t scratch_size;
 } arrangement;
 
@@ -73,8 +75,41 @@ static void find_order(arrangement *all) {
     all->outputs.order.indices = last->input ? NULL : last->output;
 }
 
-static void arrange(const duo_cpu_plan *plan, const duo_job *job, unsigned threads,
-                    arrangement *all) {
+static size_t copy_size(const duo_sort *sort, const duo_column *column) {
+    return column->input && column->input == column->output
+               ? duo_round_up(sort->count * column->width, DUO_ALIGNMENT)
+               : 0;
+}
+
+/* A merge of many segments, or of few keys, is a sort. */
+static void arrange_merge(const duo_job *job, arrangement *all) {
+    duo_sort *sort = &all->sort;
+    all->merges = job->operation == DUO_OP_MERGE && job->count > DUO_LEAST_PART &&
+                  job->segment_count > 1 && job->segment_count <= DUO_MOST_MERGED;
+    if (job->operation == DUO_OP_MERGE && !all->merges) {
+        sort->segment_count = 0;
+    }
+    all->copies_size = 0;
+    for (size_t c = 0; all->merges && c < sort->table.column_count; c++) {
+        all->copies_size += copy_size(sort, &sort->table.columns[c]);
+    }
+}
+
+static void merge(duo_sort *sort, char *copies) {
+    for (size_t c = 0; c < sort->table.column_count; c++) {
+        duo_column *column = &sort->table.columns[c];
+        const size_t size = copy_size(sort, column);
+        if (size > 0) {
+            duo_copy(copies, column->input, sort->count * column->width, sort->threads);
+            column->input = copies;
+            copies += size;
+        }
+    }
+    duo_merge_segments(&(duo_part){sort, {0, sort->count, 0}, 0, sort->threads});
+}
+
+static void arrange(const duo_cpu_plan *plan, const duo_job *job, arrangement *all) {
+    const unsigned threads = duo_threads_for(job->count, plan->threads);
     const duo_format *format = job->format;
     duo_sort *sort = &all->sort;
     sort->leaves = duo_leaves_for(plan->isa, format->key_size);
@@ -93,16 +128,20 @@ static void arrange(const duo_cpu_plan *plan, const duo_job *job, unsigned threa
     all->in_scratch = column_needing_scratch(&sort->table);
     all->in_scratch_size =
         all->in_scratch ? duo_round_up(job->count * all->in_scratch->width, 256) : 0;
+    arrange_merge(job, all);
+    sort->most_copied = all->merges ? 0 : sort->most_copied; /* which leaves the pools small */
     all->scratch_size =
-        all->in_scratch_size + duo_max(duo_msd_arrange(sort, NULL), duo_spare_size(&all->outputs));
+        all->in_scratch_size +
+        duo_max(all->copies_size + duo_msd_arrange(sort, NULL), duo_spare_size(&all->outputs));
 }
 
-duosort_status duo_cpu_sort(duo_cpu_plan *plan, const duo_job *job, unsigned threads) {
+static duosort_status run(duo_cpu_plan *plan, const duo_job *job, bool skips_even_segments) {
     if (job->count == 0) {
         return DUOSORT_OK;
     }
     arrangement all;
-    arrange(plan, job, threads, &all);
+    arrange(plan, job, &all);
+    all.sort.skips_even_segments = skips_even_segments;
     _Alignas(64) char on_stack[STACK_SCRATCH];
     char *scratch = on_stack;
     if (all.scratch_size > sizeof on_stack) {
@@ -114,20 +153,41 @@ duosort_status duo_cpu_sort(duo_cpu_plan *plan, const duo_job *job, unsigned thr
         find_order(&all);
     }
     all.outputs.spare = scratch + all.in_scratch_size;
-    duo_msd_arrange(&all.sort, all.outputs.spare);
+    duo_msd_arrange(&all.sort, all.outputs.spare + all.copies_size);
 
-    duo_msd_sort(&all.sort);
+    if (all.merges) {
+        merge(&all.sort, all.outputs.spare);
+    } else {
+        duo_msd_sort(&all.sort);
+    }
     duo_write_outputs(&all.outputs);
     return DUOSORT_OK;
 }
 
-void duo_cpu_outline(const duo_cpu_plan *plan, const duo_job *job, duo_outline *outline) {
+duosort_status duo_sort_simple(duo_cpu_plan *plan, const duo_job *job) {
+    return run(plan, job, false);
+}
+
+duosort_status duo_sort_odd_segments(duo_cpu_plan *plan, const duo_job *job) {
+    return run(plan, job, true);
+}
+
+duo_job duo_job_in_place(const duo_format *format, size_t count, void *keys, void *values) {
+    duo_job job;
+    duo_start_job(&job, DUO_OP_SORT, format, count);
+    job.kept = job.output_count = count;
+    duo_add_table_arrays(&job, (const void *[DUO_ROLES]){keys, keys, values, values});
+    job.sizes[DUO_PERMUTATION] = job.sizes[DUO_INVERSE] = job.sizes[DUO_GROUP_COUNT] = 0;
+    return job;
+}
+
+void duo_outline_simple(const duo_cpu_plan *plan, const duo_job *job, duo_outline *outline) {
     *outline = (duo_outline){0};
     if (job->count == 0) {
         return;
     }
     arrangement all;
-    arrange(plan, job, duo_threads_for(job->count, plan->threads), &all);
+    arrange(plan, job, &all);
     outline->scratch_size = all.scratch_size > STACK_SCRATCH ? all.scratch_size : 0;
     snprintf(outline->steps, sizeof outline->steps, "%ssort_in_cache%s%s%s",
              job->count > DUO_LEAST_PART ? "sample partition " : "",

@@ -1,4 +1,4 @@
-/* The CPU's sort of a job. */
+/* The CPU's sort or merge of a job whose format is simple. */
 #ifndef DUOSORT_SORT_H
 #define DUOSORT_SORT_H
 
@@ -10,6 +10,14 @@
 extern size_t duo_cpu_most_copied;
 
 /* Allocates all that it needs before it writes, so a failure leaves the caller's arrays whole. */
-duosort_status duo_cpu_sort(duo_cpu_plan *plan, const duo_job *job, unsigned threads);
+duosort_status duo_sort_simple(duo_cpu_plan *plan, const duo_job *job);
+
+/* The same in place, but segments 0, 2, 4 and so on stay as they are. */
+duosort_status duo_sort_odd_segments(duo_cpu_plan *plan, const duo_job *job);
+
+void duo_outline_simple(const duo_cpu_plan *plan, const duo_job *job, duo_outline *outline);
+
+/* A sort of arrays of the library's own. `values` may be NULL. */
+duo_job duo_job_in_place(const duo_format *format, size_t count, void *keys, void *values);
 
 #endif

@@ -6,7 +6,8 @@
 enum {
     KNOWN_FLAGS = DUOSORT_KEEP_KEYS | DUOSORT_ONE_BASED | DUOSORT_PREPARE_PERMUTATION |
                   DUOSORT_PREPARE_INVERSE | DUOSORT_PREPARE_SEGMENTS | DUOSORT_PREPARE_TOP |
-                  DUOSORT_PREPARE_SELECT | DUOSORT_PREPARE_MERGE | DUOSORT_PREPARE_REDUCE
+                  DUOSORT_PREPARE_SELECT | DUOSORT_PREPARE_MERGE | DUOSORT_PREPARE_REDUCE |
+                  DUOSORT_PREPARE_MORE_VALUES
 };
 
 duosort_status duo_check_choice(const char *field, unsigned value, unsigned last) {
@@ -140,6 +141,7 @@ duosort_status duo_resolve_desc(const duosort_desc *desc, duo_format *format, du
         .select = asked.flags & DUOSORT_PREPARE_SELECT,
         .merge = asked.flags & DUOSORT_PREPARE_MERGE,
         .reduce = asked.flags & DUOSORT_PREPARE_REDUCE,
+        .columns = asked.flags & DUOSORT_PREPARE_MORE_VALUES,
     };
     return DUOSORT_OK;
 }

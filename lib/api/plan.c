@@ -15,6 +15,7 @@ duosort_status duo_plan_init(duosort_context *context, const duosort_desc *desc,
 void duo_plan_release(duosort_plan *plan) {
     duo_free_scratch(&plan->cpu.scratch);
     duo_free_scratch(&plan->cpu.candidates);
+    duo_free_scratch(&plan->cpu.slices);
     duo_free_scratch(&plan->pieces);
     duo_free_scratch(&plan->columns);
     duo_free_scratch(&plan->spare);

@@ -27,7 +27,8 @@ typedef struct {
     duo_isa isa;
     unsigned threads; /* at most */
     duo_scratch scratch;
-    duo_scratch candidates; /* of a top-k */
+    duo_scratch candidates; /* of a selection; or the order of any operation's elements */
+    duo_scratch slices;     /* of keys that are not simple */
 } duo_cpu_plan;
 
 duosort_status duo_cpu_run(duo_cpu_plan *plan, const duo_job *job);
@@ -38,6 +39,13 @@ bool duo_cpu_sort_few(const duo_cpu_plan *plan, const duo_format *format,
                       const duosort_arrays *arrays);
 
 void duo_cpu_outline(const duo_cpu_plan *plan, const duo_job *job, duo_outline *outline);
+
+typedef duosort_status duo_simple_sorter(void *context, const duo_job *job);
+
+/* Sorts keys that are not simple, and has another backend do the first and largest step: a sort of
+ * simple keys that the CPU derives from them. */
+duosort_status duo_cpu_sort_through(duo_cpu_plan *plan, const duo_job *job,
+                                    duo_simple_sorter *sorter, void *context);
 
 /* Moves the columns of a job that is otherwise done. It needs that many spare bytes. */
 size_t duo_cpu_columns_spare_size(const duo_job *job);
@@ -54,8 +62,8 @@ typedef struct {
 } duo_sorted_piece;
 
 /* Completes a sort or a top-k from its pieces, which follow each other. */
-duosort_status duo_cpu_merge(duo_cpu_plan *plan, const duo_job *job, const duo_sorted_piece *pieces,
-                             size_t piece_count);
+duosort_status duo_cpu_join_pieces(duo_cpu_plan *plan, const duo_job *job,
+                                   const duo_sorted_piece *pieces, size_t piece_count);
 
 /* ---- lib/opencl/runtime/. The calls that need OpenCL's types are in backend_cl.h. ---- */
 

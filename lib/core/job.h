@@ -122,6 +122,7 @@ typedef struct {
     bool select;
     bool merge;
     bool reduce;
+    bool columns; /* more values */
 } duo_workload;
 
 /* An in-place sort of that kind, or a top-k of all its keys. It is only for planning, as its arrays

@@ -39,7 +39,11 @@ enum {
 
 static size_t payload_size(const duo_job *job) {
     const bool indexed = job->arrays[DUO_PERMUTATION].memory || job->arrays[DUO_INVERSE].memory;
-    return job->format->record_size - job->format->key_size + job->format->value_size +
+    size_t later_keys = 0;
+    for (duo_role role = DUO_ROLES; role < job->array_count; role++) {
+        later_keys += job->widths[role];
+    }
+    return job->format->record_size - job->format->key_size + later_keys + job->format->value_size +
            (indexed ? job->format->index_size : 0);
 }
 
@@ -63,7 +67,8 @@ static double modelled(duo_cost_query at, duosort_backend backend) {
 static duo_timings *timings_of(duo_cost_query at, duosort_backend backend) {
     const duo_format *format = at.job->format;
     const int kind = (format->key_size > 4) | format->is_float << 1 |
-                     (payload_size(at.job) > 0) << 2 | (at.job->segment_count > 0) << 3;
+                     (payload_size(at.job) > 0) << 2 | (at.job->segment_count > 0) << 3 |
+                     !format->is_simple << 4;
     return backend == DUOSORT_BACKEND_CPU ? at.context->cpu[kind][at.key_class]
                                           : at.context->gpu[kind];
 }

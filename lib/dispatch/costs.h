@@ -13,8 +13,8 @@
 #include <stdatomic.h>
 
 enum {
-    DUO_MIN_TIMED = 4096,  /* fewer keys take less than a trip to a device, and go untimed */
-    DUO_SORT_KINDS = 16,   /* wide keys, floats, a payload and segments, each or not */
+    DUO_MIN_TIMED = 4096, /* fewer keys take less than a trip to a device, and go untimed */
+    DUO_SORT_KINDS = 32, /* wide keys, floats, a payload, segments and several parts, each or not */
     DUO_COUNT_CLASSES = 40 /* one for each power of two, past any memory */
 };
 

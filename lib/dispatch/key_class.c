@@ -1,7 +1,5 @@
 #include "lib/dispatch/key_class.h"
 
-#include <string.h>
-
 typedef uint64_t word;
 
 #include "kernels/common/order.h"
@@ -11,20 +9,6 @@ enum {
     RUN = 8,     /* neighbours taken from each */
     SPREAD = 16  /* the most values to a key at which keys count as narrow */
 };
-
-/* Only little-endian hosts have GPUs to choose. */
-static uint64_t radix_key_at(const key_column *column, const char *keys, size_t i) {
-    uint64_t bits = 0;
-    const char *key = keys + i * column->stride + column->offset;
-    if (column->size == sizeof(uint32_t)) {
-        memcpy(&bits, key, sizeof(uint32_t));
-    } else if (column->size == sizeof(uint64_t)) {
-        memcpy(&bits, key, sizeof(uint64_t));
-    } else {
-        memcpy(&bits, key, column->size);
-    }
-    return to_wide_radix_key(bits, column->order, column->is_float);
-}
 
 /* How many of the steps from one key to the next go against the more common direction. */
 static size_t turns_among(const uint64_t *keys, size_t count, size_t stride) {
@@ -43,8 +27,9 @@ unsigned duo_classify_keys(const duo_job *job) {
     uint64_t lowest = UINT64_MAX;
     uint64_t highest = 0;
     for (size_t i = 0; i < DUO_LENGTH(sample); i++) {
-        sample[i] = radix_key_at(&column, job->arrays[DUO_KEYS].memory,
-                                 job->count / STRIPS * (i / RUN) + i % RUN);
+        sample[i] = to_wide_radix_key(load_key_part(&column, job->arrays[DUO_KEYS].memory,
+                                                    job->count / STRIPS * (i / RUN) + i % RUN),
+                                      column.order, column.is_float);
         lowest = sample[i] < lowest ? sample[i] : lowest;
         highest = sample[i] > highest ? sample[i] : highest;
     }

@@ -197,15 +197,38 @@ static duosort_status run_in_shares(duosort_plan *plan, const duo_job *job, shar
     DUO_TRY(sort_shares(shares, devices, spent));
 
     const double start = duo_seconds();
-    DUO_TRY(duo_cpu_merge(&plan->cpu, job, shares[0].pieces, *pieces));
+    DUO_TRY(duo_cpu_join_pieces(&plan->cpu, job, shares[0].pieces, *pieces));
     spent->working += duo_seconds() - start;
+    return DUOSORT_OK;
+}
+
+static bool is_divisible(const duo_job *job) {
+    return duo_operations[job->operation].is_divisible && !duo_pads_segments(job) &&
+           (job->format->is_simple || job->operation == DUO_OP_SORT);
+}
+
+typedef struct {
+    duosort_plan *plan;
+    size_t *pieces;
+    duo_seconds_spent *spent;
+} first_step;
+
+static duosort_status run_first_step(void *context, const duo_job *job) {
+    const first_step *step = context;
+    return duo_run_on_devices(step->plan, job, step->pieces, step->spent);
+}
+
+/* Keys that are not simple are divided only for the first step of their sort. */
+static duosort_status run_first_step_in_pieces(first_step step, const duo_job *job) {
+    const double start = duo_seconds();
+    DUO_TRY(duo_cpu_sort_through(&step.plan->cpu, job, run_first_step, &step));
+    step.spent->working = duo_seconds() - start - step.spent->moving;
     return DUOSORT_OK;
 }
 
 duosort_status duo_run_on_devices(duosort_plan *plan, const duo_job *job, size_t *pieces,
                                   duo_seconds_spent *spent) {
-    const size_t most_pieces =
-        duo_operations[job->operation].is_divisible ? job->count / MIN_PIECE : 0;
+    const size_t most_pieces = is_divisible(job) ? job->count / MIN_PIECE : 0;
     const size_t devices =
         duo_min(plan->context->device_count, duo_has_work(job) ? most_pieces : 0);
     duo_device_plan *first;
@@ -218,6 +241,9 @@ duosort_status duo_run_on_devices(duosort_plan *plan, const duo_job *job, size_t
     if (whole) {
         *pieces = 1;
         return duo_device_run(first, job, plan->context->threads, spent);
+    }
+    if (!job->format->is_simple) {
+        return run_first_step_in_pieces((first_step){plan, pieces, spent}, job);
     }
     share *shares = malloc(devices * sizeof *shares);
     if (!shares) {

@@ -8,7 +8,7 @@ enum { MIN_WORDS_PER_THREAD = 1 << 15 }; /* tens of microseconds, which repays w
 
 static void fill_randomly(const void *context, size_t begin, size_t end, size_t share) {
     (void)share;
-    uint64_t *words = *(uint64_t *const *)context;
+    uint64_t *words = (uint64_t *)context;
     for (size_t i = begin; i < end; i++) {
         const uint64_t spread = (i + 1) * UINT64_C(0x9e3779b97f4a7c15);
         /* Without this bit, no word is a float's NaN, which would tie with the others. */
@@ -19,11 +19,14 @@ static void fill_randomly(const void *context, size_t begin, size_t end, size_t 
 
 /* Twice, because the first run pays for page faults and so gives a misleading time. */
 static duosort_status warm_up_on(duosort_backend backend, duosort_plan *plan, const duo_job *job) {
-    const size_t words = duo_divide_up(job->sizes[DUO_KEYS], sizeof(uint64_t));
-    uint64_t *keys = job->arrays[DUO_KEYS].memory;
     for (int round = 0; round < 2; round++) {
-        duo_run_shares(duo_threads_within(plan->context->threads, words, MIN_WORDS_PER_THREAD),
-                       words, fill_randomly, &keys);
+        for (unsigned key = 0; key < (job->format->has_key_arrays ? job->format->key_count : 1);
+             key++) {
+            const duo_role role = duo_role_of_key(job->format, key);
+            const size_t words = duo_divide_up(job->sizes[role], sizeof(uint64_t));
+            duo_run_shares(duo_threads_within(plan->context->threads, words, MIN_WORDS_PER_THREAD),
+                           words, fill_randomly, job->arrays[role].memory);
+        }
         DUO_TRY(duo_run_on(backend, plan, job));
     }
     return DUOSORT_OK;
@@ -51,16 +54,16 @@ static duosort_status warm_up(duosort_plan *plan, const duo_job *job) {
 }
 
 duosort_status duo_warm_up(duosort_plan *plan, duo_job job) {
-    size_t starts[DUO_ROLES] = {0};
+    size_t starts[DUO_MAX_ARRAYS] = {0};
     size_t size = 0;
-    for (duo_role role = 0; role < DUO_ROLES; role++) {
+    for (duo_role role = 0; role < job.array_count; role++) {
         const bool in_place = role > 0 && duo_may_be_in_place(&job, role - 1);
         starts[role] = in_place ? starts[role - 1] : duo_reserve(&size, job.sizes[role]);
     }
     duo_scratch arrays = {0};
-    DUO_TRY(duo_grow_scratch(&arrays, size));
+    DUO_TRY(duo_grow_scratch(&arrays, size + sizeof(uint64_t)));
     memset(arrays.memory + starts[DUO_VALUES], 0, job.sizes[DUO_VALUES]);
-    for (duo_role role = 0; role < DUO_ROLES; role++) {
+    for (duo_role role = 0; role < job.array_count; role++) {
         job.arrays[role].memory = job.arrays[role].memory ? arrays.memory + starts[role] : NULL;
     }
     /* The arrays have no padding. */

@@ -98,7 +98,7 @@ START_TEST(the_first_k) {
     static const size_t ks[] = {0, 1, 2, 100, 1000, LARGE / 16, LARGE / 15, LARGE, SIZE_MAX};
     static const key_pattern patterns[] = {PATTERN_UNIFORM, PATTERN_EQUAL,    PATTERN_SIXTEEN,
                                            PATTERN_SORTED,  PATTERN_REVERSED, PATTERN_ZIPF};
-    trial which = {.desc = {.value_size = 4}, .pattern = patterns[_i], .is_top = true};
+    trial which = {.desc = {.value_size = 4}, .pattern = patterns[_i], .operation = TOP};
     duosort_plan *plan = make_plan(which.desc);
     for (size_t i = 0; i < 2 * LENGTH(ks); i++) {
         which.count = i % 2 ? LARGE : i % 3 * 300;
@@ -113,7 +113,8 @@ END_TEST
 
 START_TEST(the_first_k_of_other_kinds) {
     void *keys = awkward_keys(type_of(&other_kinds[_i]), LARGE);
-    trial which = {.desc = other_kinds[_i], .count = LARGE, .keys = keys, .is_top = true, .k = 300};
+    trial which = {
+        .desc = other_kinds[_i], .count = LARGE, .keys = keys, .operation = TOP, .k = 300};
     run_trial(which);
     which.desc.flags = DUOSORT_KEEP_KEYS | DUOSORT_ONE_BASED;
     which.permutation = true;
@@ -131,7 +132,7 @@ START_TEST(the_first_k_floats_in_each_order) {
                    .count = LARGE,
                    .keys = keys,
                    .permutation = true,
-                   .is_top = true,
+                   .operation = TOP,
                    .k = 300};
     run_trial(which);
     which.keys = NULL;

@@ -15,24 +15,15 @@ static void set(guarded_array array, size_t i, uint64_t number) {
     }
 }
 
-static size_t index_size_of(const duosort_desc *desc) {
-    return desc->index_size ? desc->index_size : 4;
-}
-
-static uint64_t key_at(const duosort_desc *desc, guarded_array keys, size_t i) {
-    return load_number((char *)start_of(keys) + i * keys.element_size + desc->key_offset, 0,
-                       key_size_of(desc->key_type));
-}
-
 static void expect_bounds(const duosort_desc *desc, const call *what) {
     const guarded_array *arrays = what->arrays;
     size_t *counts = allocate(what->others * sizeof *counts);
     size_t below = 0;
     for (size_t i = 0; i < what->count; i++) {
-        const uint64_t key = key_at(desc, arrays[KEYS], i);
-        const uint64_t bin = reference_bin(desc, key);
-        below += bin == UINT64_MAX &&
-                 (reference_compare(desc, key, 0) < 0) == (desc->order == DUOSORT_ASCENDING);
+        const void *key = key_in(desc, what, 0, i);
+        const uint64_t bin = reference_bin(desc, load_number(key, 0, size_of_key(desc)));
+        below += bin == UINT64_MAX && (reference_compare(desc, key, &(uint64_t){0}) < 0) ==
+                                          (desc->order == DUOSORT_ASCENDING);
         if (bin < what->others) {
             counts[bin]++;
         }
@@ -55,25 +46,15 @@ static void expect_search(const duosort_desc *desc, const call *what) {
         size_t lower = 0;
         size_t upper = 0;
         for (size_t i = 0; i < what->count; i++) {
-            const int side = reference_compare(desc, key_at(desc, what->arrays[KEYS], i),
-                                               get(what->arrays[QUERIES], query));
+            const int side = reference_compare(desc, key_in(desc, what, 0, i),
+                                               (char *)start_of(what->arrays[QUERIES]) +
+                                                   query * size_of_key(desc));
             lower += side < 0;
             upper += side <= 0;
         }
         set(what->arrays[LOWER], query, lower);
         set(what->arrays[UPPER], query, upper);
     }
-}
-
-static void expect_scan(const call *what) {
-    const guarded_array output = what->arrays[what->arrays[OUTPUT].bytes ? OUTPUT : INPUT];
-    uint64_t sum = 0;
-    for (size_t i = 0; i < what->count; i++) {
-        const uint64_t addend = get(what->arrays[INPUT], i);
-        set(output, i, what->mode == DUOSORT_INCLUSIVE ? sum + addend : sum);
-        sum += addend;
-    }
-    set(what->arrays[TOTAL], 0, sum);
 }
 
 static void expect_reordering(const duosort_desc *desc, const call *what) {
@@ -96,7 +77,11 @@ static void expect_reordering(const duosort_desc *desc, const call *what) {
 
 call expected_call(const duosort_desc *desc, const call *what) {
     const call wanted = copy_call(what);
-    if (what->operation == BOUNDS) {
+    if (what->operation == UNIQUE) {
+        expect_unique(desc, &wanted);
+    } else if (what->operation == REDUCE) {
+        expect_reduction(desc, &wanted);
+    } else if (what->operation == BOUNDS) {
         expect_bounds(desc, &wanted);
     } else if (what->operation == SEARCH) {
         expect_search(desc, &wanted);
@@ -115,16 +100,15 @@ static void check_on(duosort_plan *plan, call *what, call *wanted) {
     free_call(wanted);
 }
 
-/* Leaves the call's arrays to the caller. */
-static void check(duosort_desc desc, call *what) {
+void check_call(duosort_desc desc, call *what) {
     duosort_plan *plan = make_plan(desc);
     call wanted = expected_call(&desc, what);
     check_on(plan, what, &wanted);
     duosort_plan_destroy(plan);
 }
 
-static void check_and_free(duosort_desc desc, call what) {
-    check(desc, &what);
+void check_and_free(duosort_desc desc, call what) {
+    check_call(desc, &what);
     free_call(&what);
 }
 
@@ -132,11 +116,11 @@ static void check_and_free(duosort_desc desc, call what) {
 
 call positions_call(const duosort_desc *desc, const void *keys, size_t count, size_t entries,
                     unsigned tables) {
-    const size_t size = key_size_of(desc->key_type);
+    const size_t size = size_of_key(desc);
     size_t *order = reference_permutation(desc, keys, count);
     void *sorted = allocate(count * size);
     for (size_t i = 0; i < count; i++) {
-        store_number(sorted, i, size, load_number(keys, order[i], size));
+        memcpy((char *)sorted + i * size, (const char *)keys + order[i] * size, size);
     }
     call made = {.operation = BOUNDS, .count = count, .others = entries, .fill = count};
     made.arrays[KEYS] = make_records(desc, sorted, count, 0);
@@ -156,7 +140,7 @@ static call bounds_call(const duosort_desc *desc, size_t count, size_t bins, uin
     make_keys(dice, DUOSORT_U64, count, PATTERN_BITS, count + test_seed());
     for (size_t i = 0; i < count; i++) {
         const uint64_t bin = dice[i] % (i % 2 ? spread + 20 : spread / 50 + 1) - 10;
-        store_number(keys, i, key_size_of(desc->key_type),
+        store_number(keys, i, size_of_key(desc),
                      bin << desc->begin_bit | (dice[i] >> 32) % (UINT64_C(1) << desc->begin_bit));
     }
     const call made = positions_call(desc, keys, count, bins, tables);
@@ -167,8 +151,9 @@ static call bounds_call(const duosort_desc *desc, size_t count, size_t bins, uin
 
 /* Half the queries are among the keys. */
 static call search_call(const duosort_desc *desc, size_t count, size_t queries, unsigned tables) {
-    const size_t size = key_size_of(desc->key_type);
-    char *keys = awkward_keys(desc->key_type, count + queries);
+    const size_t size = size_of_key(desc);
+    char *keys = desc->key_type >= DUOSORT_U128 ? tied_keys(desc, count + queries, count + 1)
+                                                : awkward_keys(desc->key_type, count + queries);
     call made = positions_call(desc, keys + queries / 2 * size, count, queries, tables);
     made.operation = SEARCH;
     made.arrays[QUERIES] = make_array(queries, size);
@@ -214,14 +199,24 @@ call reorder_call(const duosort_desc *desc, operation kind, size_t count, size_t
 void prepare_example(operation kind, call *what, call *wanted) {
     enum { COUNT = 5000 };
     const duosort_desc desc = {.key_type = DUOSORT_U32, .value_size = 4};
-    if (kind <= TOP) {
-        prepare_trial(
-            (trial){
-                .desc = desc, .count = COUNT, .permutation = true, .is_top = kind == TOP, .k = 9},
-            what, wanted);
+    if (kind <= MERGE) {
+        const bool ranked = kind == SELECT || kind == PARTITION;
+        prepare_trial((trial){.desc = desc,
+                              .count = COUNT,
+                              .permutation = true,
+                              .operation = kind,
+                              .k = 9,
+                              .ranks = ranked ? (const size_t[]){7, 2500} : NULL,
+                              .rank_count = ranked ? 2 : 0,
+                              .segments = kind == MERGE ? (const size_t[]){2000} : NULL,
+                              .segment_lengths = 1},
+                      what, wanted);
         return;
     }
-    *what = kind == BOUNDS   ? bounds_call(&desc, 2 * (size_t)COUNT, 1000, 900, 7)
+    *what = kind == UNIQUE   ? unique_call(&desc, COUNT, 301, 0, 15)
+            : kind == REDUCE ? reduce_call(DUOSORT_I32, 1, DUOSORT_SUM, COUNT,
+                                           (const call[]){unique_call(&desc, COUNT, 301, 0, 1)})
+            : kind == BOUNDS ? bounds_call(&desc, 2 * (size_t)COUNT, 1000, 900, 7)
             : kind == SEARCH ? search_call(&desc, COUNT, 20, 3)
             : kind == SCAN   ? scan_call(COUNT, 4, false, DUOSORT_EXCLUSIVE)
                              : reorder_call(&desc, kind, COUNT, COUNT, 4);
@@ -254,25 +249,25 @@ START_TEST(known_bounds) {
     const uint32_t kept = GUARD_BYTE * 0x01010101U;
     call what = positions_call(&u32, (uint32_t[]){1, 1, 3}, 3, 5, 7);
     what.mode = DUOSORT_ABSENT_UNTOUCHED;
-    check(u32, &what);
+    check_call(u32, &what);
     ASSERT_HOLDS(what.arrays[LOWER], kept, 0, kept, 2, kept);
     what.mode = DUOSORT_ABSENT_FILL;
-    check(u32, &what);
+    check_call(u32, &what);
     ASSERT_HOLDS(what.arrays[LOWER], 3, 0, 3, 2, 3);
     what.mode = DUOSORT_ABSENT_BOUND;
-    check(u32, &what);
+    check_call(u32, &what);
     ASSERT_HOLDS(what.arrays[COUNTS], 0, 2, 0, 1, 0);
     ASSERT_HOLDS(what.arrays[LOWER], 0, 0, 2, 2, 3);
     ASSERT_HOLDS(what.arrays[UPPER], 0, 2, 2, 3, 3);
     free_call(&what);
 
     what = positions_call(&u32, (uint32_t[]){1, 9}, 2, 5, 7);
-    check(u32, &what);
+    check_call(u32, &what);
     ASSERT_HOLDS(what.arrays[COUNTS], 0, 1, 0, 0, 0);
     free_call(&what);
 
     what = positions_call(&u32, (uint32_t[]){2}, 1, 4, 3);
-    check(u32, &what);
+    check_call(u32, &what);
     ASSERT_HOLDS(what.arrays[LOWER], 0, 0, 0, 1);
     ASSERT_HOLDS(what.arrays[UPPER], 0, 0, 1, 1);
     free_call(&what);
@@ -311,8 +306,9 @@ START_TEST(search_for_every_type_in_every_order) {
     for (unsigned variant = 0; variant < 4; variant++) {
         desc.order = (duosort_order)(variant % 2);
         desc.float_order = (duosort_float_order)(variant / 2);
-        desc.begin_bit = desc.key_type < DUOSORT_F32 ? variant / 2 * 3 : 0;
-        desc.record_size = variant == 1 ? 13 : 0;
+        desc.key_size = desc.key_type == DUOSORT_BYTES ? 3 + 6 * variant : 0;
+        desc.begin_bit = is_float_type(desc.key_type) || desc.key_size > 0 ? 0 : variant / 2 * 3;
+        desc.record_size = variant == 1 ? 21 : 0;
         desc.key_offset = variant == 1 ? 3 : 0;
         desc.index_size = variant == 2 ? 8 : 4;
         check_and_free(desc, search_call(&desc, 1000 + variant, 200, 3 - variant % 3));
@@ -326,7 +322,7 @@ END_TEST
 START_TEST(known_scans) {
     call what = scan_call(3, 4, true, DUOSORT_EXCLUSIVE);
     memcpy(start_of(what.arrays[INPUT]), (uint32_t[]){1, 2, 3}, 12);
-    check(u32, &what);
+    check_call(u32, &what);
     ASSERT_HOLDS(what.arrays[OUTPUT], 0, 1, 3);
     ASSERT_HOLDS(what.arrays[TOTAL], 6);
     free_call(&what);
@@ -335,7 +331,7 @@ START_TEST(known_scans) {
     for (size_t i = 0; i < what.count; i++) {
         set(what.arrays[INPUT], i, 1);
     }
-    check(u32, &what);
+    check_call(u32, &what);
     ASSERT_HOLDS(what.arrays[TOTAL], 10000000);
     free_call(&what);
 }
@@ -367,7 +363,7 @@ END_TEST
 void add_primitive_contract(void) {
     add_test(known_bounds, 1);
     add_test(bounds_of_any_density, LENGTH(integers));
-    add_test(search_for_every_type_in_every_order, DUOSORT_F64);
+    add_test(search_for_every_type_in_every_order, DUOSORT_BYTES);
     add_test(known_scans, 1);
     add_test(scans_of_every_kind, 8);
     add_test(reorderings_pass_over_bad_indices, 8);

@@ -6,96 +6,144 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define NOWHERE SIZE_MAX
+
 static trial completed(trial which) {
+    const bool never_in_place = which.operation == TOP || which.operation == SELECT;
     which.desc.key_type = which.desc.key_type ? which.desc.key_type : DUOSORT_U32;
     which.padded |= which.desc.layout == DUOSORT_LAYOUT_SLAB;
-    which.k = which.is_top ? which.k : SIZE_MAX;
-    which.keys_apart |= which.is_top && !(which.desc.flags & DUOSORT_KEEP_KEYS);
-    which.values_apart |= which.is_top;
+    which.keys_apart |= never_in_place && !(which.desc.flags & DUOSORT_KEEP_KEYS);
+    which.values_apart |= never_in_place;
+    if (which.distinct == 0 && which.desc.key_type > DUOSORT_F64) {
+        which.distinct = which.count + 1;
+    }
     return which;
 }
 
-static size_t kept_count(const trial *which) {
-    return which->k < which->count ? which->k : which->count;
+static size_t kept_count(const trial *which, const call *what) {
+    return which->operation == SELECT ? which->rank_count
+           : which->operation != TOP  ? which->count
+           : which->segments          ? which->k * what->others
+           : which->k < which->count  ? which->k
+                                      : which->count;
 }
 
-static size_t output_count(const trial *which) {
-    return which->padded ? (kept_count(which) + 255) / 256 * 256 : kept_count(which);
+static size_t output_count(const trial *which, const call *what) {
+    const size_t kept = kept_count(which, what);
+    return which->padded ? (kept + 255) / 256 * 256 : kept;
 }
 
-guarded_array make_records(const duosort_desc *desc, const void *keys, size_t count, size_t room) {
-    const size_t key_size = key_size_of(desc->key_type);
-    const size_t size = desc->record_size ? desc->record_size : key_size;
-    const guarded_array records = make_array(room > count ? room : count, size);
-    make_keys(start_of(records), DUOSORT_U8, size > key_size ? count * size : 0, PATTERN_BITS, 3);
-    for (size_t i = 0; i < count; i++) {
-        memcpy((char *)start_of(records) + i * size + desc->key_offset,
-               (const char *)keys + i * key_size, key_size);
-    }
-    return records;
-}
-
-/* Returns how many segments there are. `offsets` may be absent. */
-static size_t cut_segments(const trial *which, guarded_array offsets) {
-    size_t segments = 0;
-    for (size_t end = 0; end < which->count || segments < which->segment_lengths; segments++) {
-        const size_t length = which->segments[segments % which->segment_lengths];
-        end += length < which->count - end ? length : which->count - end;
-        if (offsets.bytes) {
-            store_number(start_of(offsets), 0, offsets.element_size, 0);
-            store_number(start_of(offsets), segments + 1, offsets.element_size, end);
-        }
-    }
-    return segments;
-}
-
-static call make_call(const trial *which, const void *keys) {
-    const size_t value_size = which->desc.value_size;
-    const size_t index_size = which->desc.index_size ? which->desc.index_size : 4;
-    const size_t outputs = output_count(which);
-    call made = {.operation = which->is_top ? TOP : SORT,
-                 .count = which->count,
-                 .padded_count = which->padded ? outputs : 0,
-                 .others = which->segments ? cut_segments(which, (guarded_array){0}) : 0,
-                 .k = which->k};
-    guarded_array *arrays = made.arrays;
-    arrays[KEYS] = make_records(&which->desc, keys, which->count, outputs);
-    arrays[KEYS_OUT] = make_array(outputs, which->keys_apart ? arrays[KEYS].element_size : 0);
-    arrays[VALUES] = make_array(outputs > which->count ? outputs : which->count, value_size);
-    arrays[VALUES_OUT] = make_array(outputs, which->values_apart ? value_size : 0);
-    arrays[PERMUTATION] = make_array(outputs, which->permutation ? index_size : 0);
-    arrays[INVERSE] = make_array(outputs, which->inverse ? index_size : 0);
-    if (which->segments) {
-        arrays[OFFSETS] = make_array(made.others + 1, index_size);
-        cut_segments(which, arrays[OFFSETS]);
-    }
-    make_keys(start_of(arrays[VALUES]), DUOSORT_U8, which->count * value_size, PATTERN_BITS, 1);
-    return made;
-}
-
-/* The caller frees it. */
-static size_t *right_order(const trial *which, const void *keys, const call *what) {
+static size_t segment_start(const call *what, size_t segment) {
     const guarded_array offsets = what->arrays[OFFSETS];
-    if (!offsets.bytes) {
-        return reference_permutation(&which->desc, keys, which->count);
-    }
+    return offsets.bytes ? load_number(start_of(offsets), segment, offsets.element_size)
+                         : segment * what->count;
+}
+
+/* Of each segment. The caller frees it. */
+static size_t *sorted_order(const trial *which, const key_table *table, const call *what) {
     size_t *order = allocate(which->count * sizeof *order);
-    for (size_t segment = 0, begin = 0; segment < what->others; segment++) {
-        const size_t end = load_number(start_of(offsets), segment + 1, offsets.element_size);
-        size_t *part = reference_permutation(
-            &which->desc, (const char *)keys + begin * key_size_of(which->desc.key_type),
-            end - begin);
-        for (size_t i = begin; i < end; i++) {
-            order[i] = begin + part[i - begin];
-        }
-        free(part);
-        begin = end;
+    for (size_t segment = 0; segment < (which->segments ? what->others : 1); segment++) {
+        reference_order(&which->desc, table->keys, segment_start(what, segment),
+                        segment_start(what, segment + 1), order);
     }
     return order;
 }
 
+/* ---- The call ---- */
+
+static key_table make_table(const trial *which) {
+    if (!which->keys && which->distinct > 0) {
+        return make_key_table(&which->desc, tied_keys(&which->desc, which->count, which->distinct),
+                              which->count);
+    }
+    const size_t size = which->count * size_of_key(&which->desc);
+    void *first = allocate(size);
+    if (which->keys) {
+        memcpy(first, which->keys, size);
+    } else {
+        make_keys(first, which->desc.key_type, which->count, which->pattern,
+                  which->count + test_seed());
+    }
+    return make_key_table(&which->desc, first, which->count);
+}
+
+static call start_call(const trial *which) {
+    const size_t index_size = index_size_of(&which->desc);
+    call made = {.operation = which->operation,
+                 .count = which->count,
+                 .k = which->k,
+                 .others = which->rank_count,
+                 .more_values = which->more_value_count};
+    if (which->segments) {
+        made.others = cut_segments(which->count, which->segments, which->segment_lengths,
+                                   index_size, &made.arrays[OFFSETS]);
+    }
+    made.arrays[RANKS] = make_array(which->rank_count, which->ranks ? index_size : 0);
+    for (size_t i = 0; i < which->rank_count; i++) {
+        store_number(start_of(made.arrays[RANKS]), i, index_size, which->ranks[i]);
+    }
+    made.padded_count = which->padded ? output_count(which, &made) : 0;
+    return made;
+}
+
+static void add_values(const trial *which, size_t outputs, size_t size, bool apart,
+                       guarded_array pair[2]) {
+    pair[0] = make_array(outputs > which->count ? outputs : which->count, size);
+    pair[1] = make_array(outputs, apart ? size : 0);
+    make_keys(start_of(pair[0]), DUOSORT_U8, which->count * size, PATTERN_BITS, size);
+}
+
+static void add_arrays(const trial *which, const key_table *table, call *made) {
+    const size_t index_size = index_size_of(&which->desc);
+    const size_t outputs = output_count(which, made);
+    const bool never_in_place = which->operation == TOP || which->operation == SELECT;
+    guarded_array *arrays = made->arrays;
+    add_keys(&which->desc, table, outputs, made);
+    arrays[KEYS_OUT] = make_array(outputs, which->keys_apart ? arrays[KEYS].element_size : 0);
+    add_values(which, outputs, which->desc.value_size, which->values_apart, arrays + VALUES);
+    arrays[PERMUTATION] = make_array(outputs, which->permutation ? index_size : 0);
+    arrays[INVERSE] = make_array(outputs, which->inverse ? index_size : 0);
+    guarded_array *pair = arrays + COLUMNS;
+    for (size_t i = 0; i < made->later_keys; i++, pair += 2) {
+        pair[1] = make_array(outputs, which->keys_apart ? pair[0].element_size : 0);
+    }
+    for (size_t i = 0; i < made->more_values; i++, pair += 2) {
+        add_values(which, outputs, which->more_values[i], never_in_place || i % 2 == 1, pair);
+    }
+}
+
+/* ---- What it should give ---- */
+
+static int compare_positions(const void *a, const void *b) {
+    return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
+}
+
+/* The element that goes to each of the kept places, or NOWHERE. The caller frees them. */
+static size_t *right_sources(const trial *which, const call *what, const size_t *order) {
+    const size_t kept = kept_count(which, what);
+    size_t *sources = allocate(kept * sizeof *sources);
+    for (size_t i = 0; i < kept; i++) {
+        if (which->operation == TOP && which->segments) {
+            const size_t rank = segment_start(what, i / which->k) + i % which->k;
+            sources[i] = rank < segment_start(what, i / which->k + 1) ? order[rank] : NOWHERE;
+        } else {
+            sources[i] = order[which->operation == SELECT ? which->ranks[i] : i];
+        }
+    }
+    for (size_t i = 0, begin = 0; which->operation == PARTITION && i <= which->rank_count; i++) {
+        const size_t end = i < which->rank_count ? which->ranks[i] : kept;
+        if (begin < end) {
+            qsort(sources + begin, end - begin, sizeof *sources, compare_positions);
+        }
+        begin = end + 1;
+    }
+    return sources;
+}
+
 static void expect_element(guarded_array to, size_t place, guarded_array from, size_t source) {
-    if (to.bytes) {
+    if (to.bytes && source == NOWHERE) {
+        memset((char *)start_of(to) + place * to.element_size, 0xff, to.element_size);
+    } else if (to.bytes) {
         memcpy((char *)start_of(to) + place * to.element_size,
                (char *)start_of(from) + source * to.element_size, to.element_size);
     }
@@ -107,57 +155,73 @@ static void expect_number(guarded_array to, size_t place, uint64_t number) {
     }
 }
 
-static void expect_padding(const duosort_desc *desc, guarded_array to, size_t place, bool has_key) {
-    if (to.bytes) {
-        char *element = (char *)start_of(to) + place * to.element_size;
-        memset(element, 0xff, to.element_size);
-        if (has_key) {
-            store_number(element + desc->key_offset, 0, key_size_of(desc->key_type),
-                         reference_padding_key(desc));
+static void expect_keys(const trial *which, const call *before, const call *after, size_t place,
+                        size_t source) {
+    const duosort_desc *desc = &which->desc;
+    for (size_t number = 0; number <= desc->later_key_count; number++) {
+        const size_t role =
+            number == 0 || desc->record_size > 0 ? KEYS : COLUMNS + 2 * (number - 1);
+        const guarded_array to = after->arrays[role + which->keys_apart];
+        if (number == 0 || role != KEYS) {
+            expect_element(to, place, before->arrays[role], source);
+        }
+        if (source == NOWHERE) {
+            const duosort_desc key = desc_of_key(desc, number);
+            reference_padding_key(&key,
+                                  (char *)start_of(to) + place * to.element_size + key.key_offset);
         }
     }
 }
 
-/* Turns a second set of arrays into what the sort of `before` should leave. */
-static void expect(const trial *which, const size_t *order, const guarded_array before[ROLES],
-                   const guarded_array after[ROLES]) {
-    const guarded_array keys =
-        after[which->keys_apart || which->desc.flags & DUOSORT_KEEP_KEYS ? KEYS_OUT : KEYS];
-    const guarded_array values = after[which->values_apart ? VALUES_OUT : VALUES];
+static void expect_values(const call *before, const call *after, size_t role, size_t place,
+                          size_t source) {
+    expect_element(after->arrays[role + (after->arrays[role + 1].bytes != NULL)], place,
+                   before->arrays[role], source);
+}
+
+/* Turns a copy of the call into what it should leave. */
+static void expect(const trial *which, const size_t *sources, const call *before,
+                   const call *after) {
     const size_t base = which->desc.flags & DUOSORT_ONE_BASED ? 1 : 0;
-    for (size_t rank = 0; rank < output_count(which); rank++) {
+    const size_t kept = kept_count(which, before);
+    for (size_t rank = 0, outputs = output_count(which, before); rank < outputs; rank++) {
         const size_t k = rank % 256;
         const size_t place =
             which->desc.layout == DUOSORT_LAYOUT_SLAB ? rank - k + (k % 8) * 32 + k / 8 : rank;
-        if (rank < kept_count(which)) {
-            expect_element(keys, place, before[KEYS], order[rank]);
-            expect_element(values, place, before[VALUES], order[rank]);
-            expect_number(after[PERMUTATION], place, order[rank] + base);
-            expect_number(after[INVERSE], order[rank], place + base);
-            continue;
+        const size_t source = rank < kept ? sources[rank] : NOWHERE;
+        if (!(which->desc.flags & DUOSORT_KEEP_KEYS)) {
+            expect_keys(which, before, after, place, source);
         }
-        expect_padding(&which->desc, keys, place, true);
-        expect_padding(&which->desc, values, place, false);
-        expect_padding(&which->desc, after[PERMUTATION], place, false);
-        expect_padding(&which->desc, after[INVERSE], rank, false);
+        expect_values(before, after, VALUES, place, source);
+        for (size_t i = 0; i < before->more_values; i++) {
+            expect_values(before, after, COLUMNS + 2 * (before->later_keys + i), place, source);
+        }
+        expect_number(after->arrays[PERMUTATION], place,
+                      source == NOWHERE ? UINT64_MAX : source + base);
+        expect_number(after->arrays[INVERSE], source == NOWHERE ? rank : source,
+                      source == NOWHERE ? UINT64_MAX : place + base);
     }
 }
 
 void prepare_trial(trial which, call *what, call *wanted) {
     which = completed(which);
-    void *made = allocate(which.keys ? 0 : which.count * key_size_of(which.desc.key_type));
-    make_keys(made, which.desc.key_type, which.keys ? 0 : which.count, which.pattern,
-              which.count + test_seed());
-    const void *keys = which.keys ? which.keys : made;
-    *what = make_call(&which, keys);
-    *wanted = copy_call(what);
-    size_t *order = right_order(&which, keys, what);
+    key_table table = make_table(&which);
+    *what = start_call(&which);
+    size_t *order = sorted_order(&which, &table, what);
+    if (which.operation == MERGE) {
+        reorder_key_table(&which.desc, &table, order);
+        reference_order(&which.desc, table.keys, 0, which.count, order);
+    }
     for (size_t i = 0; which.expected && i < which.count; i++) {
         ck_assert_uint_eq(order[i], which.expected[i]);
     }
-    expect(&which, order, what->arrays, wanted->arrays);
+    add_arrays(&which, &table, what);
+    *wanted = copy_call(what);
+    size_t *sources = right_sources(&which, what, order);
+    expect(&which, sources, what, wanted);
+    free(sources);
     free(order);
-    free(made);
+    free_key_table(&table);
 }
 
 const char *trial_fault(duosort_plan *plan, trial which) {
@@ -174,12 +238,17 @@ void run_trial_on(duosort_plan *plan, trial which) {
     const duosort_desc *desc = &which.desc;
     const char *fault = trial_fault(plan, which);
     ck_assert_msg(!fault,
-                  "%.2000s: %zu %s keys of type %d in %zu bytes, order %d/%d, bits [%u, %u), "
+                  "%.2000s: operation %d on %zu %s keys of type %d and %zu later ones in %zu "
+                  "bytes, order %d/%d, bits [%u, %u), "
                   "%zu-byte values, apart %d/%d, indices %d/%d, flags %d, k %zu",
-                  fault, which.count, which.keys ? "given" : pattern_names[which.pattern],
-                  desc->key_type, desc->record_size, desc->order, desc->float_order,
-                  desc->begin_bit, desc->end_bit, desc->value_size, which.keys_apart,
-                  which.values_apart, which.permutation, which.inverse, (int)desc->flags, which.k);
+                  fault, which.operation, which.count,
+                  which.keys       ? "given"
+                  : which.distinct ? "tied"
+                                   : pattern_names[which.pattern],
+                  desc->key_type, desc->later_key_count, desc->record_size, desc->order,
+                  desc->float_order, desc->begin_bit, desc->end_bit, desc->value_size,
+                  which.keys_apart, which.values_apart, which.permutation, which.inverse,
+                  (int)desc->flags, which.k);
 }
 
 void run_trial(trial which) {
@@ -203,19 +272,11 @@ bool passes_in_child(duosort_plan *plan, trial which) {
     return WEXITSTATUS(status) == EXIT_SUCCESS;
 }
 
-void *awkward_keys(duosort_key_type type, size_t count) {
-    const size_t size = key_size_of(type);
-    const uint64_t sign = UINT64_C(1) << (8 * size - 1);
-    const uint64_t infinity = size == 8 ? UINT64_C(0x7ff0000000000000) : 0x7f800000;
-    const uint64_t magnitudes[] = {
-        0, 1, sign - 1, infinity, infinity - 1, infinity + 1, infinity | infinity >> 1};
-    void *keys = allocate(count * size);
-    make_keys(keys, type, count, PATTERN_BITS, count + test_seed());
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t key = load_number(keys, i, size);
-        if (key % 3 == 0) {
-            store_number(keys, i, size, (key & sign) | magnitudes[key / 3 % LENGTH(magnitudes)]);
-        }
-    }
-    return keys;
+void add_contract(void) {
+    add_sort_contract();
+    add_pipeline_contract();
+    add_primitive_contract();
+    add_table_contract();
+    add_selection_contract();
+    add_group_contract();
 }

@@ -141,8 +141,8 @@ static void merge_ranges(merging merge, unsigned threads) {
     }
 }
 
-duosort_status duo_cpu_merge(duo_cpu_plan *plan, const duo_job *job, const duo_sorted_piece *pieces,
-                             size_t piece_count) {
+duosort_status duo_cpu_join_pieces(duo_cpu_plan *plan, const duo_job *job,
+                                   const duo_sorted_piece *pieces, size_t piece_count) {
     const unsigned threads = duo_threads_for(job->kept, plan->threads);
     merging merge = {.job = job,
                      .column = duo_key_column(job->format),
