@@ -5,8 +5,9 @@
 !   - Contexts, plans and arrays are of type(c_ptr): pass c_loc of an array that is a target.
 !   - So a plan cannot see an array's type: always set desc%key_type. The default is unsigned, and
 !     sorts negative integers last. A default integer needs DUOSORT_KEY_I32.
-!   - The one-line calls are one generic function, duosort_keys, which takes just the array.
-!   - duosort_last_error and duosort_text give Fortran strings.
+!   - The one-line calls are generic. They take types and counts from their arrays, and count
+!     indices from 1.
+!   - Functions give Fortran strings, and duosort_text converts those in a structure.
 !
 ! SPDX-License-Identifier: MIT
 module duosort
@@ -20,14 +21,19 @@ module duosort
     enumerator :: DUOSORT_BACKEND_AUTO = 0, DUOSORT_BACKEND_CPU, DUOSORT_BACKEND_OPENCL
     enumerator :: DUOSORT_KEY_U8 = 1, DUOSORT_KEY_I8, DUOSORT_KEY_U16, DUOSORT_KEY_I16
     enumerator :: DUOSORT_KEY_U32, DUOSORT_KEY_I32, DUOSORT_KEY_U64, DUOSORT_KEY_I64
-    enumerator :: DUOSORT_KEY_F32, DUOSORT_KEY_F64
+    enumerator :: DUOSORT_KEY_F32, DUOSORT_KEY_F64, DUOSORT_KEY_F16, DUOSORT_KEY_BF16
+    enumerator :: DUOSORT_KEY_U128, DUOSORT_KEY_I128, DUOSORT_KEY_BYTES
+    enumerator :: DUOSORT_MAX_KEY_SIZE = 4096, DUOSORT_MAX_LATER_KEYS = 15
     enumerator :: DUOSORT_ASCENDING = 0, DUOSORT_DESCENDING
     enumerator :: DUOSORT_FLOAT_NUMERIC = 0, DUOSORT_FLOAT_TOTAL
     enumerator :: DUOSORT_LAYOUT_LINEAR = 0, DUOSORT_LAYOUT_SLAB
     enumerator :: DUOSORT_KEEP_KEYS = 1, DUOSORT_ONE_BASED = 2
     enumerator :: DUOSORT_PREPARE_PERMUTATION = 4, DUOSORT_PREPARE_INVERSE = 8
     enumerator :: DUOSORT_PREPARE_SEGMENTS = 16, DUOSORT_PREPARE_TOP = 32
+    enumerator :: DUOSORT_PREPARE_SELECT = 64, DUOSORT_PREPARE_MERGE = 128
+    enumerator :: DUOSORT_PREPARE_REDUCE = 256, DUOSORT_PREPARE_MORE_VALUES = 512
     enumerator :: DUOSORT_ABSENT_BOUND = 0, DUOSORT_ABSENT_FILL, DUOSORT_ABSENT_UNTOUCHED
+    enumerator :: DUOSORT_SUM = 0, DUOSORT_MIN, DUOSORT_MAX
     enumerator :: DUOSORT_EXCLUSIVE = 0, DUOSORT_INCLUSIVE
   end enum
 
@@ -41,13 +47,25 @@ module duosort
     integer(c_size_t) :: device_memory = 0
   end type
 
+  type, bind(c) :: duosort_later_key
+    integer(c_int) :: key_type = 0, order = 0
+    integer(c_size_t) :: key_size = 0, key_offset = 0
+  end type
+
   type, bind(c) :: duosort_desc
     integer(c_size_t) :: struct_size = 0
     integer(c_size_t) :: max_count = 0, value_size = 0, index_size = 0
     integer(c_int) :: key_type = 0, order = 0, float_order = 0, layout = 0
     integer(c_int) :: begin_bit = 0, end_bit = 0
     integer(c_int64_t) :: flags = 0
-    integer(c_size_t) :: record_size = 0, key_offset = 0
+    integer(c_size_t) :: record_size = 0, key_offset = 0, key_size = 0
+    integer(c_size_t) :: later_key_count = 0
+    type(c_ptr) :: later_keys = c_null_ptr
+  end type
+
+  type, bind(c) :: duosort_column
+    type(c_ptr) :: input = c_null_ptr, output = c_null_ptr
+    integer(c_size_t) :: element_size = 0
   end type
 
   type, bind(c) :: duosort_arrays
@@ -58,6 +76,11 @@ module duosort
     type(c_ptr) :: permutation = c_null_ptr, inverse = c_null_ptr
     integer(c_size_t) :: segment_count = 0
     type(c_ptr) :: segment_offsets = c_null_ptr
+    type(c_ptr) :: later_keys = c_null_ptr
+    integer(c_size_t) :: more_value_count = 0
+    type(c_ptr) :: more_values = c_null_ptr
+    integer(c_size_t) :: rank_count = 0
+    type(c_ptr) :: ranks = c_null_ptr
   end type
 
   type, bind(c) :: duosort_bounds_arrays
@@ -76,17 +99,45 @@ module duosort
     type(c_ptr) :: lower = c_null_ptr, upper = c_null_ptr
   end type
 
+  type, bind(c) :: duosort_unique_arrays
+    integer(c_size_t) :: struct_size = 0
+    integer(c_size_t) :: count = 0, max_groups = 0
+    type(c_ptr) :: keys = c_null_ptr, keys_out = c_null_ptr, later_keys = c_null_ptr
+    type(c_ptr) :: offsets = c_null_ptr, counts = c_null_ptr, groups = c_null_ptr
+    type(c_ptr) :: group_count = c_null_ptr
+  end type
+
+  type, bind(c) :: duosort_reduce_arrays
+    integer(c_size_t) :: struct_size = 0
+    integer(c_size_t) :: count = 0
+    integer(c_int) :: element_type = 0, components = 0, reduction = 0
+    type(c_ptr) :: input = c_null_ptr, output = c_null_ptr
+    integer(c_size_t) :: segment_count = 0
+    type(c_ptr) :: segment_offsets = c_null_ptr
+    integer(c_size_t) :: max_groups = 0
+    type(c_ptr) :: keys = c_null_ptr, keys_out = c_null_ptr, later_keys = c_null_ptr
+    type(c_ptr) :: group_count = c_null_ptr
+  end type
+
   type, bind(c) :: duosort_scan_arrays
     integer(c_size_t) :: struct_size = 0
     integer(c_size_t) :: count = 0, element_size = 0
     integer(c_int) :: kind = 0
     type(c_ptr) :: input = c_null_ptr, output = c_null_ptr, total = c_null_ptr
+    integer(c_int) :: element_type = 0, components = 0
   end type
 
   type, bind(c) :: duosort_reorder_arrays
     integer(c_size_t) :: struct_size = 0
     integer(c_size_t) :: count = 0, range = 0, element_size = 0
     type(c_ptr) :: indices = c_null_ptr, input = c_null_ptr, output = c_null_ptr
+  end type
+
+  type, bind(c) :: duosort_plan_info
+    integer(c_size_t) :: struct_size = 0
+    integer(c_int) :: backend = 0, key_words = 0, lanes = 0, keys_per_lane = 0
+    integer(c_size_t) :: scratch_size = 0
+    type(c_ptr) :: target = c_null_ptr, steps = c_null_ptr
   end type
 
   type, bind(c) :: duosort_run
@@ -97,7 +148,14 @@ module duosort
     real(c_double) :: seconds = 0
   end type
 
-  ! Start every structure from its constant.
+  type, bind(c) :: duosort_device_info
+    integer(c_size_t) :: struct_size = 0
+    type(c_ptr) :: name = c_null_ptr, platform = c_null_ptr, target = c_null_ptr
+    integer(c_int64_t) :: memory_size = 0
+    integer(c_int) :: compute_units = 0, is_gpu = 0
+  end type
+
+  ! Start every structure that has a struct_size from its constant.
   type(duosort_config), parameter :: DUOSORT_CONFIG_INIT = &
     duosort_config(c_sizeof(duosort_config()))
   type(duosort_desc), parameter :: DUOSORT_DESC_INIT = &
@@ -108,12 +166,20 @@ module duosort
     duosort_bounds_arrays(c_sizeof(duosort_bounds_arrays()))
   type(duosort_search_arrays), parameter :: DUOSORT_SEARCH_ARRAYS_INIT = &
     duosort_search_arrays(c_sizeof(duosort_search_arrays()))
+  type(duosort_unique_arrays), parameter :: DUOSORT_UNIQUE_ARRAYS_INIT = &
+    duosort_unique_arrays(c_sizeof(duosort_unique_arrays()))
+  type(duosort_reduce_arrays), parameter :: DUOSORT_REDUCE_ARRAYS_INIT = &
+    duosort_reduce_arrays(c_sizeof(duosort_reduce_arrays()))
   type(duosort_scan_arrays), parameter :: DUOSORT_SCAN_ARRAYS_INIT = &
     duosort_scan_arrays(c_sizeof(duosort_scan_arrays()))
   type(duosort_reorder_arrays), parameter :: DUOSORT_REORDER_ARRAYS_INIT = &
     duosort_reorder_arrays(c_sizeof(duosort_reorder_arrays()))
+  type(duosort_plan_info), parameter :: DUOSORT_PLAN_INFO_INIT = &
+    duosort_plan_info(c_sizeof(duosort_plan_info()))
   type(duosort_run), parameter :: DUOSORT_RUN_INIT = &
     duosort_run(c_sizeof(duosort_run()))
+  type(duosort_device_info), parameter :: DUOSORT_DEVICE_INFO_INIT = &
+    duosort_device_info(c_sizeof(duosort_device_info()))
 
   interface
     integer(c_int) function duosort_context_create(config, context) bind(c)
@@ -164,6 +230,24 @@ module duosort
       integer(c_size_t), value :: k
     end function
 
+    integer(c_int) function duosort_select(plan, arrays) bind(c)
+      import
+      type(c_ptr), value :: plan
+      type(duosort_arrays), intent(in) :: arrays
+    end function
+
+    integer(c_int) function duosort_partition(plan, arrays) bind(c)
+      import
+      type(c_ptr), value :: plan
+      type(duosort_arrays), intent(in) :: arrays
+    end function
+
+    integer(c_int) function duosort_merge(plan, arrays) bind(c)
+      import
+      type(c_ptr), value :: plan
+      type(duosort_arrays), intent(in) :: arrays
+    end function
+
     integer(c_int) function duosort_bounds(plan, arrays) bind(c)
       import
       type(c_ptr), value :: plan
@@ -174,6 +258,18 @@ module duosort
       import
       type(c_ptr), value :: plan
       type(duosort_search_arrays), intent(in) :: arrays
+    end function
+
+    integer(c_int) function duosort_unique(plan, arrays) bind(c)
+      import
+      type(c_ptr), value :: plan
+      type(duosort_unique_arrays), intent(in) :: arrays
+    end function
+
+    integer(c_int) function duosort_reduce(plan, arrays) bind(c)
+      import
+      type(c_ptr), value :: plan
+      type(duosort_reduce_arrays), intent(in) :: arrays
     end function
 
     integer(c_int) function duosort_scan(plan, arrays) bind(c)
@@ -200,68 +296,95 @@ module duosort
       type(duosort_reorder_arrays), intent(in) :: arrays
     end function
 
+    integer(c_int) function duosort_plan_describe(plan, count, info) bind(c)
+      import
+      type(c_ptr), value :: plan
+      integer(c_size_t), value :: count
+      type(duosort_plan_info), intent(inout) :: info
+    end function
+
     integer(c_int) function duosort_last_run(run) bind(c)
       import
       type(duosort_run), intent(inout) :: run
     end function
+
+    integer(c_int) function duosort_device_describe(index, info) bind(c)
+      import
+      integer(c_size_t), value :: index
+      type(duosort_device_info), intent(inout) :: info
+    end function
+
+    integer(c_int) function duosort_context_threads(context) bind(c)
+      import
+      type(c_ptr), value :: context
+    end function
+
+    integer(c_int) function duosort_context_device(context, info) bind(c)
+      import
+      type(c_ptr), value :: context
+      type(duosort_device_info), intent(inout) :: info
+    end function
   end interface
 
+  ! ---- One-line calls: ascending, stable, and safe from any thread. ----
+  !
+  ! As with allocate, a subroutine that fails stops the program unless `stat` is present. That then
+  ! gets the status, and duosort_last_error has the cause.
+  !
+  ! Each pair of types has a procedure of its own, because gfortran 12 hands a class(*) argument the
+  ! wrong elements of a section such as particles%mass.
+
+  ! call duosort_sort_array(keys [, stat])
+  interface duosort_sort_array
+    module procedure array_i8, array_i16, array_i32, array_i64, array_f32, array_f64
+  end interface
+  private :: array_i8, array_i16, array_i32, array_i64, array_f32, array_f64
+
+  ! call duosort_argsort(keys, order [, stat]), after which keys(order) is sorted
+  interface duosort_argsort
+    module procedure argsort_i8_i32, argsort_i8_i64, argsort_i16_i32, argsort_i16_i64
+    module procedure argsort_i32_i32, argsort_i32_i64, argsort_i64_i32, argsort_i64_i64
+    module procedure argsort_f32_i32, argsort_f32_i64, argsort_f64_i32, argsort_f64_i64
+  end interface
+  private :: argsort_i8_i32, argsort_i8_i64, argsort_i16_i32, argsort_i16_i64
+  private :: argsort_i32_i32, argsort_i32_i64, argsort_i64_i32, argsort_i64_i64
+  private :: argsort_f32_i32, argsort_f32_i64, argsort_f64_i32, argsort_f64_i64
+
+  ! call duosort_sort_by_key(keys, values [, stat])
+  interface duosort_sort_by_key
+    module procedure by_key_i32_i32, by_key_i32_i64, by_key_i32_f32, by_key_i32_f64
+    module procedure by_key_i64_i32, by_key_i64_i64, by_key_i64_f32, by_key_i64_f64
+    module procedure by_key_f32_i32, by_key_f32_i64, by_key_f32_f32, by_key_f32_f64
+    module procedure by_key_f64_i32, by_key_f64_i64, by_key_f64_f32, by_key_f64_f64
+  end interface
+  private :: by_key_i32_i32, by_key_i32_i64, by_key_i32_f32, by_key_i32_f64
+  private :: by_key_i64_i32, by_key_i64_i64, by_key_i64_f32, by_key_i64_f64
+  private :: by_key_f32_i32, by_key_f32_i64, by_key_f32_f32, by_key_f32_f64
+  private :: by_key_f64_i32, by_key_f64_i64, by_key_f64_f32, by_key_f64_f64
+
+  ! status = duosort_keys(keys)
   interface duosort_keys
     module procedure sort_i32, sort_i64, sort_f32, sort_f64
   end interface
   private :: sort_i32, sort_i64, sort_f32, sort_f64
 
+  ! A contiguous array as C sees it. By default there is none.
+  type, private :: span
+    type(c_ptr) :: first = c_null_ptr
+    integer(c_size_t) :: count = 0, element_size = 0
+    integer(c_int) :: key_type = 0
+  end type
+
+  interface span_of
+    module procedure span_i8, span_i16, span_i32, span_i64, span_f32, span_f64
+  end interface
+  private :: span_i8, span_i16, span_i32, span_i64, span_f32, span_f64
+  private :: span_of, sort_span, argsort_span, count_from_one, check_length, failure, report
+
 contains
 
-  integer(c_int) function sort_i32(keys)
-    integer(c_int32_t), intent(inout), contiguous :: keys(:)
-    interface
-      integer(c_int) function duosort_i32(keys, count) bind(c)
-        import
-        integer(c_int32_t), intent(inout) :: keys(*)
-        integer(c_size_t), value :: count
-      end function
-    end interface
-    sort_i32 = duosort_i32(keys, size(keys, kind=c_size_t))
-  end function
+  ! ---- Strings ----
 
-  integer(c_int) function sort_i64(keys)
-    integer(c_int64_t), intent(inout), contiguous :: keys(:)
-    interface
-      integer(c_int) function duosort_i64(keys, count) bind(c)
-        import
-        integer(c_int64_t), intent(inout) :: keys(*)
-        integer(c_size_t), value :: count
-      end function
-    end interface
-    sort_i64 = duosort_i64(keys, size(keys, kind=c_size_t))
-  end function
-
-  integer(c_int) function sort_f32(keys)
-    real(c_float), intent(inout), contiguous :: keys(:)
-    interface
-      integer(c_int) function duosort_f32(keys, count) bind(c)
-        import
-        real(c_float), intent(inout) :: keys(*)
-        integer(c_size_t), value :: count
-      end function
-    end interface
-    sort_f32 = duosort_f32(keys, size(keys, kind=c_size_t))
-  end function
-
-  integer(c_int) function sort_f64(keys)
-    real(c_double), intent(inout), contiguous :: keys(:)
-    interface
-      integer(c_int) function duosort_f64(keys, count) bind(c)
-        import
-        real(c_double), intent(inout) :: keys(*)
-        integer(c_size_t), value :: count
-      end function
-    end interface
-    sort_f64 = duosort_f64(keys, size(keys, kind=c_size_t))
-  end function
-
-  ! For the strings in a duosort_run.
   function duosort_text(string) result(text)
     type(c_ptr), intent(in) :: string
     character(:), allocatable :: text
@@ -285,4 +408,419 @@ contains
     end interface
     text = duosort_text(last_error())
   end function
+
+  subroutine duosort_set_last_error(message)
+    character(*), intent(in) :: message
+    interface
+      subroutine set_last_error(message) bind(c, name="duosort_set_last_error")
+        import
+        character(kind=c_char), intent(in) :: message(*)
+      end subroutine
+    end interface
+    call set_last_error(message // c_null_char)
+  end subroutine
+
+  function duosort_strerror(status) result(text)
+    integer(c_int), intent(in) :: status
+    character(:), allocatable :: text
+    interface
+      type(c_ptr) function phrase(status) bind(c, name="duosort_strerror")
+        import
+        integer(c_int), value :: status
+      end function
+    end interface
+    text = duosort_text(phrase(status))
+  end function
+
+  function duosort_version() result(text)
+    character(:), allocatable :: text
+    interface
+      type(c_ptr) function version() bind(c, name="duosort_version")
+        import
+      end function
+    end interface
+    text = duosort_text(version())
+  end function
+
+  ! ---- What the one-line calls do, for any type ----
+
+  subroutine report(status, stat)
+    use, intrinsic :: iso_fortran_env, only: error_unit
+    integer(c_int), intent(in) :: status
+    integer, intent(out), optional :: stat
+    if (present(stat)) then
+      stat = status
+    else if (status /= DUOSORT_OK) then
+      write (error_unit, "(2a)") "duosort: ", duosort_last_error()
+      flush (error_unit)
+      error stop
+    end if
+  end subroutine
+
+  integer(c_int) function failure(status, cause)
+    integer(c_int), intent(in) :: status
+    character(*), intent(in) :: cause
+    call duosort_set_last_error(cause)
+    failure = status
+  end function
+
+  integer(c_int) function check_length(name, array, keys) result(status)
+    character(*), intent(in) :: name
+    type(span), intent(in) :: array, keys
+    character(80) :: cause
+    status = DUOSORT_OK
+    if (array%count == keys%count) return
+    write (cause, "(2a, i0, a, i0)") &
+      name, " has ", array%count, " elements, but keys has ", keys%count
+    status = failure(DUOSORT_ERROR_INVALID, trim(cause))
+  end function
+
+  integer(c_int) function sort_span(keys, values) result(status)
+    type(span), intent(in) :: keys
+    type(span), intent(in), optional :: values
+    type(span) :: moved
+    interface
+      integer(c_int) function c_sort_by_key(key_type, keys, count, values, value_size) &
+        bind(c, name="duosort_sort_by_key")
+        import
+        integer(c_int), value :: key_type
+        type(c_ptr), value :: keys, values
+        integer(c_size_t), value :: count, value_size
+      end function
+    end interface
+    if (present(values)) then
+      status = check_length("values", values, keys)
+      if (status /= DUOSORT_OK) return
+      moved = values
+    end if
+    status = c_sort_by_key(keys%key_type, keys%first, keys%count, moved%first, moved%element_size)
+  end function
+
+  integer(c_int) function argsort_span(keys, order) result(status)
+    type(span), intent(in) :: keys, order
+    integer(c_size_t), allocatable :: from_zero(:)
+    interface
+      integer(c_int) function c_argsort(key_type, keys, count, permutation) &
+        bind(c, name="duosort_argsort")
+        import
+        integer(c_int), value :: key_type
+        type(c_ptr), value :: keys
+        integer(c_size_t), value :: count
+        integer(c_size_t), intent(out) :: permutation(*)
+      end function
+    end interface
+    status = check_length("order", order, keys)
+    if (status /= DUOSORT_OK .or. keys%count == 0) return
+    if (order%key_type == DUOSORT_KEY_I32 .and. keys%count > huge(0_c_int32_t)) then
+      status = failure(DUOSORT_ERROR_TOO_LARGE, "2^31 keys or more need a 64-bit order")
+      return
+    end if
+    allocate (from_zero(keys%count), stat=status)
+    if (status /= 0) then
+      status = failure(DUOSORT_ERROR_NO_MEMORY, "no memory for the indices")
+      return
+    end if
+    status = c_argsort(keys%key_type, keys%first, keys%count, from_zero)
+    if (status == DUOSORT_OK) call count_from_one(from_zero, order)
+  end function
+
+  subroutine count_from_one(from_zero, order)
+    integer(c_size_t), intent(in) :: from_zero(:)
+    type(span), intent(in) :: order
+    integer(c_int32_t), pointer :: narrow(:)
+    integer(c_int64_t), pointer :: wide(:)
+    if (order%key_type == DUOSORT_KEY_I32) then
+      call c_f_pointer(order%first, narrow, [order%count])
+      narrow = int(from_zero + 1, c_int32_t)
+    else
+      call c_f_pointer(order%first, wide, [order%count])
+      wide = from_zero + 1
+    end if
+  end subroutine
+
+  ! ---- The same for each type. `contiguous` makes the compiler copy a strided section. ----
+
+  type(span) function span_i8(array) result(made)
+    integer(c_int8_t), intent(in), target :: array(:)
+    made = span(c_null_ptr, size(array, kind=c_size_t), storage_size(array) / 8, DUOSORT_KEY_I8)
+    if (made%count > 0) made%first = c_loc(array(1))
+  end function
+
+  type(span) function span_i16(array) result(made)
+    integer(c_int16_t), intent(in), target :: array(:)
+    made = span(c_null_ptr, size(array, kind=c_size_t), storage_size(array) / 8, DUOSORT_KEY_I16)
+    if (made%count > 0) made%first = c_loc(array(1))
+  end function
+
+  type(span) function span_i32(array) result(made)
+    integer(c_int32_t), intent(in), target :: array(:)
+    made = span(c_null_ptr, size(array, kind=c_size_t), storage_size(array) / 8, DUOSORT_KEY_I32)
+    if (made%count > 0) made%first = c_loc(array(1))
+  end function
+
+  type(span) function span_i64(array) result(made)
+    integer(c_int64_t), intent(in), target :: array(:)
+    made = span(c_null_ptr, size(array, kind=c_size_t), storage_size(array) / 8, DUOSORT_KEY_I64)
+    if (made%count > 0) made%first = c_loc(array(1))
+  end function
+
+  type(span) function span_f32(array) result(made)
+    real(c_float), intent(in), target :: array(:)
+    made = span(c_null_ptr, size(array, kind=c_size_t), storage_size(array) / 8, DUOSORT_KEY_F32)
+    if (made%count > 0) made%first = c_loc(array(1))
+  end function
+
+  type(span) function span_f64(array) result(made)
+    real(c_double), intent(in), target :: array(:)
+    made = span(c_null_ptr, size(array, kind=c_size_t), storage_size(array) / 8, DUOSORT_KEY_F64)
+    if (made%count > 0) made%first = c_loc(array(1))
+  end function
+
+  integer(c_int) function sort_i32(keys)
+    integer(c_int32_t), intent(inout), contiguous, target :: keys(:)
+    sort_i32 = sort_span(span_of(keys))
+  end function
+
+  integer(c_int) function sort_i64(keys)
+    integer(c_int64_t), intent(inout), contiguous, target :: keys(:)
+    sort_i64 = sort_span(span_of(keys))
+  end function
+
+  integer(c_int) function sort_f32(keys)
+    real(c_float), intent(inout), contiguous, target :: keys(:)
+    sort_f32 = sort_span(span_of(keys))
+  end function
+
+  integer(c_int) function sort_f64(keys)
+    real(c_double), intent(inout), contiguous, target :: keys(:)
+    sort_f64 = sort_span(span_of(keys))
+  end function
+
+  subroutine array_i8(keys, stat)
+    integer(c_int8_t), intent(inout), contiguous, target :: keys(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys)), stat)
+  end subroutine
+
+  subroutine array_i16(keys, stat)
+    integer(c_int16_t), intent(inout), contiguous, target :: keys(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys)), stat)
+  end subroutine
+
+  subroutine array_i32(keys, stat)
+    integer(c_int32_t), intent(inout), contiguous, target :: keys(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys)), stat)
+  end subroutine
+
+  subroutine array_i64(keys, stat)
+    integer(c_int64_t), intent(inout), contiguous, target :: keys(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys)), stat)
+  end subroutine
+
+  subroutine array_f32(keys, stat)
+    real(c_float), intent(inout), contiguous, target :: keys(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys)), stat)
+  end subroutine
+
+  subroutine array_f64(keys, stat)
+    real(c_double), intent(inout), contiguous, target :: keys(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys)), stat)
+  end subroutine
+
+  subroutine argsort_i8_i32(keys, order, stat)
+    integer(c_int8_t), intent(in), contiguous, target :: keys(:)
+    integer(c_int32_t), intent(out), contiguous, target :: order(:)
+    integer, intent(out), optional :: stat
+    call report(argsort_span(span_of(keys), span_of(order)), stat)
+  end subroutine
+
+  subroutine argsort_i8_i64(keys, order, stat)
+    integer(c_int8_t), intent(in), contiguous, target :: keys(:)
+    integer(c_int64_t), intent(out), contiguous, target :: order(:)
+    integer, intent(out), optional :: stat
+    call report(argsort_span(span_of(keys), span_of(order)), stat)
+  end subroutine
+
+  subroutine argsort_i16_i32(keys, order, stat)
+    integer(c_int16_t), intent(in), contiguous, target :: keys(:)
+    integer(c_int32_t), intent(out), contiguous, target :: order(:)
+    integer, intent(out), optional :: stat
+    call report(argsort_span(span_of(keys), span_of(order)), stat)
+  end subroutine
+
+  subroutine argsort_i16_i64(keys, order, stat)
+    integer(c_int16_t), intent(in), contiguous, target :: keys(:)
+    integer(c_int64_t), intent(out), contiguous, target :: order(:)
+    integer, intent(out), optional :: stat
+    call report(argsort_span(span_of(keys), span_of(order)), stat)
+  end subroutine
+
+  subroutine argsort_i32_i32(keys, order, stat)
+    integer(c_int32_t), intent(in), contiguous, target :: keys(:)
+    integer(c_int32_t), intent(out), contiguous, target :: order(:)
+    integer, intent(out), optional :: stat
+    call report(argsort_span(span_of(keys), span_of(order)), stat)
+  end subroutine
+
+  subroutine argsort_i32_i64(keys, order, stat)
+    integer(c_int32_t), intent(in), contiguous, target :: keys(:)
+    integer(c_int64_t), intent(out), contiguous, target :: order(:)
+    integer, intent(out), optional :: stat
+    call report(argsort_span(span_of(keys), span_of(order)), stat)
+  end subroutine
+
+  subroutine argsort_i64_i32(keys, order, stat)
+    integer(c_int64_t), intent(in), contiguous, target :: keys(:)
+    integer(c_int32_t), intent(out), contiguous, target :: order(:)
+    integer, intent(out), optional :: stat
+    call report(argsort_span(span_of(keys), span_of(order)), stat)
+  end subroutine
+
+  subroutine argsort_i64_i64(keys, order, stat)
+    integer(c_int64_t), intent(in), contiguous, target :: keys(:)
+    integer(c_int64_t), intent(out), contiguous, target :: order(:)
+    integer, intent(out), optional :: stat
+    call report(argsort_span(span_of(keys), span_of(order)), stat)
+  end subroutine
+
+  subroutine argsort_f32_i32(keys, order, stat)
+    real(c_float), intent(in), contiguous, target :: keys(:)
+    integer(c_int32_t), intent(out), contiguous, target :: order(:)
+    integer, intent(out), optional :: stat
+    call report(argsort_span(span_of(keys), span_of(order)), stat)
+  end subroutine
+
+  subroutine argsort_f32_i64(keys, order, stat)
+    real(c_float), intent(in), contiguous, target :: keys(:)
+    integer(c_int64_t), intent(out), contiguous, target :: order(:)
+    integer, intent(out), optional :: stat
+    call report(argsort_span(span_of(keys), span_of(order)), stat)
+  end subroutine
+
+  subroutine argsort_f64_i32(keys, order, stat)
+    real(c_double), intent(in), contiguous, target :: keys(:)
+    integer(c_int32_t), intent(out), contiguous, target :: order(:)
+    integer, intent(out), optional :: stat
+    call report(argsort_span(span_of(keys), span_of(order)), stat)
+  end subroutine
+
+  subroutine argsort_f64_i64(keys, order, stat)
+    real(c_double), intent(in), contiguous, target :: keys(:)
+    integer(c_int64_t), intent(out), contiguous, target :: order(:)
+    integer, intent(out), optional :: stat
+    call report(argsort_span(span_of(keys), span_of(order)), stat)
+  end subroutine
+
+  subroutine by_key_i32_i32(keys, values, stat)
+    integer(c_int32_t), intent(inout), contiguous, target :: keys(:), values(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys), span_of(values)), stat)
+  end subroutine
+
+  subroutine by_key_i32_i64(keys, values, stat)
+    integer(c_int32_t), intent(inout), contiguous, target :: keys(:)
+    integer(c_int64_t), intent(inout), contiguous, target :: values(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys), span_of(values)), stat)
+  end subroutine
+
+  subroutine by_key_i32_f32(keys, values, stat)
+    integer(c_int32_t), intent(inout), contiguous, target :: keys(:)
+    real(c_float), intent(inout), contiguous, target :: values(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys), span_of(values)), stat)
+  end subroutine
+
+  subroutine by_key_i32_f64(keys, values, stat)
+    integer(c_int32_t), intent(inout), contiguous, target :: keys(:)
+    real(c_double), intent(inout), contiguous, target :: values(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys), span_of(values)), stat)
+  end subroutine
+
+  subroutine by_key_i64_i32(keys, values, stat)
+    integer(c_int64_t), intent(inout), contiguous, target :: keys(:)
+    integer(c_int32_t), intent(inout), contiguous, target :: values(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys), span_of(values)), stat)
+  end subroutine
+
+  subroutine by_key_i64_i64(keys, values, stat)
+    integer(c_int64_t), intent(inout), contiguous, target :: keys(:), values(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys), span_of(values)), stat)
+  end subroutine
+
+  subroutine by_key_i64_f32(keys, values, stat)
+    integer(c_int64_t), intent(inout), contiguous, target :: keys(:)
+    real(c_float), intent(inout), contiguous, target :: values(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys), span_of(values)), stat)
+  end subroutine
+
+  subroutine by_key_i64_f64(keys, values, stat)
+    integer(c_int64_t), intent(inout), contiguous, target :: keys(:)
+    real(c_double), intent(inout), contiguous, target :: values(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys), span_of(values)), stat)
+  end subroutine
+
+  subroutine by_key_f32_i32(keys, values, stat)
+    real(c_float), intent(inout), contiguous, target :: keys(:)
+    integer(c_int32_t), intent(inout), contiguous, target :: values(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys), span_of(values)), stat)
+  end subroutine
+
+  subroutine by_key_f32_i64(keys, values, stat)
+    real(c_float), intent(inout), contiguous, target :: keys(:)
+    integer(c_int64_t), intent(inout), contiguous, target :: values(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys), span_of(values)), stat)
+  end subroutine
+
+  subroutine by_key_f32_f32(keys, values, stat)
+    real(c_float), intent(inout), contiguous, target :: keys(:), values(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys), span_of(values)), stat)
+  end subroutine
+
+  subroutine by_key_f32_f64(keys, values, stat)
+    real(c_float), intent(inout), contiguous, target :: keys(:)
+    real(c_double), intent(inout), contiguous, target :: values(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys), span_of(values)), stat)
+  end subroutine
+
+  subroutine by_key_f64_i32(keys, values, stat)
+    real(c_double), intent(inout), contiguous, target :: keys(:)
+    integer(c_int32_t), intent(inout), contiguous, target :: values(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys), span_of(values)), stat)
+  end subroutine
+
+  subroutine by_key_f64_i64(keys, values, stat)
+    real(c_double), intent(inout), contiguous, target :: keys(:)
+    integer(c_int64_t), intent(inout), contiguous, target :: values(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys), span_of(values)), stat)
+  end subroutine
+
+  subroutine by_key_f64_f32(keys, values, stat)
+    real(c_double), intent(inout), contiguous, target :: keys(:)
+    real(c_float), intent(inout), contiguous, target :: values(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys), span_of(values)), stat)
+  end subroutine
+
+  subroutine by_key_f64_f64(keys, values, stat)
+    real(c_double), intent(inout), contiguous, target :: keys(:), values(:)
+    integer, intent(out), optional :: stat
+    call report(sort_span(span_of(keys), span_of(values)), stat)
+  end subroutine
 end module

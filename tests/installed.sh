@@ -51,6 +51,9 @@ if has pkg-config; then
     if has "$CXX"; then
         $CXX -x c++ "$examples/host.c" $(pkg-config --cflags --libs duosort) -o cxx
         ./cxx
+        printf '#include <duosort.hpp>\nint main() { int a[] = {1, 0}; duosort::sort(a); return *a; }' |
+            $CXX -std=c++17 -x c++ - $(pkg-config --cflags --libs duosort) -o ranges
+        ./ranges
     fi
     if has "${FC:=gfortran}"; then
         $FC "$(pkg-config --variable=fortran_source duosort)" "$examples/cells.f90" \
