@@ -16,7 +16,10 @@ libcore_la_SOURCES = \
 
 if OPENCL
 libcore_la_SOURCES += \
-	lib/api/cl_calls.c lib/opencl/planner/facts.h lib/opencl/planner/jobs.c \
+	lib/api/cl_calls.c lib/opencl/planner/facts.h lib/opencl/planner/groups.c \
+	lib/opencl/planner/jobs.c lib/opencl/planner/keys.c lib/opencl/planner/outputs.c \
+	lib/opencl/planner/selection.c lib/opencl/runtime/known_jobs.c \
+	lib/opencl/runtime/known_jobs.h \
 	lib/opencl/planner/kernels.c lib/opencl/planner/kernels.h lib/opencl/planner/primitives.c \
 	lib/opencl/planner/routes.c lib/opencl/planner/shape.c lib/opencl/planner/shape.h \
 	lib/opencl/planner/source.c lib/opencl/planner/source.h lib/opencl/planner/steps.c \

@@ -36,7 +36,8 @@ static void plan_sort(duosort_desc desc, duo_workload workload, unsigned clean_d
         duo_planner planner = {.target = &model.target,
                                .programs = model.program_count > 0 ? next - 1 : NULL,
                                .units = model.facts->units};
-        duo_start_sequence(&planner, &model.format, clean_digits, &model.sequence);
+        duo_init_sequence(&model.sequence);
+        duo_start_sequence(&planner, clean_digits, &model.sequence);
         duo_plan_job(&planner, &job);
         if (!planner.lacks_program) {
             return;
@@ -97,7 +98,7 @@ START_TEST(a_new_control_block_is_reset_first) {
 END_TEST
 
 static void assert_launches_fit(void) {
-    ck_assert_uint_le(model.sequence.length, DUO_MAX_STEPS);
+    ck_assert_uint_le(model.sequence.length, model.sequence.room);
     for (const duo_step *step = model.sequence.steps;
          step < model.sequence.steps + model.sequence.length; step++) {
         ck_assert(step->groups > 0 && duo_has_kernel(step->program, step->kernel));

@@ -8,15 +8,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const kind_names[DUO_PROGRAM_KINDS] = {"merge", "radix", "local_sort",
-                                                          "segments", "ops"};
+static const char *const kind_names[DUO_PROGRAM_KINDS] = {
+    "merge", "radix", "local_sort", "segments", "merge_path",
+    "ops",   "keys",  "unique",     "select",   "numbers"};
 
 static const struct {
     const char *name;
     duo_variant variant;
 } elements[] = {
-    {"u64", {.key = {8, 8, 0, false}, .word_size = 1}}, /* which is the ops program's too */
+    {"u64", {.key = {8, 8, 0, false}, .word_size = 1}},
     {"f32", {.key = {4, 4, 0, true}, .word_size = 1}},
+    {"f16", {.key = {2, 2, 0, true}, .word_size = 1}},
     {"u32+u32", {.key = {4, 4, 0, false}, .word_size = 4, .words = 1}},
     {"f64+u64", {.key = {8, 8, 0, true}, .word_size = 8, .words = 1}},
     {"u16+6", {.wide = true, .key = {2, 2, 0, false}, .word_size = 2, .words = 3}},
@@ -42,7 +44,10 @@ static void write_texts(const char *stem, const char *suffix, const char *const 
 }
 
 static void write_program(const duo_device_facts *facts, const duo_target *target,
-                          duo_program program, const char *stem) {
+                          duo_variant variant, const char *folder, const char *name) {
+    char stem[PATH_MAX];
+    snprintf(stem, sizeof stem, "%s/%s-%s", folder, kind_names[variant.kind], name);
+    duo_program program = {.variant = variant};
     const duo_limits limits = duo_initial_limits(facts, target);
     duo_source source;
     require(duo_fit_shape(target, &limits, &program) == DUOSORT_OK, duosort_last_error());
@@ -59,14 +64,16 @@ int main(int argc, char **argv) {
     }
     duo_target target;
     require(duo_resolve_target(facts, argv[3], &target) == DUOSORT_OK, duosort_last_error());
-    for (duo_program_kind kind = 0; kind < DUO_PROGRAM_KINDS; kind++) {
-        for (size_t i = 0; i < (kind == DUO_PROGRAM_OPS ? 1 : DUO_LENGTH(elements)); i++) {
-            char stem[PATH_MAX];
-            duo_program program = {.variant = elements[i].variant};
-            program.variant.kind = kind;
-            snprintf(stem, sizeof stem, "%s/%s-%s", argv[2], kind_names[kind], elements[i].name);
-            write_program(facts, &target, program, stem);
+    for (duo_program_kind kind = 0; kind < DUO_PROGRAM_OPS; kind++) {
+        for (size_t i = 0; i < DUO_LENGTH(elements); i++) {
+            duo_variant variant = elements[i].variant;
+            variant.kind = kind;
+            write_program(facts, &target, variant, argv[2], elements[i].name);
         }
     }
+    for (duo_program_kind kind = DUO_PROGRAM_OPS; kind < DUO_PROGRAM_KINDS; kind++) {
+        write_program(facts, &target, duo_generic_variant(kind, 8), argv[2], "u64");
+    }
+    write_program(facts, &target, duo_generic_variant(DUO_PROGRAM_NUMBERS, 4), argv[2], "u32");
     return EXIT_SUCCESS;
 }

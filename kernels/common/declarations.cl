@@ -5,12 +5,16 @@
 #define BUFFERS(n) BUFFERS_##n
 #define BUFFERS_1 global uchar *
 #define BUFFERS_6 BUFFERS_1, BUFFERS_1, BUFFERS_1, BUFFERS_1, BUFFERS_1, BUFFERS_1
-#define BUFFERS_7 BUFFERS_6, BUFFERS_1
+#define BUFFERS_8 BUFFERS_6, BUFFERS_1, BUFFERS_1
 #define OFFSET_BUFFERS(n) OFFSET_BUFFERS_##n
 #define OFFSET_BUFFERS_1 global uchar *, ulong
 #define OFFSET_BUFFERS_2 OFFSET_BUFFERS_1, OFFSET_BUFFERS_1
 #define OFFSET_BUFFERS_3 OFFSET_BUFFERS_2, OFFSET_BUFFERS_1
 #define OFFSET_BUFFERS_4 OFFSET_BUFFERS_3, OFFSET_BUFFERS_1
+#define OFFSET_BUFFERS_5 OFFSET_BUFFERS_4, OFFSET_BUFFERS_1
+#define OFFSET_BUFFERS_6 OFFSET_BUFFERS_5, OFFSET_BUFFERS_1
+#define OFFSET_BUFFERS_8 OFFSET_BUFFERS_6, OFFSET_BUFFERS_2
+#define KEYS_AND_BUFFERS(n) BUFFERS_8, BUFFERS_8, key_layout, OFFSET_BUFFERS_##n
 
 #define DECLARE(name, parameters, args_type, local_memory, is_present)                             \
     KERNEL void name(parameters, args_type);                                                       \

@@ -23,12 +23,24 @@
 #define SEGMENTS_MEMORY (LARGER(BATCH_MEMORY, BLOCK_MERGE_MEMORY) + BATCH / 8)
 #define SUMS_MEMORY ((GROUP + GROUP / CLUSTER) * 8)
 #define BOUNDS_MEMORY ((MAX_BLOCKS + 1) * 8 + TILE * 4 + SUMS_MEMORY)
+#define KEY_LIST_MEMORY (KEY_ENTRIES * 8 + sizeof(key_layout))
+#define MARK_MEMORY (KEY_LIST_MEMORY + GROUP * HEAD_ROWS)
+#define HEADS_MEMORY (GROUP * (HEAD_ROWS * 2 + 4) + SUMS_MEMORY)
+#define SELECT_MEMORY                                                                              \
+    (KEY_LIST_MEMORY + MAX_SELECT_WORDS * 8 + (SELECT_RADIX + SELECT_STAGE) * 4 + SUMS_MEMORY)
+
+/* A reduction holds this many numbers at a time. Both it and a scan leave a gap after every 32, and
+ * the reduction one more after each block, so that work-items read from different memory banks. */
+#define STAGED LARGER(TILE, 4 * BLOCK_LENGTH)
+#define TILE_SLOTS (STAGED / BLOCK_LENGTH - 1)
+#define STAGED_MEMORY ((STAGED + STAGED / 32 + STAGED / BLOCK_LENGTH) * WORD_SIZE)
+#define SCANNED_MEMORY ((TILE + TILE / 32 + GROUP) * WORD_SIZE)
 
 enum { SCALAR_FIELDS = 128 }; /* the most bytes by which a kernel may differ from its entry */
 
 /* X(name, parameters, the struct that follows them, local memory, whether the program has it)
  * BUFFERS(n) is n buffers, whose offsets are in the struct. OFFSET_BUFFERS(n) has one after each.
- */
+ * KEYS_AND_BUFFERS(n) puts a key_layout and its buffers before those. */
 /* clang-format off */
 #define COMMON_KERNELS(X)                                                                          \
     X(probe_loops,    BUFFERS(1),        uint32_t,     0,                             1)
@@ -50,15 +62,19 @@ enum { SCALAR_FIELDS = 128 }; /* the most bytes by which a kernel may differ fro
     X(sort_deferred,  BUFFERS(6),        sort_args,    TILE_MEMORY,                   1)
 
 #define SEGMENTS_KERNELS(X)                                                                        \
-    X(sort_batches,   BUFFERS(7),        sort_args,    SEGMENTS_MEMORY,               1)           \
-    X(merge_batches,  BUFFERS(7),        sort_args,    BLOCK_MERGE_MEMORY,            1)
+    X(sort_batches,   BUFFERS(8),        sort_args,    SEGMENTS_MEMORY,               1)           \
+    X(merge_batches,  BUFFERS(8),        sort_args,    BLOCK_MERGE_MEMORY,            1)
+
+#define MERGE_PATH_KERNELS(X)                                                                      \
+    X(cut_merges,     BUFFERS(8),        sort_args,    0,                             1)           \
+    X(merge_cuts,     BUFFERS(8),        sort_args,    BLOCK_MERGE_MEMORY,            1)
 
 #define OPS_KERNELS(X)                                                                             \
     X(extract_keys,   OFFSET_BUFFERS(2), column_args,  0,                             1)           \
     X(copy_elements,  OFFSET_BUFFERS(2), reorder_args, 0,                             1)           \
-    X(move_elements,  OFFSET_BUFFERS(3), reorder_args, 0,                             1)           \
+    X(move_elements,  OFFSET_BUFFERS(4), reorder_args, 0,                             1)           \
     X(invert,         OFFSET_BUFFERS(2), reorder_args, 0,                             1)           \
-    X(pad,            OFFSET_BUFFERS(1), column_args,  0,                             1)           \
+    X(pad,            OFFSET_BUFFERS(2), pad_args,     0,                             1)           \
     X(arrange_slabs,  OFFSET_BUFFERS(1), reorder_args, SLAB_KEYS * 8,                 1)           \
     X(sum_spans_32,   OFFSET_BUFFERS(2), scan_args,    SUMS_MEMORY,                   1)           \
     X(sum_spans_64,   OFFSET_BUFFERS(2), scan_args,    SUMS_MEMORY,                   1)           \
@@ -66,10 +82,33 @@ enum { SCALAR_FIELDS = 128 }; /* the most bytes by which a kernel may differ fro
     X(scan_spans_64,  OFFSET_BUFFERS(4), scan_args,    TILE * 8 + SUMS_MEMORY,        1)           \
     X(search,         OFFSET_BUFFERS(4), search_args,  0,                             1)           \
     X(add_ranks,      OFFSET_BUFFERS(3), search_args,  0,                             1)           \
-    X(bounds,         OFFSET_BUFFERS(4), search_args,  BOUNDS_MEMORY,                 1)           \
-    X(best_of_chunks, OFFSET_BUFFERS(2), top_args,     (GROUP + GROUP / CLUSTER) * 16,  1)           \
-    X(mark_chunks,    OFFSET_BUFFERS(2), top_args,     0,                             1)           \
-    X(collect_chunks, OFFSET_BUFFERS(4), top_args,     0,                             1)
+    X(bounds,         OFFSET_BUFFERS(4), search_args,  BOUNDS_MEMORY,                 1)
+
+#define KEYS_KERNELS(X)                                                                            \
+    X(pack_prefixes,    KEYS_AND_BUFFERS(4), prefix_args,  KEY_LIST_MEMORY,       1)               \
+    X(unpack_prefixes,  KEYS_AND_BUFFERS(1), prefix_args,  KEY_LIST_MEMORY,       1)               \
+    X(find_ties,        KEYS_AND_BUFFERS(6), prefix_args,  KEY_LIST_MEMORY,       1)               \
+    X(break_ties,       KEYS_AND_BUFFERS(5), prefix_args,  KEY_LIST_MEMORY,       1)               \
+    X(search_by_parts,  KEYS_AND_BUFFERS(2), rank_args,    KEY_LIST_MEMORY,       1)
+
+#define UNIQUE_KERNELS(X)                                                                          \
+    X(mark_heads,       KEYS_AND_BUFFERS(2), group_args,   MARK_MEMORY,           1)               \
+    X(list_groups,      OFFSET_BUFFERS(8),   group_args,   HEADS_MEMORY,          1)
+
+#define SELECT_KERNELS(X)                                                                          \
+    X(start_select,     OFFSET_BUFFERS(1),   select_args,  0,                     1)               \
+    X(select_digit,     KEYS_AND_BUFFERS(4), select_args,  SELECT_MEMORY,         1)               \
+    X(pick_ranks,       OFFSET_BUFFERS(4),   rank_args,    0,                     1)               \
+    X(pick_tops,        OFFSET_BUFFERS(4),   rank_args,    0,                     1)               \
+    X(classify,         KEYS_AND_BUFFERS(2), rank_args,    KEY_LIST_MEMORY,       1)
+
+#define NUMBERS_KERNELS(X)                                                                         \
+    X(map_blocks,       OFFSET_BUFFERS(3),   number_args,  0,                     1)               \
+    X(reduce_tiles,     OFFSET_BUFFERS(6),   number_args,  STAGED_MEMORY,         1)               \
+    X(reduce_blocks,    OFFSET_BUFFERS(6),   number_args,  0,                     1)               \
+    X(finish_segments,  OFFSET_BUFFERS(6),   number_args,  0,                     1)               \
+    X(sum_tiles,        OFFSET_BUFFERS(2),   number_args,  SCANNED_MEMORY,        1)               \
+    X(scan_tiles,       OFFSET_BUFFERS(4),   number_args,  SCANNED_MEMORY,        1)
 /* clang-format on */
 
 #endif

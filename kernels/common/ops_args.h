@@ -9,7 +9,7 @@
 
 enum {
     MAX_BLOCKS = 63, /* bounds: blocks of bins for each work-group, which keeps their edges */
-    MAX_CLUSTER = 16 /* consecutive work-items that share a partial sum, or a chunk of a top-k */
+    MAX_CLUSTER = 16 /* consecutive work-items that share a partial sum */
 };
 
 enum { ABSENT_BOUND, ABSENT_FILL, ABSENT_UNTOUCHED }; /* as duosort_absent */
@@ -19,10 +19,32 @@ typedef struct {
     uint64_t count;
 } column_args;
 
+/* For a count in a buffer. */
 typedef struct {
+    uint64_t elements_each;
+    uint32_t size;
+    uint32_t unused;
+} group_limit;
+
+typedef struct {
+    group_limit limit;
+    uint64_t count;
+    uint64_t stride;
+    uint64_t key_offset;
+    uint64_t high_part; /* the last key's top 8 bytes, or all of a shorter one */
+    uint32_t low_byte;  /* each of its others */
+    uint32_t key_size;
+    uint32_t fills;
+    uint32_t unused;
+} pad_args;
+
+typedef struct {
+    group_limit limit;
     uint64_t count;
     uint64_t range; /* indices from this one on are ignored */
     uint64_t words;
+    uint64_t from_words; /* from one element to the next, which is more if a slice of each moves */
+    uint64_t to_words;
     uint64_t index_base;
     uint32_t size;
     uint32_t index_size;
@@ -48,14 +70,5 @@ typedef struct {
     uint32_t is_earlier; /* add_ranks: the other piece precedes this one, so its ties come first */
     uint32_t unused;
 } search_args;
-
-typedef struct {
-    key_column column;
-    uint64_t count;
-    uint64_t kept;
-    uint64_t index_base;
-    uint32_t chunk;
-    uint32_t index_size;
-} top_args;
 
 #endif

@@ -4,6 +4,7 @@
 #define DUOSORT_RULES_H
 
 #ifdef __OPENCL_C_VERSION__
+typedef ushort uint16_t;
 typedef uint uint32_t;
 typedef ulong uint64_t;
 #else

@@ -27,6 +27,7 @@ typedef struct {
     uint64_t
         table_at; /* byte offset in the scratch of a table whose layout depends on the kernel */
     uint64_t offsets_at;
+    uint64_t groups_at;
     uint64_t segment_count;
     uint64_t index_base;
     uint32_t offset_size;
@@ -100,6 +101,14 @@ typedef struct {
     uint64_t begin;
     uint64_t end;
 } key_range;
+
+/* The start of a batch of output, in a merge of two neighbouring runs. */
+typedef struct {
+    uint64_t left; /* the next key of each run */
+    uint64_t right;
+    uint64_t middle; /* the end of each */
+    uint64_t end;
+} merge_cut;
 
 /* A congruential generator of full period, so that each number of rounds has its own result. */
 INLINE uint32_t next_probe_state(uint32_t state) { return state * 1664525U + 1013904223U; }

@@ -5,6 +5,8 @@
     global uchar *keys_in, global uchar *keys_out, global uchar *payload_in,                       \
         global uchar *payload_out, global uchar *payload_alternate, global uchar *scratch
 #define SORT_PARAMETERS SORT_BUFFERS, const sort_args args
+#define SEGMENT_PARAMETERS                                                                         \
+    SORT_BUFFERS, global uchar *offsets, global uchar *groups, const sort_args args
 #define ARRAYS                                                                                     \
     {                                                                                              \
         buffer_at(keys_in, payload_in, args, BUFFER_INPUT),                                        \
@@ -58,12 +60,21 @@ INLINE global digit_table *digit_tables(const arrays *all) {
     return (global digit_table *)(all->control + 1);
 }
 
+/* A float of 2 bytes is lifted to fill its word for order.h, and the result is brought down to the
+ * low digits. Ones come in above it, so that the highest key is still all ones. */
+#define LIFT (IS_FLOAT ? WORD_BITS - 8 * KEY_BYTES : 0)
+
 INLINE word radix_key_of(held_bits bits, key_order order) {
-    return to_radix_key((word)(bits >> KEY_SHIFT), order, IS_FLOAT);
+    return ~(~to_radix_key((word)(bits >> KEY_SHIFT) << LIFT, order, IS_FLOAT) >> LIFT);
 }
 
 INLINE word ordered_key_of(held_bits bits, key_order order) {
-    return to_ordered_key((word)(bits >> KEY_SHIFT), order, IS_FLOAT);
+    return ~(~to_ordered_key((word)(bits >> KEY_SHIFT) << LIFT, order, IS_FLOAT) >> LIFT);
+}
+
+/* For a key that is not in a record. */
+INLINE word key_of_ordered(word ordered_key, key_order order) {
+    return from_ordered_key(ordered_key << LIFT, order, IS_FLOAT) >> LIFT;
 }
 
 INLINE uint digit_of(word radix_key, uint digit) {

@@ -11,15 +11,24 @@ INLINE ulong index_at(global const uchar *indices, ulong i, reorder_args args) {
     return load_word(indices, i, args.index_size) - args.index_base;
 }
 
-/* A gather, or with args.scatters a scatter. */
-KERNEL void move_elements(ARRAY(from), ARRAY(to), ARRAY(indices), const reorder_args args) {
-    for (ulong i = global_id(); i < args.count * args.words; i += global_size()) {
-        const ulong element = args.words == 1 ? i : i / args.words;
-        const ulong index = index_at(AT(indices), element, args);
-        const ulong other = i + (index - element) * args.words;
+/* `groups` may be NULL. Otherwise it holds a number, and only the elements of that many count. */
+INLINE ulong limited_count(ulong count, global const uchar *groups, group_limit limit) {
+    const ulong number = groups ? load_word(groups, 0, limit.size) : 0;
+    return groups && number <= count / limit.elements_each ? number * limit.elements_each : count;
+}
+
+/* A gather, or with args.scatters a scatter. Without indices, each element keeps its place. */
+KERNEL void move_elements(ARRAY(from), ARRAY(to), ARRAY(indices), ARRAY(groups),
+                          const reorder_args args) {
+    const ulong count = limited_count(args.count, AT(groups), args.limit);
+    for (ulong i = global_id(); i < count * args.words; i += global_size()) {
+        const ulong element = args.words <= 2 ? i >> (args.words - 1) : i / args.words;
+        const ulong part = i - element * args.words;
+        const ulong index = indices_buffer ? index_at(AT(indices), element, args) : element;
         if (index < args.range) {
-            store_word(AT(to), args.scatters ? other : i, args.size,
-                       load_word(AT(from), args.scatters ? i : other, args.size));
+            const ulong source = (args.scatters ? element : index) * args.from_words + part;
+            store_word(AT(to), (args.scatters ? index : element) * args.to_words + part, args.size,
+                       load_word(AT(from), source, args.size));
         }
     }
 }
@@ -34,13 +43,20 @@ KERNEL void invert(ARRAY(indices), ARRAY(to), const reorder_args args) {
     }
 }
 
-/* Fills padding elements with all ones, except for their key, if they have one, which gets the key
- * that sorts last. */
-KERNEL void pad(ARRAY(tail), const column_args args) {
-    const key_column column = args.column;
-    for (ulong i = global_id(); i < args.count * column.stride; i += global_size()) {
-        const ulong byte = i % column.stride - column.offset;
-        AT(tail)[i] = byte < column.size ? (uchar)(column.order.last_key >> 8 * byte) : 0xff;
+/* Gives padding elements the key that sorts last. With args.fills, their other bytes get all ones.
+ */
+KERNEL void pad(ARRAY(tail), ARRAY(groups), const pad_args args) {
+    const ulong count = limited_count(args.count, AT(groups), args.limit);
+    const uint low_bytes = args.key_size - min(args.key_size, 8U);
+    for (ulong i = global_id(); i < count * args.stride; i += global_size()) {
+        const ulong byte = i % args.stride - args.key_offset;
+        if (byte < args.key_size) {
+            AT(tail)
+            [i] = (uchar)(byte < low_bytes ? args.low_byte
+                                           : args.high_part >> 8 * (byte - low_bytes));
+        } else if (args.fills) {
+            AT(tail)[i] = 0xff;
+        }
     }
 }
 

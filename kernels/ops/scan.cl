@@ -1,38 +1,6 @@
 /* Prefix sums, by reduce-then-scan: one launch adds up each work-group's span, and in the next each
  * work-group scans its span from the sum of those before. */
 
-typedef struct {
-    ulong items[GROUP];
-    ulong clusters[GROUP / CLUSTER];
-} sums_memory;
-
-typedef struct {
-    ulong before_item;
-    ulong total;
-} wide_sums;
-
-/* Prefix sums of one value per work-item. A barrier must lie between two calls. */
-INLINE wide_sums scan_items(local sums_memory *memory, ulong value) {
-    memory->items[item_id()] = value;
-    group_sync();
-    if (item_id() < GROUP / CLUSTER) {
-        ulong sum = 0;
-        UNROLLED for (uint i = 0; i < CLUSTER; i++) {
-            const ulong addend = memory->items[item_id() * CLUSTER + i];
-            memory->items[item_id() * CLUSTER + i] = sum;
-            sum += addend;
-        }
-        memory->clusters[item_id()] = sum;
-    }
-    group_sync();
-    wide_sums sums = {memory->items[item_id()], 0};
-    UNROLLED for (uint cluster = 0; cluster < GROUP / CLUSTER; cluster++) {
-        sums.before_item += cluster < item_id() / CLUSTER ? memory->clusters[cluster] : 0;
-        sums.total += memory->clusters[cluster];
-    }
-    return sums;
-}
-
 /* The elements for each work-item: as many as fill the exchange buffer, but an odd number, to avoid
  * bank conflicts. `size` is a constant. Loops still run to MOST_ROWS, as compilers unroll them
  * before they know it. */

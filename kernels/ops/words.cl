@@ -1,4 +1,4 @@
-/* The start of the ops program, which holds every kernel but those that sort. One build of it
+/* The start of the generic programs, which hold every kernel but those that sort. One build of each
  * serves all plans, so types and sizes are arguments. */
 
 /* A kernel takes each array as a buffer, which may be NULL, and an offset in bytes. */

@@ -68,7 +68,7 @@ INLINE void load_keys(held_bits *held, const radix_pass *pass, const tile_state 
         UNROLLED for (uint row = 0; row < tile->rows; row++) { held[row] = keys[row * LANES]; }
     } else {
         const held_bits padding = method == RANK_ATOMIC_KEYS
-                                      ? from_ordered_key(~(word)0, pass->order, IS_FLOAT)
+                                      ? key_of_ordered(~(word)0, pass->order)
                                       : (held_bits)pass->order.last_key << KEY_SHIFT;
         UNROLLED for (uint row = 0; row < tile->rows; row++) {
             held[row] = row < rows_within(tile->size, tile->rows) ? keys[row * LANES] : padding;

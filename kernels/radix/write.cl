@@ -48,7 +48,7 @@ INLINE bool write_ordered_keys(local tile_memory *memory, const radix_pass *pass
         in_order &= (previous & pass->sorted_bits) <= (ordered_key & pass->sorted_bits);
         if (row < filled) {
             pass->to.keys[memory->global_offsets[digit_of(ordered_key, pass->digit)] + rank] =
-                (key_bits)from_ordered_key(ordered_key, pass->order, IS_FLOAT);
+                (key_bits)key_of_ordered(ordered_key, pass->order);
         } else {
             in_order &= ordered_key == ~(word)0;
         }

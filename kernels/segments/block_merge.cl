@@ -193,3 +193,19 @@ INLINE void store_batch(local const merge_memory *memory, const batch_source *so
         group_sync();
     }
 }
+
+/* How many of the first `taken` merged keys come from the left run. */
+INLINE position global_merge_path(global const key_bits *left, position left_size,
+                                  position right_size, position taken, key_order order) {
+    position low = taken - min(taken, right_size);
+    position high = min(taken, left_size);
+    while (low < high) {
+        const position i = (low + high) / 2;
+        if (radix_key_of(left[left_size + taken - 1 - i], order) < radix_key_of(left[i], order)) {
+            high = i;
+        } else {
+            low = i + 1;
+        }
+    }
+    return low;
+}

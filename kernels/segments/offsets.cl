@@ -14,9 +14,30 @@ typedef struct {
     position end;
 } segment;
 
+INLINE ulong load_offset(global const uchar *offsets, ulong i, uint size) {
+    return size == 4 ? ((global const uint *)offsets)[i] : ((global const ulong *)offsets)[i];
+}
+
+/* Without offsets, all keys are one segment. `groups` may be NULL; otherwise it holds a number of
+ * segments, which counts if it is the lower. */
+INLINE segment_list list_segments(global const uchar *offsets, ulong segment_count,
+                                  global const uchar *groups, uint offset_size, ulong key_count) {
+    const ulong length =
+        groups ? min(load_offset(groups, 0, offset_size), segment_count) : segment_count;
+    const segment_list list = {offsets, offsets ? length : 1, (position)key_count, offset_size};
+    return list;
+}
+
 INLINE ulong offset_of(const segment_list *list, ulong i) {
-    return list->offset_size == 4 ? ((global const uint *)list->offsets)[i]
-                                  : ((global const ulong *)list->offsets)[i];
+    return list->offsets ? load_offset(list->offsets, i, list->offset_size) : i * list->key_count;
+}
+
+INLINE segment segment_of(const segment_list *list, ulong number) {
+    const ulong begin = min(offset_of(list, number), (ulong)list->key_count);
+    const segment found = {
+        number, (position)begin,
+        (position)clamp(offset_of(list, number + 1), begin, (ulong)list->key_count)};
+    return found;
 }
 
 INLINE bool starts_by(const segment_list *list, ulong number, position at) {
@@ -31,7 +52,8 @@ INLINE segment segment_around(const segment_list *list, ulong number, position a
     return found;
 }
 
-/* An exponential search, which starts where the segment would be if all were equally long. */
+/* An exponential search, which starts where the segment would be if all were equally long. There
+ * must be one. */
 INLINE segment find_segment(const segment_list *list, position at) {
     const float share = (float)at / (float)list->key_count;
     ulong number = min((ulong)(share * (float)list->length), list->length - 1);

@@ -3,8 +3,6 @@
  * segments. Each further launch merges the runs of the longer ones in pairs. A segment's chunks go
  * to whichever buffer makes its last merge write the output. */
 
-#define SEGMENT_PARAMETERS SORT_BUFFERS, global uchar *offsets, const sort_args args
-
 /* What the work-items find out together about a batch. */
 typedef struct {
     uint heads[BATCH / 32 + 2]; /* a bit for each index at which a segment starts */
@@ -139,8 +137,9 @@ KERNEL void sort_batches(SEGMENT_PARAMETERS) {
     local segments_memory memory;
     ASSERT_LOCAL_MEMORY(sort_batches, sizeof memory);
     const arrays all = ARRAYS;
-    const segment_list list = {offsets + args.offsets_at, args.segment_count, (position)args.count,
-                               args.offset_size};
+    segment_list list = list_segments(offsets + args.offsets_at, args.segment_count,
+                                      groups + args.groups_at, args.offset_size, args.count);
+    list.length = max(list.length, 1UL);
     map_segments(memory.span, all.table, &list, args);
     clear_facts(&memory.facts);
     lanes_init(&memory.method.bins.group.lanes);
@@ -166,22 +165,6 @@ KERNEL void sort_batches(SEGMENT_PARAMETERS) {
         first += size;
         group_sync();
     }
-}
-
-/* How many of the first `taken` merged keys come from the left run. */
-INLINE position global_merge_path(global const key_bits *left, position left_size,
-                                  position right_size, position taken, key_order order) {
-    position low = taken - min(taken, right_size);
-    position high = min(taken, left_size);
-    while (low < high) {
-        const position i = (low + high) / 2;
-        if (radix_key_of(left[left_size + taken - 1 - i], order) < radix_key_of(left[i], order)) {
-            high = i;
-        } else {
-            low = i + 1;
-        }
-    }
-    return low;
 }
 
 /* Writes the chunk of output that starts at `first`, for the merge at this level. */
@@ -224,7 +207,7 @@ KERNEL void merge_batches(SEGMENT_PARAMETERS) {
     local uint has_work;
     ASSERT_LOCAL_MEMORY(merge_batches, sizeof memory + sizeof cuts + sizeof has_work);
     const arrays all = ARRAYS;
-    const position groups = (position)group_count();
+    const position stride = (position)group_count();
     const position entries = (position)((args.count - 1) / BATCH) + 1;
 
     /* Most launches have nothing to do, and must find that out in one round of loads. */
@@ -232,14 +215,14 @@ KERNEL void merge_batches(SEGMENT_PARAMETERS) {
         has_work = 0;
     }
     group_sync();
-    for (position i = (position)group_id() + item_id() * groups; i < entries; i += GROUP * groups) {
+    for (position i = (position)group_id() + item_id() * stride; i < entries; i += GROUP * stride) {
         const segment whole = table_entry(&all, i);
         if (args.pass < merges_for(whole.end - whole.begin)) {
             atomic_or(&has_work, 1);
         }
     }
     group_sync();
-    for (position i = has_work ? (position)group_id() : entries; i < entries; i += groups) {
+    for (position i = has_work ? (position)group_id() : entries; i < entries; i += stride) {
         const segment whole = table_entry(&all, i);
         position first = chunk_start(whole.begin, i * BATCH);
         const position last = (i + 1) * BATCH < whole.end ? first + 1 : whole.end;

@@ -63,19 +63,6 @@ bool duo_has_work(const duo_job *job) {
     return has_output && !(job->writes_sparsely && job->count == 0);
 }
 
-size_t duo_top_chunk(size_t count, size_t k) {
-    enum {
-        MIN_CHUNK = 4, /* with shorter ones, the chunks' keys and the candidates are most of all */
-        MIN_COUNT = 4096 /* fewer keys take a GPU one launch to sort */
-    };
-    /* The work is count / chunk + k * chunk, which is least at the square root of count / k. */
-    size_t chunk = 1;
-    while (chunk * chunk <= count / k / 4) {
-        chunk *= 2;
-    }
-    return chunk >= MIN_CHUNK && count >= MIN_COUNT ? chunk : 0;
-}
-
 duo_job duo_model_job(const duo_format *format, duo_workload workload) {
     static const char placeholders[DUO_MAX_ARRAYS];
     const char *const at = placeholders;

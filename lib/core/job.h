@@ -107,11 +107,6 @@ static inline bool duo_same_array(duo_array a, duo_array b) {
     return a.memory == b.memory && a.offset == b.offset;
 }
 
-/* Both backends find the first k keys through chunks of this length. Take each chunk's first key in
- * the order: the chunks that hold the first k of those hold the first k of all. The result is 0 if
- * sorting all keys is about as fast. */
-size_t duo_top_chunk(size_t count, size_t k);
-
 /* The kinds of sort that a plan is to be prepared for, and their largest count. */
 typedef struct {
     size_t count;

@@ -18,6 +18,8 @@ typedef struct {
     uint32_t megahertz;
     uint32_t registers;   /* of a compute unit; known only with PTX */
     uint32_t lane_widths; /* the sum of the sub-group widths that kernels may have */
+    /* What keeps its sums of floats, and of doubles, from having IEEE 754's bits; or NULL. */
+    const char *lack_for_sums[2];
     duo_row row;
     unsigned opencl_major;
     bool is_gpu;
@@ -28,6 +30,10 @@ typedef struct {
     bool has_subgroups;     /* the Khronos ones, with ballots */
     bool can_require_lanes; /* a kernel may choose its sub-group width */
 } duo_device_facts;
+
+static inline const char *duo_lack_for_sums(const duo_device_facts *facts, size_t number_size) {
+    return facts->lack_for_sums[number_size == sizeof(double)];
+}
 
 /* The row that `text` gives, or the device's usual one for NULL, cut to the device's lanes. */
 duosort_status duo_resolve_target(const duo_device_facts *facts, const char *text,

@@ -1,7 +1,8 @@
 #include "lib/opencl/planner/kernels.h"
 
-#define BUFFERS(n) n, false
-#define OFFSET_BUFFERS(n) n, true
+#define BUFFERS(n) n, false, false
+#define OFFSET_BUFFERS(n) n, true, false
+#define KEYS_AND_BUFFERS(n) n, true, true
 #define SIGNATURE(name, parameters, args_type, ...) {#name, parameters, sizeof(args_type)},
 
 const duo_kernel_signature duo_kernels[DUO_KERNELS] = {DUO_FOR_EACH_KERNEL(SIGNATURE)};
@@ -22,18 +23,37 @@ const duo_kernel_signature duo_kernels[DUO_KERNELS] = {DUO_FOR_EACH_KERNEL(SIGNA
 #define VALUE_WORDS program->variant.words
 #define POSITION_SIZE (program->variant.wide ? sizeof(uint64_t) : sizeof(uint32_t))
 
-#define PRESENCE(name, parameters, args_type, local_memory, is_present)                            \
-    [DUO_KERNEL_##name] = (is_present),
+#define MEMBER(name, ...) [DUO_KERNEL_##name] = true,
+
+static const bool members[DUO_PROGRAM_KINDS][DUO_KERNELS] = {
+    [DUO_PROGRAM_MERGE] = {COMMON_KERNELS(MEMBER) MERGE_KERNELS(MEMBER)},
+    [DUO_PROGRAM_RADIX] = {COMMON_KERNELS(MEMBER) RADIX_KERNELS(MEMBER)},
+    [DUO_PROGRAM_LOCAL_SORT] = {COMMON_KERNELS(MEMBER) LOCAL_SORT_KERNELS(MEMBER)},
+    [DUO_PROGRAM_SEGMENTS] = {COMMON_KERNELS(MEMBER) SEGMENTS_KERNELS(MEMBER)},
+    [DUO_PROGRAM_MERGE_PATH] = {COMMON_KERNELS(MEMBER) MERGE_PATH_KERNELS(MEMBER)},
+    [DUO_PROGRAM_OPS] = {COMMON_KERNELS(MEMBER) OPS_KERNELS(MEMBER)},
+    [DUO_PROGRAM_KEYS] = {COMMON_KERNELS(MEMBER) KEYS_KERNELS(MEMBER)},
+    [DUO_PROGRAM_UNIQUE] = {COMMON_KERNELS(MEMBER) UNIQUE_KERNELS(MEMBER)},
+    [DUO_PROGRAM_SELECT] = {COMMON_KERNELS(MEMBER) SELECT_KERNELS(MEMBER)},
+    [DUO_PROGRAM_NUMBERS] = {COMMON_KERNELS(MEMBER) NUMBERS_KERNELS(MEMBER)},
+};
+
+#define PRESENCE(name, parameters, args_type, local_memory, is_present) (is_present),
 
 bool duo_has_kernel(const duo_program *program, duo_kernel_id kernel) {
-    const bool has[DUO_PROGRAM_KINDS][DUO_KERNELS] = {
-        [DUO_PROGRAM_MERGE] = {COMMON_KERNELS(PRESENCE) MERGE_KERNELS(PRESENCE)},
-        [DUO_PROGRAM_RADIX] = {COMMON_KERNELS(PRESENCE) RADIX_KERNELS(PRESENCE)},
-        [DUO_PROGRAM_LOCAL_SORT] = {COMMON_KERNELS(PRESENCE) LOCAL_SORT_KERNELS(PRESENCE)},
-        [DUO_PROGRAM_SEGMENTS] = {COMMON_KERNELS(PRESENCE) SEGMENTS_KERNELS(PRESENCE)},
-        [DUO_PROGRAM_OPS] = {COMMON_KERNELS(PRESENCE) OPS_KERNELS(PRESENCE)}};
-    return has[program->variant.kind][kernel];
+    const bool is_present[DUO_KERNELS] = {DUO_FOR_EACH_KERNEL(PRESENCE)};
+    return members[program->variant.kind][kernel] && is_present[kernel];
 }
+
+duo_program_kind duo_kind_with(duo_kernel_id kernel) {
+    duo_program_kind kind = 0;
+    while (!members[kind][kernel]) {
+        kind++;
+    }
+    return kind;
+}
+
+size_t duo_tile_slots(const duo_program *program) { return TILE_SLOTS; }
 
 #define LOCAL_MEMORY(name, parameters, args_type, local_memory, is_present) (size_t)(local_memory),
 

@@ -21,45 +21,64 @@ static reorder_args indexed_elements(const duo_device_indexing *by, size_t size)
 
 void duo_plan_copy(duo_planner *planner, duo_array from, duo_array to, size_t count, size_t size) {
     const reorder_args args = elements_of(count, size);
-    duo_add_ops_step(
+    duo_add_generic_step(
         planner, count * args.words,
         (duo_step){.kernel = DUO_KERNEL_copy_elements, .arrays = {from, to}, .args.reorder = args});
 }
 
+static void plan_slices(duo_planner *planner, const duo_device_indexing *by, duo_slices from,
+                        duo_slices to, size_t size, bool scatters) {
+    const size_t word =
+        duo_word_size(size | from.stride | to.stride | from.first.offset | to.first.offset);
+    reorder_args args = indexed_elements(by, size);
+    args.limit = by->limit.args;
+    args.size = (uint32_t)word;
+    args.words = size / word;
+    args.from_words = from.stride / word;
+    args.to_words = to.stride / word;
+    args.scatters = scatters;
+    duo_add_generic_step(planner, by->count * args.words,
+                         (duo_step){.kernel = DUO_KERNEL_move_elements,
+                                    .arrays = {from.first, to.first, by->indices, by->limit.groups},
+                                    .args.reorder = args});
+}
+
+void duo_plan_slices(duo_planner *planner, const duo_device_indexing *by, duo_slices from,
+                     duo_slices to, size_t size) {
+    plan_slices(planner, by, from, to, size, false);
+}
+
 void duo_plan_move(duo_planner *planner, duo_operation operation, const duo_device_indexing *by,
                    duo_array from, duo_array to, size_t size) {
-    reorder_args args = indexed_elements(by, size);
-    args.scatters = operation == DUO_OP_SCATTER;
-    duo_add_ops_step(planner, by->count * args.words,
-                     (duo_step){.kernel = DUO_KERNEL_move_elements,
-                                .arrays = {from, to, by->indices},
-                                .args.reorder = args});
+    plan_slices(planner, by, (duo_slices){from, size}, (duo_slices){to, size}, size,
+                operation == DUO_OP_SCATTER);
 }
 
 void duo_plan_invert(duo_planner *planner, const duo_device_indexing *by, duo_array to,
                      bool in_slabs) {
     reorder_args args = indexed_elements(by, by->index_size);
     args.in_slabs = in_slabs;
-    duo_add_ops_step(
+    duo_add_generic_step(
         planner, by->count,
         (duo_step){.kernel = DUO_KERNEL_invert, .arrays = {by->indices, to}, .args.reorder = args});
 }
 
 void duo_plan_extract(duo_planner *planner, const duo_format *format, duo_array records,
                       duo_array keys, size_t count) {
-    duo_add_ops_step(planner, count,
-                     (duo_step){.kernel = DUO_KERNEL_extract_keys,
-                                .arrays = {records, keys},
-                                .args.column = {duo_key_column(format), count}});
+    duo_add_generic_step(planner, count,
+                         (duo_step){.kernel = DUO_KERNEL_extract_keys,
+                                    .arrays = {records, keys},
+                                    .args.column = {duo_key_column(format), count}});
 }
 
 static size_t spans_for(const duo_planner *planner, size_t count, size_t min_span) {
     return duo_min(duo_divide_up(count, min_span), (size_t)planner->units * SPANS_PER_UNIT);
 }
 
-void duo_plan_prefix_sums(duo_planner *planner, duo_array input, duo_array output, duo_array total,
-                          scan_args args) {
-    const duo_program *program = duo_need_ops(planner);
+/* `total` may be absent. */
+static void plan_prefix_sums(duo_planner *planner, duo_array input, duo_array output,
+                             duo_array total, scan_args args) {
+    const duo_program *program = duo_need_generic(planner, DUO_PROGRAM_OPS);
     if (!program) {
         return;
     }
@@ -70,17 +89,17 @@ void duo_plan_prefix_sums(duo_planner *planner, duo_array input, duo_array outpu
     duo_array sums = {0};
     if (spans > 1) {
         sums = duo_take_scratch(planner, spans * sizeof(uint64_t));
-        duo_add_ops_step(planner, 0,
-                         (duo_step){wide ? DUO_KERNEL_sum_spans_64 : DUO_KERNEL_sum_spans_32,
-                                    spans,
-                                    {input, sums},
-                                    .args.scan = args});
+        duo_add_generic_step(planner, 0,
+                             (duo_step){wide ? DUO_KERNEL_sum_spans_64 : DUO_KERNEL_sum_spans_32,
+                                        spans,
+                                        {input, sums},
+                                        .args.scan = args});
     }
-    duo_add_ops_step(planner, 0,
-                     (duo_step){wide ? DUO_KERNEL_scan_spans_64 : DUO_KERNEL_scan_spans_32,
-                                spans,
-                                {input, output, sums, total},
-                                .args.scan = args});
+    duo_add_generic_step(planner, 0,
+                         (duo_step){wide ? DUO_KERNEL_scan_spans_64 : DUO_KERNEL_scan_spans_32,
+                                    spans,
+                                    {input, output, sums, total},
+                                    .args.scan = args});
 }
 
 /* ---- The operations ---- */
@@ -94,17 +113,21 @@ static search_args positions_of(const duo_job *job) {
 
 void duo_plan_search(duo_planner *planner, const duo_job *job) {
     const duo_array *arrays = job->arrays;
-    duo_add_ops_step(planner, job->entries,
-                     (duo_step){.kernel = DUO_KERNEL_search,
-                                .arrays = {arrays[DUO_KEYS], arrays[DUO_QUERIES], arrays[DUO_LOWER],
-                                           arrays[DUO_UPPER]},
-                                .args.search = positions_of(job)});
+    if (job->format->key_size > sizeof(uint64_t) || job->format->keys[0].type.kind == KEY_STRING) {
+        duo_plan_search_by_parts(planner, job);
+        return;
+    }
+    duo_add_generic_step(planner, job->entries,
+                         (duo_step){.kernel = DUO_KERNEL_search,
+                                    .arrays = {arrays[DUO_KEYS], arrays[DUO_QUERIES],
+                                               arrays[DUO_LOWER], arrays[DUO_UPPER]},
+                                    .args.search = positions_of(job)});
 }
 
 void duo_plan_bounds(duo_planner *planner, const duo_job *job) {
     const duo_array *arrays = job->arrays;
     search_args args = positions_of(job);
-    const duo_program *program = duo_need_ops(planner);
+    const duo_program *program = duo_need_generic(planner, DUO_PROGRAM_OPS);
     if (!program) {
         return;
     }
@@ -118,7 +141,7 @@ void duo_plan_bounds(duo_planner *planner, const duo_job *job) {
     const size_t spans = duo_max(duo_min(duo_divide_up(job->entries, shape->group),
                                          (size_t)planner->units * shape->resident),
                                  duo_divide_up(job->entries, longest_span));
-    duo_add_ops_step(
+    duo_add_generic_step(
         planner, 0,
         (duo_step){DUO_KERNEL_bounds,
                    spans,
@@ -128,13 +151,21 @@ void duo_plan_bounds(duo_planner *planner, const duo_job *job) {
 
 void duo_plan_scan(duo_planner *planner, const duo_job *job) {
     const duo_array *arrays = job->arrays;
-    duo_plan_prefix_sums(planner, arrays[DUO_INPUT], arrays[DUO_OUTPUT], arrays[DUO_TOTAL],
-                         (scan_args){job->count, (uint32_t)job->element_size, job->inclusive});
+    if (job->numbers.kind == KEY_FLOAT || job->numbers.components > 1) {
+        duo_plan_ordered_scan(planner, job);
+        return;
+    }
+    plan_prefix_sums(planner, arrays[DUO_INPUT], arrays[DUO_OUTPUT], arrays[DUO_TOTAL],
+                     (scan_args){job->count, (uint32_t)job->element_size, job->inclusive});
 }
 
 static duo_device_indexing indexing_of(const duo_job *job) {
-    return (duo_device_indexing){job->arrays[DUO_INDICES], job->format->index_size,
-                                 job->format->index_base, job->count, job->range};
+    return (duo_device_indexing){job->arrays[DUO_INDICES],
+                                 job->format->index_size,
+                                 job->format->index_base,
+                                 job->count,
+                                 job->range,
+                                 .limit = {{0}}};
 }
 
 void duo_plan_gather_elements(duo_planner *planner, const duo_job *job) {

@@ -1,5 +1,5 @@
-/* The three routes by which keys and a payload get sorted: merges for small counts, radix passes
- * for large ones, and the segmented sort. */
+/* The routes by which keys and a payload get sorted: merges for small counts, radix passes for
+ * large ones, the segmented sort, and merge path for segments that are sorted already. */
 #include "lib/opencl/planner/steps.h"
 
 enum {
@@ -20,7 +20,7 @@ enum {
 };
 
 /* The order of SORT_BUFFERS in kernels/group/arrays.cl. Segments have their offsets after them. */
-enum { KEYS_IN, KEYS_OUT, PAYLOAD_IN, PAYLOAD_OUT, PAYLOAD_ALTERNATE, SCRATCH, OFFSETS };
+enum { KEYS_IN, KEYS_OUT, PAYLOAD_IN, PAYLOAD_OUT, PAYLOAD_ALTERNATE, SCRATCH, OFFSETS, GROUPS };
 
 duo_key_format duo_key_format_of(const duo_format *format) {
     const unsigned size = (unsigned)format->key_size;
@@ -42,15 +42,29 @@ static bool may_sort_locally(const duo_planner *planner, const duo_sort_task *ta
            digits_of(task) > (heavy ? HEAVY_DIGITS : LIGHT_DIGITS);
 }
 
+static unsigned merge_levels(const duo_sort_task *task) {
+    return duo_bit_width(task->segments.count - 1);
+}
+
+/* A sort gives the same result. It is no slower for few keys, or if it has fewer passes than the
+ * merge has levels, as each moves all the data once. */
+static bool takes_merge_path(const duo_planner *planner, const duo_sort_task *task) {
+    return task->merges && task->segments.count > 0 && task->count > planner->target->small &&
+           merge_levels(task) <= digits_of(task);
+}
+
 void duo_plan_task(duo_planner *planner, const duo_sort_task *task) {
+    if (task->count == 0) {
+        return;
+    }
     const duo_target *target = planner->target;
     const size_t word_size = duo_word_size(task->payload_size);
     duo_route route = {.variant = {.kind = DUO_PROGRAM_MERGE,
                                    .key = task->key.shape,
                                    .word_size = (unsigned)word_size,
                                    .words = (unsigned)(task->payload_size / word_size)}};
-    if (task->segment_count > 0) {
-        route.variant.kind = DUO_PROGRAM_SEGMENTS;
+    if (task->merges ? takes_merge_path(planner, task) : task->segments.count > 0) {
+        route.variant.kind = task->merges ? DUO_PROGRAM_MERGE_PATH : DUO_PROGRAM_SEGMENTS;
         route.variant.wide = task->count >= target->wide;
     } else if (task->count > target->small) {
         route.variant.kind = DUO_PROGRAM_RADIX;
@@ -233,6 +247,15 @@ static void plan_radix(duo_planner *planner, const duo_sort_task *task,
 
 /* ---- Segments ---- */
 
+static void add_segments(const duo_segments *segments, duo_step *step) {
+    step->arrays[OFFSETS] = segments->offsets;
+    step->arrays[GROUPS] = segments->groups;
+    step->args.sort.offsets_at = segments->offsets.offset;
+    step->args.sort.groups_at = segments->groups.offset;
+    step->args.sort.offset_size = (uint32_t)segments->offset_size;
+    step->args.sort.segment_count = segments->count;
+}
+
 /* The host never reads the offsets, so it launches the merges that one huge segment would need. */
 static void plan_segments(duo_planner *planner, const duo_sort_task *task, duo_step *step) {
     const duo_shape *shape = &step->program->shape;
@@ -240,15 +263,39 @@ static void plan_segments(duo_planner *planner, const duo_sort_task *task, duo_s
     const size_t groups = duo_min(batches, full_device(planner, shape));
     sort_args *args = &step->args.sort;
     args->table_at = duo_take_scratch(planner, batches * sizeof(key_range)).offset;
-    args->offsets_at = task->offsets.offset;
-    args->offset_size = (uint32_t)task->offset_size;
-    args->segment_count = task->segment_count;
+    add_segments(&task->segments, step);
     add_alternate_buffers(planner, task, step);
-    step->arrays[OFFSETS] = task->offsets;
 
     launch(planner, step, DUO_KERNEL_sort_batches, groups);
     for (args->pass = 0; args->pass < duo_bit_width(batches - 1); args->pass++) {
         launch(planner, step, DUO_KERNEL_merge_batches, groups);
+    }
+}
+
+static void plan_merge_path(duo_planner *planner, const duo_sort_task *task, duo_step *step) {
+    const duo_shape *shape = &step->program->shape;
+    sort_args *args = &step->args.sort;
+    const size_t batches = task->count / ((size_t)shape->group * shape->batch_rows);
+    /* Each pair adds two cuts at most. The table suits any number of segments that this route
+     * takes. */
+    const size_t most_cuts = batches + ((size_t)1 << MAX_DIGITS) + 3;
+    step->arrays[SCRATCH] = duo_take_scratch(planner, most_cuts * sizeof(merge_cut));
+    args->table_at = step->arrays[SCRATCH].offset;
+    add_segments(&task->segments, step);
+
+    /* In place, the first level must write the alternate buffer. A level too many only copies. */
+    const size_t levels = duo_round_up(duo_max(merge_levels(task), 1), args->in_place ? 2 : 1);
+    if (levels > 1) {
+        add_alternate_buffers(planner, task, step);
+    }
+    args->to = BUFFER_INPUT;
+    for (args->pass = 0; args->pass < levels; args->pass++) {
+        const size_t pairs = duo_divide_up(task->segments.count, (size_t)2 << args->pass);
+        args->from = args->to;
+        args->to = (levels - args->pass) % 2 == 1 ? BUFFER_OUTPUT : BUFFER_ALTERNATE;
+        args->spans = (uint32_t)(batches + 2 * pairs + 1);
+        launch(planner, step, DUO_KERNEL_cut_merges, duo_divide_up(args->spans, shape->group));
+        launch(planner, step, DUO_KERNEL_merge_cuts, args->spans - 1);
     }
 }
 
@@ -267,6 +314,8 @@ void duo_plan_route(duo_planner *planner, duo_route route, const duo_sort_task *
         plan_merges(planner, task, &step);
     } else if (route.variant.kind == DUO_PROGRAM_RADIX) {
         plan_radix(planner, task, local_sorter, &step);
+    } else if (route.variant.kind == DUO_PROGRAM_MERGE_PATH) {
+        plan_merge_path(planner, task, &step);
     } else {
         plan_segments(planner, task, &step);
     }

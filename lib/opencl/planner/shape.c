@@ -9,9 +9,10 @@ enum {
     DRIVER_RESERVE = 128,       /* of local memory, which drivers take for a kernel's arguments */
     MAX_EMULATED_LANES = 32,    /* their masks are updated by 32-bit atomics */
     PTX_LANES = 32,
-    MAX_COPIES = 32,     /* one for each bank of local memory */
-    MAX_OPS_ROWS = 11,   /* a scan holds twice as many in registers, as 64-bit sums */
-    USUAL_BATCH_ROWS = 7 /* for segments, under a row that has the local sort turned off */
+    MAX_COPIES = 32,       /* one for each bank of local memory */
+    MAX_OPS_ROWS = 11,     /* a scan holds twice as many in registers, as 64-bit sums */
+    MAX_NUMBER_BYTES = 64, /* for each work-item of a reduction; enough to hide the latency */
+    USUAL_BATCH_ROWS = 7   /* for segments, under a row that has the local sort turned off */
 };
 
 const duo_program *duo_find_program(const duo_program *list, const duo_variant *variant) {
@@ -52,6 +53,12 @@ static duo_shape fit_group(const duo_limits *limits, size_t local_size) {
 
 static unsigned odd_within(size_t rows) { return (unsigned)(rows - 1 + rows % 2); }
 
+/* A power of two, for the order of the additions; and not 1, so that a scan's levels shorten. */
+static unsigned number_rows(const duo_target *target, const duo_variant *variant) {
+    const size_t most = duo_min(target->keys, MAX_NUMBER_BYTES / variant->key.size);
+    return 1U << duo_max(duo_bit_width(most / 2), 1);
+}
+
 /* The shape that the row asks for, whatever the local memory. */
 static void apply_row(const duo_target *target, const duo_variant *variant, duo_shape *shape) {
     const size_t widest = duo_max(duo_max(variant->key.size, sizeof(uint32_t)), variant->word_size);
@@ -70,13 +77,15 @@ static void apply_row(const duo_target *target, const duo_variant *variant, duo_
         variant->key.key_size > 4 || (variant->words > 0 && variant->kind == DUO_PROGRAM_RADIX);
     shape->resident = heavy ? target->heavy_resident : target->resident;
 
-    /* In these two a work-item reads consecutive rows, and an odd number avoids bank conflicts. */
-    if (variant->kind == DUO_PROGRAM_SEGMENTS) {
+    /* In these a work-item reads consecutive rows, and an odd number avoids bank conflicts. */
+    if (variant->kind == DUO_PROGRAM_SEGMENTS || variant->kind == DUO_PROGRAM_MERGE_PATH) {
         shape->batch_rows = odd_within(target->finish > 0 ? target->finish : USUAL_BATCH_ROWS);
-    } else if (variant->kind == DUO_PROGRAM_OPS) {
-        shape->tile_rows = odd_within(duo_min(target->keys, MAX_OPS_ROWS));
+    } else if (variant->kind >= DUO_PROGRAM_OPS) {
+        shape->tile_rows = variant->kind == DUO_PROGRAM_NUMBERS
+                               ? number_rows(target, variant)
+                               : odd_within(duo_min(target->keys, MAX_OPS_ROWS));
         shape->resident = target->resident;
-        /* It uses no lane operations, but PTX also brings prefetches and a register limit. */
+        /* They use no lane operations, but PTX also brings prefetches and a register limit. */
         shape->layer = shape->layer == DUO_LAYER_PTX ? DUO_LAYER_PTX : DUO_LAYER_LOCAL;
         shape->lanes = 1;
     }
@@ -89,7 +98,9 @@ static bool shrink(duo_program *program, duo_kernel_id kernel) {
     const size_t size = duo_local_memory(program, kernel);
     unsigned *const constants[] = {&shape->tile_rows, &shape->batch_rows, &shape->chunk,
                                    &shape->copies};
-    const unsigned cuts[] = {step, step, shape->chunk / 2, shape->copies / 2};
+    const bool halves = program->variant.kind == DUO_PROGRAM_NUMBERS;
+    const unsigned cuts[] = {halves ? shape->tile_rows / 2 : step, step, shape->chunk / 2,
+                             shape->copies / 2};
     for (size_t i = 0; i < DUO_LENGTH(constants); i++) {
         const unsigned cut = cuts[i] < *constants[i] ? cuts[i] : 0;
         *constants[i] -= cut;

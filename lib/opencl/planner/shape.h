@@ -10,7 +10,12 @@ typedef enum {
     DUO_PROGRAM_RADIX,
     DUO_PROGRAM_LOCAL_SORT, /* apart from the passes, as it needs another register limit */
     DUO_PROGRAM_SEGMENTS,
-    DUO_PROGRAM_OPS,
+    DUO_PROGRAM_MERGE_PATH,
+    DUO_PROGRAM_OPS, /* from here on they are *generic*: one build serves all formats */
+    DUO_PROGRAM_KEYS,
+    DUO_PROGRAM_UNIQUE,
+    DUO_PROGRAM_SELECT,
+    DUO_PROGRAM_NUMBERS, /* one build for each size of number */
     DUO_PROGRAM_KINDS
 } duo_program_kind;
 
@@ -30,6 +35,11 @@ typedef struct {
     unsigned word_size; /* of the payload, which is `words` of them */
     unsigned words;
 } duo_variant;
+
+/* `size` is that of the kernels' `word`: 8, except for numbers of 4 bytes. */
+static inline duo_variant duo_generic_variant(duo_program_kind kind, unsigned size) {
+    return (duo_variant){kind, true, {size, size, 0, false}, 1, 0};
+}
 
 /* kernels/common/types.cl says what these mean. */
 typedef struct {

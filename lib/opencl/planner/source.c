@@ -33,20 +33,31 @@ static const struct {
     [DUO_PROGRAM_SEGMENTS] = {"SEGMENTS_KERNELS",
                               {group_group_cl, group_arrays_cl, group_batch_cl,
                                segments_block_merge_cl, segments_offsets_cl, segments_segments_cl}},
+    [DUO_PROGRAM_MERGE_PATH] = {"MERGE_PATH_KERNELS",
+                                {group_group_cl, group_arrays_cl, group_batch_cl,
+                                 segments_block_merge_cl, segments_offsets_cl,
+                                 segments_merge_path_cl}},
     [DUO_PROGRAM_OPS] = {"OPS_KERNELS",
-                         {ops_words_cl, ops_column_cl, ops_reorder_cl, ops_scan_cl, ops_search_cl,
-                          ops_bounds_cl, ops_top_cl}},
+                         {ops_words_cl, ops_sums_cl, ops_column_cl, ops_reorder_cl, ops_scan_cl,
+                          ops_search_cl, ops_bounds_cl}},
+    [DUO_PROGRAM_KEYS] = {"KEYS_KERNELS",
+                          {ops_words_cl, segments_offsets_cl, keys_table_cl, keys_prefixes_cl,
+                           keys_ties_cl, keys_search_cl}},
+    [DUO_PROGRAM_UNIQUE] = {"UNIQUE_KERNELS",
+                            {ops_words_cl, ops_sums_cl, keys_table_cl, keys_unique_cl}},
+    [DUO_PROGRAM_SELECT] = {"SELECT_KERNELS",
+                            {ops_words_cl, ops_sums_cl, segments_offsets_cl, keys_table_cl,
+                             keys_select_cl, keys_ranks_cl}},
+    [DUO_PROGRAM_NUMBERS] = {"NUMBERS_KERNELS",
+                             {ops_words_cl, segments_offsets_cl, numbers_combine_cl,
+                              numbers_reduce_cl, numbers_scan_cl}},
 };
 
 static void list_files(const duo_device_facts *facts, const duo_program *program,
                        duo_source *source) {
-    static const unsigned char *const common[] = {common_rules_h,
-                                                  common_sort_args_h,
-                                                  common_ops_args_h,
-                                                  common_manifest_h,
-                                                  common_types_cl,
-                                                  common_order_h,
-                                                  NULL};
+    static const unsigned char *const common[] = {
+        common_rules_h,    common_sort_args_h, common_ops_args_h, common_table_args_h,
+        common_manifest_h, common_types_cl,    common_order_h,    NULL};
     static const unsigned char *const amdgcn[] = {lanes_amdgcn_cl, lanes_match_cl, lanes_memory_cl,
                                                   NULL};
     static const unsigned char *const layers[][4] = {

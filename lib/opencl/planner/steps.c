@@ -6,14 +6,12 @@ enum { OPS_GROUPS_PER_UNIT = 32 };
 
 char duo_scratch_placeholder;
 
-void duo_start_sequence(duo_planner *planner, const duo_format *format, unsigned clean_digits,
-                        duo_sequence *sequence) {
-    const size_t digits = duo_min(format->record_size, MAX_DIGITS);
+void duo_start_sequence(duo_planner *planner, unsigned clean_digits, duo_sequence *sequence) {
     sequence->length = 0;
     sequence->scratch_size = 0;
-    sequence->clean_digits = (unsigned)duo_min(clean_digits, digits);
+    sequence->clean_digits = clean_digits;
     planner->sequence = sequence;
-    planner->taken = sizeof(sort_control) + digits * sizeof(digit_table);
+    planner->taken = sizeof(sort_control) + MAX_DIGITS * sizeof(digit_table);
     planner->lacks_program = false;
 }
 
@@ -33,18 +31,26 @@ const duo_program *duo_need_program(duo_planner *planner, const duo_variant *var
     return program;
 }
 
-const duo_program *duo_need_ops(duo_planner *planner) {
-    static const duo_variant variant = {
-        .kind = DUO_PROGRAM_OPS, .key = {8, 8, 0, false}, .word_size = 1};
+const duo_program *duo_need_generic(duo_planner *planner, duo_program_kind kind) {
+    const duo_variant variant = duo_generic_variant(kind, sizeof(uint64_t));
     return duo_need_program(planner, &variant);
 }
 
 void duo_add_step(duo_planner *planner, const duo_step *step) {
-    planner->sequence->steps[planner->sequence->length++] = *step;
+    duo_sequence *sequence = planner->sequence;
+    if (sequence->length < sequence->room) {
+        sequence->steps[sequence->length] = *step;
+    }
+    sequence->length++;
 }
 
-void duo_add_ops_step(duo_planner *planner, size_t items, duo_step step) {
-    if ((items == 0 && step.groups == 0) || !(step.program = duo_need_ops(planner))) {
+void duo_add_generic_step(duo_planner *planner, size_t items, duo_step step) {
+    if (items == 0 && step.groups == 0) {
+        return;
+    }
+    step.program =
+        step.program ? step.program : duo_need_generic(planner, duo_kind_with(step.kernel));
+    if (!step.program) {
         return;
     }
     if (step.groups == 0) {

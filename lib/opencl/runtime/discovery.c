@@ -55,7 +55,16 @@ static uint32_t lane_widths_of(cl_device_id id, const duo_device_facts *facts) {
                                                                         : ANY_LANE_WIDTH);
 }
 
-static duosort_status learn_lane_layers(cl_device_id id, duo_device_facts *facts) {
+static const char *lack_for_sums(cl_device_id id, cl_device_info what) {
+    cl_device_fp_config config = 0;
+    duo_cl.GetDeviceInfo(id, what, sizeof config, &config, NULL);
+    return !(config & CL_FP_DENORM)             ? "denormals (CL_FP_DENORM)"
+           : !(config & CL_FP_ROUND_TO_NEAREST) ? "rounding to nearest (CL_FP_ROUND_TO_NEAREST)"
+           : !(config & CL_FP_INF_NAN)          ? "infinities and NaNs (CL_FP_INF_NAN)"
+                                                : NULL;
+}
+
+static duosort_status learn_extensions(cl_device_id id, duo_device_facts *facts) {
     size_t size;
     DUO_TRY(DUO_CL_CALL(GetDeviceInfo, id, CL_DEVICE_EXTENSIONS, 0, NULL, &size));
     char *extensions = calloc(size + 1, 1);
@@ -73,6 +82,10 @@ static duosort_status learn_lane_layers(cl_device_id id, duo_device_facts *facts
     /* AMD's older drivers, which had another compiler, name their devices by family. */
     facts->has_amdgcn = has_extension(extensions, "cl_amd_device_attribute_query") &&
                         strncmp(facts->name, "gfx", 3) == 0;
+    facts->lack_for_sums[0] = lack_for_sums(id, CL_DEVICE_SINGLE_FP_CONFIG);
+    facts->lack_for_sums[1] = has_extension(extensions, "cl_khr_fp64")
+                                  ? lack_for_sums(id, CL_DEVICE_DOUBLE_FP_CONFIG)
+                                  : "doubles (cl_khr_fp64)";
     free(extensions);
     facts->lane_widths = lane_widths_of(id, facts);
 
@@ -141,7 +154,7 @@ duosort_status duo_learn_device(cl_device_id id, duo_device_facts *facts) {
     facts->is_pocl = duo_is_pocl(facts->platform);
     /* Intel's driver gives a discrete GPU its own copy of each pinned buffer. */
     facts->holds_staging = shares_memory || vendor == VENDOR_INTEL;
-    DUO_TRY(learn_lane_layers(id, facts));
+    DUO_TRY(learn_extensions(id, facts));
     facts->row = usual_row(facts, vendor);
     return DUOSORT_OK;
 }

@@ -26,10 +26,18 @@ static const cl_event *events_of(const wait_list *list) {
 
 /* ---- One command ---- */
 
+static duosort_status set_key_arguments(const duo_key_arguments *keys, cl_kernel kernel) {
+    for (cl_uint key = 0; key < KEY_ENTRIES; key++) {
+        DUO_TRY(DUO_CL_CALL(SetKernelArg, kernel, key, sizeof(cl_mem), &keys->buffers[key]));
+    }
+    return DUO_CL_CALL(SetKernelArg, kernel, KEY_ENTRIES, sizeof keys->table, &keys->table);
+}
+
 static duosort_status set_arguments(const duo_device_plan *plan, const duo_step *step,
                                     cl_kernel kernel) {
     const duo_kernel_signature *signature = &duo_kernels[step->kernel];
-    cl_uint next = 0;
+    DUO_TRY(signature->takes_keys ? set_key_arguments(step->keys, kernel) : DUOSORT_OK);
+    cl_uint next = signature->takes_keys ? KEY_ENTRIES + 1 : 0;
     for (const duo_array *array = step->arrays; array < step->arrays + signature->buffers;
          array++) {
         cl_mem buffer =
@@ -141,7 +149,7 @@ static void log_step(const duo_step *step, const command_chain *chain, double st
     if (chain->is_timed) {
         duo_cl.WaitForEvents(1, &chain->latest);
     }
-    duo_log("%-14s %7zu work-groups %10.1f us", duo_kernels[step->kernel].name, step->groups,
+    duo_log("%-15s %7zu work-groups %10.1f us", duo_kernels[step->kernel].name, step->groups,
             (duo_seconds() - start) * 1e6);
 }
 

@@ -93,6 +93,13 @@ duosort_status duo_submit_and_wait(duo_device_plan *plan, const duo_sequence *se
 
 /* ---- planning.c ---- */
 
+/* Declares a sequence that duo_make_sequence may lengthen. */
+#define DUO_SEQUENCE(name)                                                                         \
+    __attribute__((cleanup(duo_free_sequence))) duo_sequence name;                                 \
+    duo_init_sequence(&(name))
+
+void duo_free_sequence(duo_sequence *sequence);
+
 /* Some work for the planner. */
 typedef struct {
     void (*add_steps)(duo_planner *planner, const void *context);
@@ -101,6 +108,7 @@ typedef struct {
     size_t longest_array; /* in elements */
     duo_operation operation;
     bool has_segments;
+    size_t scratch_at_hand;
 } duo_work;
 
 duo_work duo_work_of(const duo_job *job);
@@ -119,6 +127,9 @@ duosort_status duo_make_checked_sequence(duo_device *device, duo_work work, unsi
 size_t duo_longest_array(const duo_device *device, duo_work work);
 
 /* ---- prepare.c ---- */
+
+/* Refuses a float sum whose bits the device cannot promise. */
+duosort_status duo_check_sums(const duo_device *device, const duo_job *job);
 
 /* Plans the work, and gives the plan all that it lacks to run it. */
 duosort_status duo_prepare_sequence(duo_device_plan *plan, duo_work work, duo_sequence *sequence);

@@ -2,6 +2,7 @@
 #include "lib/opencl/runtime/plan.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 /* A device with short loops gets work-groups as if it had this many compute units, so that each has
  * little to do. duo_longest_array rests on it. */
@@ -10,7 +11,7 @@ enum { SHORT_LOOP_UNITS = 1024 };
 static void add_job_steps(duo_planner *planner, const void *job) { duo_plan_job(planner, job); }
 
 duo_work duo_work_of(const duo_job *job) {
-    duo_work work = {add_job_steps, job, job->format, 0, job->operation, job->segment_count > 0};
+    duo_work work = {add_job_steps, job, job->format, 0, job->operation, job->segment_count > 0, 0};
     for (duo_role role = 0; role < job->array_count; role++) {
         if (job->arrays[role].memory) {
             work.longest_array = duo_max(work.longest_array, job->sizes[role] / job->widths[role]);
@@ -26,30 +27,49 @@ static duo_planner run_planner(const duo_device *device, duo_work work, unsigned
                            .programs = device->programs,
                            .units = has_short_loops ? SHORT_LOOP_UNITS : device->facts.units,
                            .has_short_loops = has_short_loops,
-                           .seed = seed};
-    duo_start_sequence(&planner, work.format, clean_digits, sequence);
+                           .seed = seed,
+                           .scratch_at_hand = work.scratch_at_hand};
+    duo_start_sequence(&planner, clean_digits, sequence);
     work.add_steps(&planner, work.context);
     return planner;
+}
+
+void duo_free_sequence(duo_sequence *sequence) {
+    if (sequence->steps != sequence->usual_steps) {
+        free(sequence->steps);
+    }
+}
+
+static duosort_status make_room(duo_sequence *sequence) {
+    duo_step *steps = calloc(sequence->length, sizeof *steps);
+    if (!steps) {
+        return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY, "no memory for %zu launches", sequence->length);
+    }
+    duo_free_sequence(sequence);
+    sequence->steps = steps;
+    sequence->room = sequence->length;
+    return DUOSORT_OK;
 }
 
 duosort_status duo_make_sequence(duo_device *device, duo_work work, unsigned clean_digits,
                                  uint32_t seed, duo_sequence *sequence) {
     for (;;) {
         const duo_planner planner = run_planner(device, work, clean_digits, seed, sequence);
-        if (!planner.lacks_program) {
+        if (!planner.lacks_program && sequence->length <= sequence->room) {
             return DUOSORT_OK;
         }
-        DUO_TRY(duo_build_program(device, &planner.lacking));
+        DUO_TRY(planner.lacks_program ? duo_build_program(device, &planner.lacking)
+                                      : make_room(sequence));
     }
 }
 
 bool duo_device_is_ready(duo_device *device, const duo_job *job) {
-    duo_sequence sequence;
+    DUO_SEQUENCE(sequence);
     return !run_planner(device, duo_work_of(job), MAX_DIGITS, 0, &sequence).lacks_program;
 }
 
 duosort_status duo_device_outline(duo_device_plan *plan, const duo_job *job, duo_outline *outline) {
-    duo_sequence sequence;
+    DUO_SEQUENCE(sequence);
     DUO_TRY(duo_make_sequence(plan->device, duo_work_of(job), MAX_DIGITS, 0, &sequence));
     *outline = (duo_outline){.scratch_size = sequence.scratch_size};
     for (size_t i = 0, used = 0; i < sequence.length && used < sizeof outline->steps; i++) {

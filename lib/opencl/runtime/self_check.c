@@ -1,6 +1,7 @@
 /* OpenCL compilers do miscompile, so a new program first sorts an input whose result is known: a
  * shuffle of some distinct keys, repeated with a different payload each time. The first program on
  * a device also probes whether the driver lets loops run long. */
+#include "lib/opencl/runtime/known_jobs.h"
 #include "lib/opencl/runtime/plan.h"
 
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 enum {
     SHUFFLE = 65537, /* a prime, and more than there are distinct keys */
     SHORT_SEGMENT = 21,
+    KNOWN_SEGMENTS = 3,
     UNTILED_COUNT = 100,    /* stands in for the tile of a program that has none */
     PROBE_ROUNDS = 1 << 17, /* twice what Mesa's llvmpipe allows; about 1 ms on a GPU */
     MIN_LOOP_ROUNDS = 65000 /* what duo_longest_array needs; a device with fewer is refused */
@@ -35,7 +37,7 @@ static duo_key_format key_format_for(const duo_variant *variant) {
     const unsigned bits = 8 * variant->key.key_size;
     const uint64_t all = UINT64_MAX >> (64 - bits);
     const key_order order = {
-        .compared = all, .nan_above = all, .last_key = all >> variant->key.is_float};
+        .compared = all, .nan_above = UINT64_MAX, .last_key = all >> variant->key.is_float};
     return (duo_key_format){order, bits, variant->key};
 }
 
@@ -44,10 +46,11 @@ static duo_key_format key_format_for(const duo_variant *variant) {
 static void make_input(const known_sort *test, size_t first, size_t count, char *input,
                        char *expected) {
     const duo_key_shape shape = test->route.variant.key;
-    const size_t distinct = shape.key_size == 1 ? 3 : count / 3;
+    const bool in_runs = test->route.variant.kind == DUO_PROGRAM_MERGE_PATH;
+    const size_t distinct = shape.key_size == 1 && !in_runs ? 3 : count / 3;
     const uint64_t gap = (UINT64_C(0x7e) << 8 * (shape.key_size - 1)) / distinct;
     for (size_t i = 0; i < count; i++) {
-        const uint64_t value = (uint64_t)i * SHUFFLE % distinct;
+        const uint64_t value = (uint64_t)i * (in_runs ? 1 : SHUFFLE) % distinct;
         const uint64_t key = value * gap << 8 * shape.key_offset;
         const uint32_t rank = (uint32_t)(first + value * (count / distinct) + i / distinct);
         memcpy(input + (first + i) * shape.size, &key, shape.size);
@@ -68,7 +71,7 @@ static void add_check_steps(duo_planner *planner, const void *context) {
     const duo_array payload = {test->payload_size > 0 ? test->buffer : NULL, test->payload};
     if (variant->kind == DUO_PROGRAM_OPS) {
         const duo_device_indexing by = {
-            {test->buffer, test->ranks}, 4, 0, test->count, test->count};
+            {test->buffer, test->ranks}, 4, 0, test->count, test->count, .limit = {{0}}};
         const duo_array scattered = {test->buffer, test->scattered};
         duo_plan_move(planner, DUO_OP_SCATTER, &by, keys, scattered, variant->key.size);
         duo_plan_copy(planner, scattered, keys, test->count, variant->key.size);
@@ -82,42 +85,34 @@ static void add_check_steps(duo_planner *planner, const void *context) {
                                     .payload_size = test->payload_size,
                                     .payload = payload,
                                     .payload_out = payload,
-                                    .offsets = {test->buffer, test->offsets},
-                                    .offset_size = sizeof(uint32_t),
-                                    .segment_count = 2});
+                                    .segments = {.offsets = {test->buffer, test->offsets},
+                                                 .offset_size = sizeof(uint32_t),
+                                                 .count = KNOWN_SEGMENTS}});
 }
 
 static duosort_status run_work(duo_device_plan *plan,
                                void (*add_steps)(duo_planner *, const void *), const void *context,
                                duo_sequence *sequence) {
-    static const duo_format widest = {.record_size = MAX_DIGITS};
-    const duo_work work = {.add_steps = add_steps, .context = context, .format = &widest};
+    const duo_work work = {.add_steps = add_steps, .context = context};
     DUO_TRY(duo_make_sequence(plan->device, work, 0, 0, sequence));
     DUO_TRY(duo_grow_device_scratch(plan, sequence->scratch_size));
     DUO_TRY(duo_create_plan_kernels(plan, sequence));
     return duo_submit_and_wait(plan, sequence);
 }
 
-static duosort_status run_check(duo_device_plan *plan, known_sort *test, char *input,
-                                char *expected) {
-    const uint32_t cut = test->route.variant.kind == DUO_PROGRAM_SEGMENTS ? SHORT_SEGMENT : 0;
-    const uint32_t offsets[] = {0, cut, (uint32_t)test->count};
-    memcpy(input + test->offsets, offsets, sizeof offsets);
-    if (cut > 0) {
-        make_input(test, 0, cut, input, expected);
-    }
-    make_input(test, cut, test->count - cut, input, expected);
-
-    duo_buffer *image = &plan->piece[0];
-    duo_sequence sequence;
-    DUO_TRY(duo_grow_buffer(plan, "the self-check", image, test->size));
-    test->buffer = image->memory;
-    DUO_TRY(DUO_CL_CALL(EnqueueWriteBuffer, plan->queue, image->memory, CL_TRUE, 0, test->size,
-                        input, 0, NULL, NULL));
-    DUO_TRY(run_work(plan, add_check_steps, test, &sequence));
-    DUO_TRY(DUO_CL_CALL(EnqueueReadBuffer, plan->queue, image->memory, CL_TRUE, 0, test->compared,
-                        input, 0, NULL, NULL));
-    if (memcmp(input, expected, test->compared) != 0) {
+/* Runs the steps on a copy of `image` in the plan's first piece, and compares the start of that. */
+static duosort_status run_on_image(duo_device_plan *plan,
+                                   void (*add_steps)(duo_planner *, const void *),
+                                   const void *context, void *image, const void *expected,
+                                   size_t compared) {
+    const duo_buffer *copy = &plan->piece[0];
+    DUO_SEQUENCE(sequence);
+    DUO_TRY(DUO_CL_CALL(EnqueueWriteBuffer, plan->queue, copy->memory, CL_TRUE, 0, copy->size,
+                        image, 0, NULL, NULL));
+    DUO_TRY(run_work(plan, add_steps, context, &sequence));
+    DUO_TRY(DUO_CL_CALL(EnqueueReadBuffer, plan->queue, copy->memory, CL_TRUE, 0, compared, image,
+                        0, NULL, NULL));
+    if (memcmp(image, expected, compared) != 0) {
         return DUO_FAIL(DUOSORT_ERROR_OPENCL,
                         "the self-check got a wrong result from %s and the kernels before it on %s",
                         duo_kernels[sequence.steps[sequence.length - 1].kernel].name,
@@ -126,11 +121,31 @@ static duosort_status run_check(duo_device_plan *plan, known_sort *test, char *i
     return DUOSORT_OK;
 }
 
+/* Segments to sort are a short one, a long one and an empty one. Those to merge are the thirds. */
+static duosort_status run_check(duo_device_plan *plan, known_sort *test, char *input,
+                                char *expected) {
+    const uint32_t count = (uint32_t)test->count;
+    const uint32_t cut = test->route.variant.kind == DUO_PROGRAM_SEGMENTS ? SHORT_SEGMENT : 0;
+    const uint32_t offsets[KNOWN_SEGMENTS + 1] = {0, cut > 0 ? cut : count / 3,
+                                                  cut > 0 ? count : count / 3 * 2, count};
+    memcpy(input + test->offsets, offsets, sizeof offsets);
+    if (cut > 0) {
+        make_input(test, 0, cut, input, expected);
+    }
+    make_input(test, cut, test->count - cut, input, expected);
+
+    DUO_TRY(duo_grow_buffer(plan, "the self-check", &plan->piece[0], test->size));
+    test->buffer = plan->piece[0].memory;
+    return run_on_image(plan, add_check_steps, test, input, expected, test->compared);
+}
+
 /* For the ops program, the known input is scattered into order instead. */
 static duosort_status check_route(duo_device_plan *plan, duo_route route, const duo_shape *shape) {
     const duo_variant *variant = &route.variant;
-    const bool has_tiles =
-        variant->kind == DUO_PROGRAM_RADIX || variant->kind == DUO_PROGRAM_SEGMENTS;
+    const bool has_tiles = variant->kind == DUO_PROGRAM_RADIX ||
+                           variant->kind == DUO_PROGRAM_SEGMENTS ||
+                           (variant->kind == DUO_PROGRAM_MERGE_PATH &&
+                            variant->key.key_size > 1); /* its keys differ */
     const size_t rows = variant->kind == DUO_PROGRAM_RADIX ? shape->tile_rows : shape->batch_rows;
     const size_t tile = has_tiles ? shape->group * rows : UNTILED_COUNT;
     known_sort test = {.route = route,
@@ -141,7 +156,7 @@ static duosort_status check_route(duo_device_plan *plan, duo_route route, const 
     test.compared = test.size;
     test.ranks = duo_reserve(&test.size, test.count * sizeof(uint32_t));
     test.scattered = duo_reserve(&test.size, has_tiles ? 0 : test.count * variant->key.size);
-    test.offsets = duo_reserve(&test.size, 3 * sizeof(uint32_t));
+    test.offsets = duo_reserve(&test.size, (KNOWN_SEGMENTS + 1) * sizeof(uint32_t));
 
     char *images = calloc(2, test.size);
     if (!images) {
@@ -152,6 +167,28 @@ static duosort_status check_route(duo_device_plan *plan, duo_route route, const 
     return status;
 }
 
+/* ---- Known jobs ---- */
+
+static void add_known_jobs(duo_planner *planner, const void *context) {
+    const duo_known_jobs *known = context;
+    for (size_t i = 0; i < known->job_count; i++) {
+        duo_plan_job(planner, &known->jobs[i]);
+    }
+}
+
+static duosort_status check_known_jobs(duo_device_plan *plan, const duo_variant *variant) {
+    DUO_TRY(duo_grow_buffer(plan, "the self-check", &plan->piece[0], sizeof(duo_known_image)));
+    duo_known_jobs *known = calloc(1, sizeof *known);
+    if (!known) {
+        return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY, "no memory for the self-check");
+    }
+    duo_make_known_jobs(&plan->device->facts, variant, plan->piece[0].memory, known);
+    const duosort_status status = run_on_image(plan, add_known_jobs, known, &known->given,
+                                               &known->expected, sizeof known->expected);
+    free(known);
+    return status;
+}
+
 /* ---- Long loops ---- */
 
 static void add_probe_step(duo_planner *planner, const void *step) { duo_add_step(planner, step); }
@@ -159,12 +196,15 @@ static void add_probe_step(duo_planner *planner, const void *step) { duo_add_ste
 static duosort_status probe_loops(duo_device_plan *plan, const duo_program *program) {
     duo_buffer *result = &plan->piece[1];
     uint32_t found = 0;
-    duo_sequence sequence;
+    DUO_SEQUENCE(sequence);
     DUO_TRY(duo_grow_buffer(plan, "the self-check", result, sizeof found));
     DUO_TRY(DUO_CL_CALL(EnqueueWriteBuffer, plan->queue, result->memory, CL_TRUE, 0, sizeof found,
                         &found, 0, NULL, NULL));
-    const duo_step step = {
-        DUO_KERNEL_probe_loops, 1, {{result->memory, 0}}, .args.rounds = PROBE_ROUNDS, program};
+    const duo_step step = {DUO_KERNEL_probe_loops,
+                           1,
+                           {{result->memory, 0}},
+                           .args.rounds = PROBE_ROUNDS,
+                           .program = program};
     DUO_TRY(run_work(plan, add_probe_step, &step, &sequence));
     DUO_TRY(DUO_CL_CALL(EnqueueReadBuffer, plan->queue, result->memory, CL_TRUE, 0, sizeof found,
                         &found, 0, NULL, NULL));
@@ -188,15 +228,30 @@ static size_t elements_per_item(duo_work work) {
     enum {
         USUAL = 1 << 16,
         SEGMENTED = 1 << 15, /* one work-group may pass over them all as empty segments */
+        REDUCED = 1 << 13,   /* the same, with a few loops for each */
         BOUNDS = 1 << 17,    /* three blocks of bins for each work-group */
-        SCAN = 1 << 19       /* two tiles for each work-group */
+        SCAN = 1 << 19,      /* two tiles for each work-group */
+        /* A comparison takes a round for each 64 bits of the keys, and an element up to 60
+         * comparisons in one launch. So long keys leave each work-item one element, or none. */
+        LONG_KEY_BITS = 1 << 11,
+        LONG_KEYS = 1 << 13,
+        MAX_KEY_BITS = 1 << 16
     };
     switch (work.operation) {
     case DUO_OP_BOUNDS:
         return BOUNDS;
     case DUO_OP_SCAN:
         return SCAN;
+    case DUO_OP_REDUCE:
+        return work.has_segments ? REDUCED : USUAL;
+    case DUO_OP_GATHER:
+    case DUO_OP_SCATTER:
+    case DUO_OP_INVERT:
+        return USUAL;
     default:
+        if (duo_key_bits(work.format) > LONG_KEY_BITS) {
+            return duo_key_bits(work.format) > MAX_KEY_BITS ? 0 : LONG_KEYS;
+        }
         return work.has_segments ? SEGMENTED : USUAL;
     }
 }
@@ -218,8 +273,9 @@ size_t duo_longest_array(const duo_device *device, duo_work work) {
         group = duo_min(group, program->shape.group);
     }
     const bool is_portable = memcmp(&device->target, &portable, sizeof portable) == 0;
-    return group * (is_portable && group >= MIN_GROUP ? elements_per_item(work)
-                                                      : CAUTIOUS_ELEMENTS_PER_ITEM);
+    return group * (is_portable && group >= MIN_GROUP
+                        ? elements_per_item(work)
+                        : duo_min(elements_per_item(work), CAUTIOUS_ELEMENTS_PER_ITEM));
 }
 
 /* ---- Checked programs ---- */
@@ -235,7 +291,10 @@ static duosort_status check_program(duo_device *device, const duo_program *progr
     plan->is_self_check = true;
     duosort_status status =
         device->loops == DUO_LOOPS_UNKNOWN ? probe_loops(plan, first) : DUOSORT_OK;
-    status = status == DUOSORT_OK ? check_route(plan, route, &first->shape) : status;
+    if (status == DUOSORT_OK) {
+        status = route.variant.kind > DUO_PROGRAM_OPS ? check_known_jobs(plan, &route.variant)
+                                                      : check_route(plan, route, &first->shape);
+    }
     duo_device_plan_destroy(plan);
     DUO_TRY(status);
     duo_built(first)->is_checked = true;

@@ -55,12 +55,12 @@ static void rank_piece(duo_planner *planner, const void *context) {
         }
         args.count = length_of(all, other);
         args.is_earlier = other < q;
-        duo_add_ops_step(planner, args.entries,
-                         (duo_step){.kernel = DUO_KERNEL_add_ranks,
-                                    .arrays = {piece_of(all, other, DUO_PIECE_KEYS),
-                                               piece_of(all, q, DUO_PIECE_KEYS),
-                                               piece_of(all, q, DUO_PIECE_RANKS)},
-                                    .args.search = args});
+        duo_add_generic_step(planner, args.entries,
+                             (duo_step){.kernel = DUO_KERNEL_add_ranks,
+                                        .arrays = {piece_of(all, other, DUO_PIECE_KEYS),
+                                                   piece_of(all, q, DUO_PIECE_KEYS),
+                                                   piece_of(all, q, DUO_PIECE_RANKS)},
+                                        .args.search = args});
         args.is_first = false;
     }
 }
@@ -72,8 +72,12 @@ static void join_pieces(duo_planner *planner, const void *context) {
                                 ? job->arrays[DUO_PERMUTATION]
                                 : duo_take_scratch(planner, job->count * all->index_size);
     for (size_t q = 0; q < all->queue_count; q++) {
-        const duo_device_indexing ranks = {piece_of(all, q, DUO_PIECE_RANKS), all->index_size, 0,
-                                           length_of(all, q), job->count};
+        const duo_device_indexing ranks = {piece_of(all, q, DUO_PIECE_RANKS),
+                                           all->index_size,
+                                           0,
+                                           length_of(all, q),
+                                           job->count,
+                                           .limit = {{0}}};
         duo_plan_move(planner, DUO_OP_SCATTER, &ranks, piece_of(all, q, DUO_PIECE_INDICES), order,
                       all->index_size);
     }
@@ -108,12 +112,16 @@ static void release_events(phase_events *ends) {
 static duosort_status run_phase(const split *all, phase *add_steps, size_t queue_count,
                                 duo_submission how, phase_events *ends) {
     for (size_t q = 0; q < queue_count; q++) {
-        duo_sequence sequence;
+        DUO_SEQUENCE(sequence);
         how.queue = all->queues[q];
         how.event = &ends->events[q];
-        const duo_work work = {add_steps,        &(queue_work){all, q},
-                               all->job->format, duo_work_of(all->job).longest_array,
-                               DUO_OP_SORT,      false};
+        const duo_work work = {add_steps,
+                               &(queue_work){all, q},
+                               all->job->format,
+                               duo_work_of(all->job).longest_array,
+                               DUO_OP_SORT,
+                               false,
+                               0};
         DUO_TRY(duo_prepare_sequence(all->plans[q], work, &sequence));
         DUO_TRY(duo_submit(all->plans[q], &sequence, &how));
         ends->count++;
@@ -197,7 +205,9 @@ duosort_status duo_device_enqueue_split(duo_device_plan *plan, const duo_job *jo
         DUO_TRY(find_plan(plan, q, &all));
         duo_review_last_command(all.plans[q]);
     }
-    *pieces = job->segment_count > 0 || job->count < queue_count ? 1 : queue_count;
+    const bool is_plain =
+        job->format->is_simple && job->segment_count == 0 && job->column_count == 0;
+    *pieces = is_plain && job->count >= queue_count ? queue_count : 1;
     DUO_TRY(*pieces > 1 ? share_out(&all) : DUOSORT_OK);
     const duosort_status status = run_phases(&all, *pieces > 1, *submission);
     /* Other queues may still be reading a piece, and no event says until when. */

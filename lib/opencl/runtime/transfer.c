@@ -64,7 +64,7 @@ static duosort_status measure(duo_device_plan *plan, const duo_job *job, memory_
     /* The scratch is known only once programs are built, so that is skipped if the data cannot fit.
      */
     if (duo_has_room(plan->device, needs->total, needs->largest)) {
-        duo_sequence sequence;
+        DUO_SEQUENCE(sequence);
         DUO_TRY(duo_make_checked_sequence(plan->device, duo_work_of(&needs->job), MAX_DIGITS, 0,
                                           &sequence));
         needs->scratch = sequence.scratch_size;
@@ -181,10 +181,12 @@ static duosort_status upload(transfer by, duo_role role) {
 /* An output whose length depends on the data has it in another, which is downloaded before. */
 static size_t size_written(const duo_job *job, duo_role role) {
     const duo_role from = job->rules[role]->length_from;
-    return from == 0 ? job->sizes[role]
-                     : duo_min(duo_index_at(job->arrays[from].memory, 0, job->widths[from]) *
-                                   job->widths[role],
-                               job->sizes[role]);
+    if (from == 0) {
+        return job->sizes[role];
+    }
+    const size_t length = duo_index_at(job->arrays[from].memory, 0, job->widths[from]) +
+                          (job->rules[role]->length == DUO_PER_BOUNDARY);
+    return duo_min(length * job->widths[role], job->sizes[role]);
 }
 
 static duosort_status download(transfer by, duo_role role) {
@@ -258,11 +260,12 @@ static duosort_status round_trip(transfer by, const duo_sequence *sequence,
 duosort_status duo_device_run(duo_device_plan *plan, const duo_job *job, unsigned threads,
                               duo_seconds_spent *spent) {
     memory_needs needs;
-    duo_sequence sequence;
+    DUO_SEQUENCE(sequence);
     DUO_TRY(duo_cl_load());
     if (!duo_has_work(job)) {
         return DUOSORT_OK;
     }
+    DUO_TRY(duo_check_sums(plan->device, job));
     /* A call on buffers may be waiting for an event that the caller sets only after this returns.
      */
     duo_review_last_command(plan);

@@ -1,0 +1,205 @@
+/* Radix select, after Zhang and others' AIR Top-K. The *threshold* is the compound key of the
+ * wanted rank, and each round settles one more digit of it. A round starts by reading that digit
+ * off the counts of the round before, which every work-group does for itself, and then counts the
+ * next digit of the elements that still tie with the threshold.
+ *
+ * An element is *kept* if it ties or, for a top-k, is below. Once few enough are kept, a round
+ * appends their indices to the *short list*, and later rounds read only those elements. Once they
+ * fit the *candidates*, a round appends them there, and later rounds do nothing. The atomics append
+ * in any order, but compound keys never tie, so sorting the candidates gives one result. */
+
+#define OWNED_DIGITS (SELECT_RADIX / GROUP)
+
+typedef struct {
+    key_list list;
+    ulong threshold[MAX_SELECT_WORDS];
+    select_progress progress;
+    uint counts[SELECT_RADIX];
+    uint stage[SELECT_STAGE];
+    uint staged;
+    uint stage_start; /* its place in the list */
+    sums_memory sums;
+} select_memory;
+
+/* Where a round appends the kept elements; `indices` is NULL if it does not. */
+typedef struct {
+    global uchar *indices;
+    global uint *length;
+    ulong index_base;
+    uint index_size;
+} index_list;
+
+KERNEL void start_select(ARRAY(control), const select_args args) {
+    for (uint i = item_id(); i < sizeof(select_control) / sizeof(uint); i += GROUP) {
+        ((global uint *)AT(control))[i] = 0;
+    }
+}
+
+/* The digit that a round counts lies this far above the low end of its word. */
+INLINE uint digit_shift(uint round) {
+    return (bits_settled_by(round) / 64 + 1) * 64 - bits_settled_by(round + 1);
+}
+
+/* Brings the threshold and the progress up to date, from the counts of the round before. */
+INLINE void settle_digit(local select_memory *memory, global const select_control *control,
+                         uint rank, uint round) {
+    const uint last = (round + 1) % 2;
+    for (uint i = item_id(); i < MAX_SELECT_WORDS; i += GROUP) {
+        memory->threshold[i] = control->thresholds[last][i];
+    }
+    global const uint *counts = control->counts[(round + 2) % 3] + item_id() * OWNED_DIGITS;
+    uint sum = 0;
+    UNROLLED_BY_8 for (uint i = 0; i < OWNED_DIGITS; i++) { sum += counts[i]; }
+    uint below = control->progress[last].below + (uint)scan_items(&memory->sums, sum).before_item;
+    if (below <= rank && rank - below < sum) {
+        uint digit = 0;
+        for (; rank - below >= counts[digit]; digit++) {
+            below += counts[digit];
+        }
+        memory->threshold[bits_settled_by(round - 1) / 64] |=
+            (ulong)(item_id() * OWNED_DIGITS + digit) << digit_shift(round - 1);
+        memory->progress.below = below;
+        memory->progress.tied = counts[digit];
+    }
+    group_sync();
+}
+
+/* Compares a work-item's rows with the threshold, and counts the digits of those that tie. Returns
+ * the rows that are kept. */
+INLINE uint inspect_rows(local select_memory *memory, const ulong *elements, uint tied,
+                         select_args args) {
+    const uint settled = bits_settled_by(args.round);
+    uint below = 0;
+    ulong words[PART_ROWS];
+    for (uint from = 0; from <= settled && tied != 0; from += 64) {
+        load_compound_rows(words, &memory->list, elements, tied, from,
+                           min(bits_settled_by(args.round + 1) - from, 64U));
+        const ulong compared = high_ones(settled - from);
+        const ulong threshold = memory->threshold[from / 64];
+        uint lower = 0;
+        uint equal = 0;
+        UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
+            lower |= (uint)(words[row] < threshold) << row;
+            equal |= (uint)((words[row] & compared) == threshold) << row;
+        }
+        below |= tied & lower;
+        tied &= equal;
+    }
+    const uint digits = 1U << (bits_settled_by(args.round + 1) - settled);
+    UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
+        if (tied >> row & 1) {
+            atomic_inc(
+                &memory->counts[(uint)(words[row] >> digit_shift(args.round)) & (digits - 1)]);
+        }
+    }
+    return tied | (args.keeps_below ? below : 0);
+}
+
+/* Rows that find the stage full go straight to the list. */
+INLINE void append_rows(local select_memory *memory, const index_list *to, const ulong *elements,
+                        uint rows) {
+    const uint wanted = popcount(rows);
+    uint slot = atomic_add(&memory->staged, wanted);
+    const uint overflow = wanted - min(SELECT_STAGE - min(slot, (uint)SELECT_STAGE), wanted);
+    uint place = overflow > 0 ? atomic_add(to->length, overflow) : 0;
+    UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
+        if (rows >> row & 1 && slot < SELECT_STAGE) {
+            memory->stage[slot++] = (uint)elements[row];
+        } else if (rows >> row & 1) {
+            store_word(to->indices, place++, to->index_size, elements[row] + to->index_base);
+        }
+    }
+}
+
+/* Goes over this work-group's share of the first `count` elements, or of the short list. */
+INLINE void inspect_share(local select_memory *memory, global const uint *short_list, ulong count,
+                          const index_list *to, const select_args *args) {
+    const ulong tile = PART_ROWS * GROUP;
+    for (ulong first = group_id() * tile; first < count; first += group_count() * tile) {
+        ulong elements[PART_ROWS];
+        const uint rows = stripe_rows(elements, first, count);
+        if (short_list) {
+            UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
+                elements[row] = rows >> row & 1 ? short_list[elements[row]] : 0;
+            }
+        }
+        const uint kept = inspect_rows(memory, elements, rows, *args);
+        if (to->indices && kept != 0) {
+            append_rows(memory, to, elements, kept);
+        }
+    }
+}
+
+/* Adds this work-group's counts and its stage to those of all. */
+INLINE void publish_share(local select_memory *memory, global uint *counts, const index_list *to) {
+    const uint staged = min(memory->staged, (uint)SELECT_STAGE);
+    if (item_id() == 0 && staged > 0) {
+        memory->stage_start = atomic_add(to->length, staged);
+    }
+    for (uint digit = item_id(); digit < SELECT_RADIX; digit += GROUP) {
+        if (memory->counts[digit] > 0) {
+            atomic_add(&counts[digit], memory->counts[digit]);
+        }
+    }
+    group_sync();
+    for (uint i = item_id(); i < staged; i += GROUP) {
+        store_word(to->indices, memory->stage_start + i, to->index_size,
+                   memory->stage[i] + to->index_base);
+    }
+}
+
+/* One work-group does this for the next round. */
+INLINE void hand_over(local const select_memory *memory, global select_control *control,
+                      select_progress progress, select_args args) {
+    for (uint i = item_id(); i < MAX_SELECT_WORDS; i += GROUP) {
+        control->thresholds[args.round % 2][i] = memory->threshold[i];
+    }
+    for (uint digit = item_id(); digit < SELECT_RADIX; digit += GROUP) {
+        control->counts[(args.round + 1) % 3][digit] = 0;
+    }
+    if (item_id() == 0) {
+        control->progress[args.round % 2] = progress;
+        control->left_out = args.keeps_below ? 0 : progress.below;
+    }
+}
+
+KERNEL void select_digit(KEY_PARAMETERS, ARRAY(control), ARRAY(short_list), ARRAY(candidates),
+                         ARRAY(rank), const select_args args) {
+    local select_memory memory;
+    ASSERT_LOCAL_MEMORY(select_digit, sizeof memory);
+    global select_control *control = (global select_control *)AT(control);
+    const uint listed = control->progress[(args.round + 1) % 2].listed;
+    if (control->progress[(args.round + 1) % 2].is_done) {
+        if (global_id() == 0) {
+            control->progress[args.round % 2].is_done = true;
+        }
+        return;
+    }
+    FILL_KEY_LIST(memory.list)
+    for (uint digit = item_id(); digit < SELECT_RADIX; digit += GROUP) {
+        memory.counts[digit] = 0;
+    }
+    if (item_id() == 0) {
+        memory.progress.below = memory.staged = 0;
+        memory.progress.tied = (uint)table.count;
+    }
+    const ulong rank = rank_buffer ? load_word(AT(rank), 0, args.index_size) : args.rank;
+    settle_digit(&memory, control, (uint)min(rank, table.count - 1), args.round);
+
+    const uint kept = memory.progress.tied + (args.keeps_below ? memory.progress.below : 0);
+    const bool is_last = kept <= args.max_candidates;
+    const bool lists = !is_last && listed == 0 && kept <= args.max_listed;
+    const index_list to = {is_last ? AT(candidates) : (lists ? AT(short_list) : 0),
+                           is_last ? &control->candidates : &control->listed,
+                           is_last ? args.index_base : 0, is_last ? args.index_size : 4};
+    const select_args own_args = args;
+    inspect_share(&memory, listed > 0 ? (global const uint *)AT(short_list) : 0,
+                  listed > 0 ? listed : table.count, &to, &own_args);
+    group_sync();
+    publish_share(&memory, control->counts[args.round % 3], &to);
+    if (group_id() == 0) {
+        const select_progress progress = {memory.progress.below, memory.progress.tied,
+                                          lists ? kept : listed, is_last};
+        hand_over(&memory, control, progress, args);
+    }
+}

@@ -1,0 +1,241 @@
+/* Reduces segments of any lengths. A segment is cut into *blocks* of BLOCK_LENGTH numbers, counted
+ * from its own start, and a shorter *rest*. The results of its blocks are its numbers at level 1,
+ * which are cut likewise, and so on. Its result combines the rests of all levels, from the top
+ * down.
+ *
+ * A block's result goes to the *slot* that is its position divided by BLOCK_LENGTH. Blocks do not
+ * overlap, so no two have the same slot, and those of a segment have consecutive ones. */
+
+#define REDUCE_PARAMETERS                                                                          \
+    ARRAY(input), ARRAY(output), ARRAY(levels), ARRAY(starts), ARRAY(offsets), ARRAY(groups),      \
+        const number_args args
+#define SEGMENTS                                                                                   \
+    list_segments(AT(offsets), args.segment_count, AT(groups), args.offset_size, args.count)
+
+/* ---- Up to a block of numbers, by one work-item ---- */
+
+enum { LEAF = 16, LEAF_LEVELS = BLOCK_BITS - 3 }; /* a leaf is loaded at once */
+
+/* Numbers in global memory, or else in a staged tile. `is_staged` is a constant. */
+typedef struct {
+    bool is_staged;
+    local const word *staged;
+    global const word *numbers;
+    uint next;
+} number_source;
+
+INLINE uint staged_index(uint i) { return i + i / 32 + i / BLOCK_LENGTH; }
+
+/* Takes `length` numbers, which is a constant power of two. */
+INLINE word take_leaf(number_source *from, uint length, const number_args *args, uint operation) {
+    word held[LEAF];
+    UNROLLED for (uint i = 0; i < LEAF; i++) {
+        if (i < length) {
+            held[i] = from->is_staged ? from->staged[staged_index(from->next + i)]
+                                      : from->numbers[(from->next + i) * args->components];
+        }
+    }
+    from->next += length;
+    /* Each odd index closes one pair or more. */
+    UNROLLED for (uint level = 0; level < 4; level++) {
+        UNROLLED for (uint i = 0; i < LEAF; i++) {
+            if (i % (2U << level) == 0 && i + (1U << level) < length) {
+                held[i] = combine(held[i], held[i + (1U << level)], args, operation);
+            }
+        }
+    }
+    return held[0];
+}
+
+/* Combines `so_far` with each power of two of the `length` numbers in turn. */
+INLINE word fold_as(word so_far, number_source *from, uint length, const number_args *args,
+                    uint operation) {
+    /* As in a binary counter, a level holds a result if the number of leaves has that bit. */
+    word pending[LEAF_LEVELS] = {0, 0, 0, 0, 0};
+    ROLLED for (uint leaf = 0; leaf < length / LEAF; leaf++) {
+        word carried = take_leaf(from, LEAF, args, operation);
+        UNROLLED for (uint level = 0; level < LEAF_LEVELS; level++) {
+            const uint low_bits = leaf & ((2U << level) - 1);
+            if (low_bits == (2U << level) - 1) {
+                carried = combine(pending[level], carried, args, operation);
+            }
+            pending[level] = low_bits == (1U << level) - 1 ? carried : pending[level];
+        }
+    }
+    UNROLLED for (uint done = 1; done <= LEAF_LEVELS; done++) {
+        if (length / LEAF >> (LEAF_LEVELS - done) & 1) {
+            so_far = combine(so_far, pending[LEAF_LEVELS - done], args, operation);
+        }
+    }
+    UNROLLED for (uint level = 1; level <= 4; level++) {
+        if (length & LEAF >> level) {
+            const word leaf = take_leaf(from, LEAF >> level, args, operation);
+            so_far = combine(so_far, leaf, args, operation);
+        }
+    }
+    return so_far;
+}
+
+INLINE word fold(word so_far, number_source *from, uint length, const number_args *args) {
+    if (ON_GPU && args->operation == ADD_FLOATS) {
+        return fold_as(so_far, from, length, args, ADD_FLOATS);
+    }
+    if (ON_GPU && args->operation == ADD_INTEGERS) {
+        return fold_as(so_far, from, length, args, ADD_INTEGERS);
+    }
+    return fold_as(so_far, from, length, args, ON_GPU ? KEEP_FIRST : args->operation);
+}
+
+/* ---- The segments of slots ---- */
+
+/* For each slot of level 1, and one more, counts the segments that start before it. */
+KERNEL void map_blocks(ARRAY(starts), ARRAY(offsets), ARRAY(groups), const number_args args) {
+    const segment_list segments = SEGMENTS;
+    const ulong slots = args.count / BLOCK_LENGTH + 1;
+    for (ulong slot = global_id(); slot <= slots; slot += global_size()) {
+        ulong before = slot == slots ? segments.length : 0;
+        if (slot > 0 && slot < slots && segments.length > 0) {
+            before = find_segment(&segments, slot * BLOCK_LENGTH - 1).number + 1;
+        }
+        store_word(AT(starts), slot, 8, before);
+    }
+}
+
+/* The only segment that can have a block in this slot of this level; or an empty one. */
+INLINE segment segment_of_slot(const segment_list *segments, global const uchar *starts, ulong slot,
+                               uint level) {
+    const ulong next = (slot + 1) << (level - 1) * BLOCK_BITS;
+    const ulong before =
+        next <= segments->key_count / BLOCK_LENGTH ? load_word(starts, next, 8) : 0;
+    const segment none = {0, 0, 0};
+    return before > 0 ? segment_of(segments, before - 1) : none;
+}
+
+/* Whether it has one. If so, that starts at `*start` in the level below. */
+INLINE bool find_block(segment whole, ulong slot, uint level, ulong *start) {
+    const uint shift = (level - 1) * BLOCK_BITS;
+    *start = slot * BLOCK_LENGTH + (whole.begin >> shift) % BLOCK_LENGTH;
+    return *start + BLOCK_LENGTH <= (whole.begin >> shift) + ((whole.end - whole.begin) >> shift);
+}
+
+INLINE global word *level_at(global uchar *levels, uint level, ulong slot, uint component,
+                             const number_args *args) {
+    return (global word *)levels + (level_start(args->count, level) + slot) * args->components +
+           component;
+}
+
+/* ---- The launches ---- */
+
+typedef struct {
+    segment_list segments;
+    global const uchar *starts;
+    global word *output; /* these two start at the work-group's component */
+    global word *first_level;
+    ulong first_slot;
+} reduced_tile;
+
+/* A work-item takes each block, and each segment without one, that starts in the tile. */
+INLINE void reduce_staged(local const word *staged, const reduced_tile *tile,
+                          const number_args *args) {
+    const ulong first = tile->first_slot * BLOCK_LENGTH;
+    const uint slots =
+        (uint)min(args->count / BLOCK_LENGTH + 1 - tile->first_slot, (ulong)TILE_SLOTS);
+    const ulong first_number = load_word(tile->starts, tile->first_slot, 8);
+    const ulong end = max(load_word(tile->starts, tile->first_slot + slots, 8), first_number);
+    for (ulong task = item_id(); task < slots + (end - first_number); task += GROUP) {
+        const ulong slot = tile->first_slot + task;
+        const bool is_block = task < slots;
+        const segment whole = is_block ? segment_of_slot(&tile->segments, tile->starts, slot, 1)
+                                       : segment_of(&tile->segments, first_number + (task - slots));
+        ulong start = whole.begin;
+        if (is_block ? !find_block(whole, slot, 1, &start)
+                     : whole.end - start >= BLOCK_LENGTH || start - first >= slots * BLOCK_LENGTH) {
+            continue;
+        }
+        const uint length = is_block ? BLOCK_LENGTH : (uint)(whole.end - start);
+        number_source from = {true, staged, 0, (uint)(start - first)};
+        const word result = fold((word)args->identity, &from, length, args);
+        if (is_block) {
+            tile->first_level[slot * args->components] = result;
+        } else {
+            tile->output[whole.number * args->components] =
+                length > 0 ? as_result(result, args) : (word)args->empty;
+        }
+    }
+}
+
+/* There is a work-group for each component of each tile. It stages one slot more than the tile
+ * has, for what starts in the last. */
+KERNEL void reduce_tiles(REDUCE_PARAMETERS) {
+    local word staged[STAGED_MEMORY / WORD_SIZE];
+    ASSERT_LOCAL_MEMORY(reduce_tiles, sizeof staged);
+    const number_args own_args = args;
+    const uint component = (uint)group_id() % args.components;
+    const reduced_tile tile = {SEGMENTS, AT(starts), (global word *)AT(output) + component,
+                               (global word *)AT(levels) + component,
+                               (ulong)((uint)group_id() / args.components) * TILE_SLOTS};
+    const ulong first = tile.first_slot * BLOCK_LENGTH;
+    const uint length = (uint)min(args.count - first, (ulong)STAGED);
+    global const word *numbers =
+        (global const word *)AT(input) + first * args.components + component;
+    for (uint done = item_id(); done < length; done += TILE) {
+        word held[TILE_ROWS];
+        UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
+            const uint i = done + row * GROUP;
+            held[row] = i < length ? numbers[i * args.components] : 0;
+        }
+        UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
+            staged[staged_index(done + row * GROUP)] = held[row];
+        }
+    }
+    group_sync();
+    reduce_staged(staged, &tile, &own_args);
+}
+
+/* Fills args.level, which is 2 or more, from the level below. */
+KERNEL void reduce_blocks(REDUCE_PARAMETERS) {
+    const number_args own_args = args;
+    const segment_list segments = SEGMENTS;
+    const ulong slots = args.count >> args.level * BLOCK_BITS;
+    for (ulong task = global_id(); task < slots * args.components; task += global_size()) {
+        const ulong slot = task / args.components;
+        const uint component = (uint)(task % args.components);
+        const segment whole = segment_of_slot(&segments, AT(starts), slot, args.level);
+        ulong start;
+        if (find_block(whole, slot, args.level, &start)) {
+            number_source from = {
+                false, 0, level_at(AT(levels), args.level - 1, start, component, &own_args), 0};
+            *level_at(AT(levels), args.level, slot, component, &own_args) =
+                fold((word)args.identity, &from, BLOCK_LENGTH, &own_args);
+        }
+    }
+}
+
+/* Completes each segment that has a block, at the slot of its first one. */
+KERNEL void finish_segments(REDUCE_PARAMETERS) {
+    const number_args own_args = args;
+    const segment_list segments = SEGMENTS;
+    const ulong slots = args.count / BLOCK_LENGTH;
+    for (ulong task = global_id(); task < slots * args.components; task += global_size()) {
+        const uint component = (uint)(task % args.components);
+        const segment whole = segment_of_slot(&segments, AT(starts), task / args.components, 1);
+        const ulong length = whole.end - whole.begin;
+        if (length < BLOCK_LENGTH || whole.begin / BLOCK_LENGTH != task / args.components) {
+            continue;
+        }
+        word result = (word)args.identity;
+        ROLLED for (uint level = (uint)(63 - clz(length)) / BLOCK_BITS + 1; level-- > 0;) {
+            const uint shift = level * BLOCK_BITS;
+            const uint rest = (uint)(length >> shift) % BLOCK_LENGTH;
+            const ulong start = (whole.begin >> shift) + (length >> shift) - rest;
+            number_source from = {
+                false, 0,
+                level > 0 ? level_at(AT(levels), level, start, component, &own_args)
+                          : (global const word *)AT(input) + start * args.components + component,
+                0};
+            result = fold(result, &from, rest, &own_args);
+        }
+        ((global word *)AT(output))[whole.number * args.components + component] =
+            as_result(result, &own_args);
+    }
+}
