@@ -1,41 +1,28 @@
-/* A neighbour search whose data never leaves the device: cell ids, a sort on just the bits that the
- * cells need, the positions reordered, the cells' bounds, and a count of each particle's
- * neighbours. Events chain the steps on an out-of-order queue. Brute force checks the result. */
+/* One step of a particle code, first on the CPU and then on a device that the data never leaves.
+ * It sorts the particles' arrays by cell, sums each cell's masses and lists each particle's
+ * neighbours. Both must give the same bits, and brute force checks the list. */
 #include <duosort_cl.h>
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-/* Positions are integers, so that the device and the host agree on every distance. */
-enum { COUNT = 6000, RADIUS = 1000, SIDE = 20, CELLS = SIDE * SIDE * SIDE, SKIPPED = 77 };
+/* Positions are integers, so that this program's own arithmetic agrees everywhere too. A cell is
+ * RADIUS wide, and a particle has about 30 neighbours. */
+enum { COUNT = 4000, RADIUS = 1000, SIDE = 8, CELL_BITS = 9, CELLS = SIDE * SIDE * SIDE };
+enum { MAX_PAIRS = 40 * COUNT, SKIPPED = 77 };
 
-static const char *source =
-    "uint cell_of(int3 c) { return (c.z * SIDE + c.y) * SIDE + c.x; }\n"
-    "kernel void find_cells(global const int4 *at, global uint *cells) {\n"
-    "    cells[get_global_id(0)] = cell_of(at[get_global_id(0)].xyz / RADIUS);\n"
-    "}\n"
-    "kernel void count_neighbours(global const int4 *at, global const uint *lower,\n"
-    "                             global const uint *upper, global uint *counts) {\n"
-    "    const int3 own = at[get_global_id(0)].xyz;\n"
-    "    uint count = 0;\n"
-    "    for (int i = 0; i < 27; i++) {\n"
-    "        const int3 c = own / RADIUS + (int3)(i % 3, i / 3 % 3, i / 9) - 1;\n"
-    "        if (any(c < 0) || any(c >= SIDE)) continue;\n"
-    "        for (uint j = lower[cell_of(c)]; j < upper[cell_of(c)]; j++) {\n"
-    "            const int3 d = at[j].xyz - own;\n"
-    "            count += d.x * d.x + d.y * d.y + d.z * d.z <= RADIUS * RADIUS;\n"
-    "        }\n"
-    "    }\n"
-    "    counts[get_global_id(0)] = count;\n"
-    "}\n";
-
-enum { POSITIONS, SORTED, CELL_IDS, ORDER, LOWER, UPPER, COUNTS, RESULT, BUFFERS };
-enum { CELLS_FOUND, KEYS_SORTED, REORDERED, BOUNDED, COUNTED, PUT_BACK, EVENTS };
-
-static cl_command_queue queue;
-static cl_program program;
-static cl_mem buffers[BUFFERS];
-static cl_event events[EVENTS];
+typedef struct {
+    int32_t x[COUNT], y[COUNT], z[COUNT];
+    float mass[COUNT];
+    uint32_t cell[COUNT];
+    uint32_t lower[CELLS], upper[CELLS]; /* each cell's particles */
+    uint32_t sum_count, sum_cell[CELLS]; /* the cells that have particles */
+    float sum[CELLS];                    /* of their masses */
+    uint32_t first[COUNT + 1];           /* where each particle's neighbours start in the list */
+    uint32_t list[MAX_PAIRS];
+} particles;
 
 static void require(duosort_status status) {
     if (status != DUOSORT_OK) {
@@ -44,14 +31,134 @@ static void require(duosort_status status) {
     }
 }
 
-/* `arguments` ends with -1. */
-static void launch(const char *name, const int *arguments, cl_uint waits, const cl_event *after,
-                   cl_event *done) {
+/* Takes over the context. */
+static duosort_plan *make_plan(duosort_context *context) {
+    duosort_desc desc = DUOSORT_DESC_INIT;
+    desc.max_count = COUNT;
+    desc.end_bit = CELL_BITS;
+    desc.flags = DUOSORT_PREPARE_MORE_VALUES | DUOSORT_PREPARE_REDUCE;
+    duosort_plan *plan;
+    require(duosort_plan_create(context, &desc, &plan));
+    duosort_context_destroy(context);
+    return plan;
+}
+
+/* ---- On the CPU ---- */
+
+static bool are_neighbours(const particles *p, uint32_t i, uint32_t j) {
+    const int dx = p->x[i] - p->x[j];
+    const int dy = p->y[i] - p->y[j];
+    const int dz = p->z[i] - p->z[j];
+    return i != j && dx * dx + dy * dy + dz * dz <= RADIUS * RADIUS;
+}
+
+static uint32_t cell_at(int x, int y, int z) { return (uint32_t)((z * SIDE + y) * SIDE + x); }
+
+/* Lists particle i's neighbours from `at` on, and returns where they end. */
+static uint32_t list_neighbours(particles *p, uint32_t i, uint32_t at) {
+    for (int near = 0; near < 27; near++) {
+        const int x = p->x[i] / RADIUS + near % 3 - 1;
+        const int y = p->y[i] / RADIUS + near / 3 % 3 - 1;
+        const int z = p->z[i] / RADIUS + near / 9 - 1;
+        if (x < 0 || y < 0 || z < 0 || x >= SIDE || y >= SIDE || z >= SIDE) {
+            continue;
+        }
+        for (uint32_t j = p->lower[cell_at(x, y, z)]; j < p->upper[cell_at(x, y, z)]; j++) {
+            if (are_neighbours(p, i, j) && at < MAX_PAIRS) {
+                p->list[at++] = j;
+            }
+        }
+    }
+    return at;
+}
+
+static void step_on_cpu(duosort_plan *plan, particles *p) {
+    for (int i = 0; i < COUNT; i++) {
+        p->cell[i] = cell_at(p->x[i] / RADIUS, p->y[i] / RADIUS, p->z[i] / RADIUS);
+    }
+
+    const duosort_column columns[] = {{p->x, NULL, sizeof *p->x},
+                                      {p->y, NULL, sizeof *p->y},
+                                      {p->z, NULL, sizeof *p->z},
+                                      {p->mass, NULL, sizeof *p->mass}};
+    duosort_arrays sort = DUOSORT_ARRAYS_INIT;
+    sort.count = COUNT;
+    sort.keys = p->cell;
+    sort.more_value_count = sizeof columns / sizeof *columns;
+    sort.more_values = columns;
+    require(duosort_sort(plan, &sort));
+
+    duosort_reduce_arrays sum = DUOSORT_REDUCE_ARRAYS_INIT;
+    sum.count = COUNT;
+    sum.element_type = DUOSORT_F32;
+    sum.input = p->mass;
+    sum.output = p->sum;
+    sum.max_groups = CELLS;
+    sum.keys = p->cell;
+    sum.keys_out = p->sum_cell;
+    sum.group_count = &p->sum_count;
+    require(duosort_reduce(plan, &sum));
+
+    duosort_bounds_arrays bounds = DUOSORT_BOUNDS_ARRAYS_INIT;
+    bounds.count = COUNT;
+    bounds.bin_count = CELLS;
+    bounds.keys = p->cell;
+    bounds.lower = p->lower;
+    bounds.upper = p->upper;
+    require(duosort_bounds(plan, &bounds));
+
+    for (uint32_t i = 0; i < COUNT; i++) {
+        p->first[i + 1] = list_neighbours(p, i, p->first[i]);
+    }
+}
+
+/* ---- On a device, where particles are listed all at once: count, scan, then write. ---- */
+
+static const char *source =
+    "#define POSITIONS global const int *x, global const int *y, global const int *z\n"
+    "#define BOUNDS global const uint *lower, global const uint *upper\n"
+    "uint cell_at(int3 c) { return (c.z * SIDE + c.y) * SIDE + c.x; }\n"
+    "kernel void find_cells(POSITIONS, global uint *cell) {\n"
+    "    const uint i = get_global_id(0);\n"
+    "    cell[i] = cell_at((int3)(x[i], y[i], z[i]) / RADIUS);\n"
+    "}\n"
+    "uint search(POSITIONS, BOUNDS, global uint *list, uint at, uint room) {\n"
+    "    const uint i = get_global_id(0);\n"
+    "    const int3 own = (int3)(x[i], y[i], z[i]);\n"
+    "    for (int near = 0; near < 27; near++) {\n"
+    "        const int3 c = own / RADIUS + (int3)(near % 3, near / 3 % 3, near / 9) - 1;\n"
+    "        if (any(c < 0) || any(c >= SIDE)) continue;\n"
+    "        for (uint j = lower[cell_at(c)]; j < upper[cell_at(c)]; j++) {\n"
+    "            const int3 d = (int3)(x[j], y[j], z[j]) - own;\n"
+    "            if (i == j || d.x * d.x + d.y * d.y + d.z * d.z > RADIUS * RADIUS) continue;\n"
+    "            if (at < room) list[at] = j;\n"
+    "            at++;\n"
+    "        }\n"
+    "    }\n"
+    "    return at;\n"
+    "}\n"
+    "kernel void count_neighbours(POSITIONS, BOUNDS, global uint *first) {\n"
+    "    first[get_global_id(0)] = search(x, y, z, lower, upper, 0, 0, 0);\n"
+    "}\n"
+    "kernel void list_neighbours(POSITIONS, BOUNDS, global uint *first, global uint *list) {\n"
+    "    search(x, y, z, lower, upper, list, first[get_global_id(0)], MAX_PAIRS);\n"
+    "}\n";
+
+/* A buffer for each array of `particles`, in the same order. */
+enum { X, Y, Z, MASS, CELL, LOWER, UPPER, SUM_COUNT, SUM_CELL, SUM, FIRST, LIST, END };
+enum { CELLS_FOUND, SORTED, BOUNDED, COUNTED, SCANNED, LISTED, SUMMED, EVENTS };
+
+static cl_command_queue queue;
+static cl_program program;
+static cl_mem buffers[END];
+static cl_event events[EVENTS];
+
+static void launch(const char *name, const int *arguments, const cl_event *after, cl_event *done) {
     cl_kernel kernel = clCreateKernel(program, name, NULL);
-    for (cl_uint i = 0; arguments[i] >= 0; i++) {
+    for (cl_uint i = 0; arguments[i] != END; i++) {
         clSetKernelArg(kernel, i, sizeof(cl_mem), &buffers[arguments[i]]);
     }
-    if (clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){COUNT}, NULL, waits, after,
+    if (clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){COUNT}, NULL, after ? 1 : 0, after,
                                done) != CL_SUCCESS) {
         fprintf(stderr, "%s could not be launched\n", name);
         exit(EXIT_FAILURE);
@@ -59,122 +166,158 @@ static void launch(const char *name, const int *arguments, cl_uint waits, const 
     clReleaseKernel(kernel);
 }
 
-/* One time step. Nothing here waits. */
-static void enqueue_search(duosort_plan *plan) {
-    launch("find_cells", (int[]){POSITIONS, CELL_IDS, -1}, 0, NULL, &events[CELLS_FOUND]);
+/* Nothing here waits: events chain the steps, on a queue that may be out of order. */
+static void enqueue_step(duosort_plan *plan) {
+    launch("find_cells", (int[]){X, Y, Z, CELL, END}, NULL, &events[CELLS_FOUND]);
 
+    const duosort_cl_column columns[] = {
+        {.input = buffers[X], .element_size = sizeof(cl_int)},
+        {.input = buffers[Y], .element_size = sizeof(cl_int)},
+        {.input = buffers[Z], .element_size = sizeof(cl_int)},
+        {.input = buffers[MASS], .element_size = sizeof(cl_float)}};
     duosort_cl_buffers sort = DUOSORT_CL_BUFFERS_INIT;
     sort.count = COUNT;
-    sort.keys = buffers[CELL_IDS];
-    sort.permutation = buffers[ORDER];
-    require(duosort_cl_sort(plan, queue, &sort, 1, &events[CELLS_FOUND], &events[KEYS_SORTED]));
+    sort.keys = buffers[CELL];
+    sort.more_value_count = sizeof columns / sizeof *columns;
+    sort.more_values = columns;
+    require(duosort_cl_sort(plan, queue, &sort, 1, &events[CELLS_FOUND], &events[SORTED]));
 
-    duosort_cl_reorder_buffers move = DUOSORT_CL_REORDER_BUFFERS_INIT;
-    move.count = COUNT;
-    move.element_size = sizeof(cl_int4);
-    move.indices = buffers[ORDER];
-    move.input = buffers[POSITIONS];
-    move.output = buffers[SORTED];
-    require(duosort_cl_gather(plan, queue, &move, 1, &events[KEYS_SORTED], &events[REORDERED]));
+    duosort_cl_reduce_buffers sum = DUOSORT_CL_REDUCE_BUFFERS_INIT;
+    sum.count = COUNT;
+    sum.element_type = DUOSORT_F32;
+    sum.input = buffers[MASS];
+    sum.output = buffers[SUM];
+    sum.max_groups = CELLS;
+    sum.keys = buffers[CELL];
+    sum.keys_out = buffers[SUM_CELL];
+    sum.group_count = buffers[SUM_COUNT];
+    require(duosort_cl_reduce(plan, queue, &sum, 1, &events[SORTED], &events[SUMMED]));
 
     duosort_cl_bounds_buffers bounds = DUOSORT_CL_BOUNDS_BUFFERS_INIT;
     bounds.count = COUNT;
     bounds.bin_count = CELLS;
-    bounds.keys = buffers[CELL_IDS];
+    bounds.keys = buffers[CELL];
     bounds.lower = buffers[LOWER];
     bounds.upper = buffers[UPPER];
-    require(duosort_cl_bounds(plan, queue, &bounds, 1, &events[KEYS_SORTED], &events[BOUNDED]));
+    require(duosort_cl_bounds(plan, queue, &bounds, 1, &events[SORTED], &events[BOUNDED]));
 
-    launch("count_neighbours", (int[]){SORTED, LOWER, UPPER, COUNTS, -1}, 2, &events[REORDERED],
+    launch("count_neighbours", (int[]){X, Y, Z, LOWER, UPPER, FIRST, END}, &events[BOUNDED],
            &events[COUNTED]);
-
-    move.element_size = sizeof(cl_uint);
-    move.input = buffers[COUNTS];
-    move.output = buffers[RESULT];
-    require(duosort_cl_scatter(plan, queue, &move, 1, &events[COUNTED], &events[PUT_BACK]));
+    duosort_cl_scan_buffers scan = DUOSORT_CL_SCAN_BUFFERS_INIT;
+    scan.count = COUNT + 1;
+    scan.input = buffers[FIRST];
+    require(duosort_cl_scan(plan, queue, &scan, 1, &events[COUNTED], &events[SCANNED]));
+    launch("list_neighbours", (int[]){X, Y, Z, LOWER, UPPER, FIRST, LIST, END}, &events[SCANNED],
+           &events[LISTED]);
 }
 
-static duosort_plan *make_plan(cl_context cl, cl_device_id device) {
-    duosort_desc desc = DUOSORT_DESC_INIT;
-    desc.max_count = COUNT;
-    desc.flags = DUOSORT_PREPARE_PERMUTATION;
-    while (CELLS > 1 << desc.end_bit) {
-        desc.end_bit++;
+static void step_on_device(cl_context cl, duosort_plan *plan, particles *p) {
+    void *const starts[END + 1] = {p->x,     p->y,     p->z,          p->mass,     p->cell,
+                                   p->lower, p->upper, &p->sum_count, p->sum_cell, p->sum,
+                                   p->first, p->list,  p + 1};
+    size_t sizes[END];
+    for (int i = 0; i < END; i++) {
+        sizes[i] = (size_t)((char *)starts[i + 1] - (char *)starts[i]);
+        buffers[i] = clCreateBuffer(cl, CL_MEM_COPY_HOST_PTR, sizes[i], starts[i], NULL);
     }
+    enqueue_step(plan);
+    for (int i = 0; i < END; i++) {
+        clEnqueueReadBuffer(queue, buffers[i], CL_TRUE, 0, sizes[i], starts[i], EVENTS, events,
+                            NULL);
+        clReleaseMemObject(buffers[i]);
+    }
+    for (int i = 0; i < EVENTS; i++) {
+        clReleaseEvent(events[i]);
+    }
+}
+
+/* ---- Setting up, and checking ---- */
+
+static void run_on_cpu(particles *p) {
+    duosort_config config = DUOSORT_CONFIG_INIT;
+    config.backend = DUOSORT_BACKEND_CPU;
     duosort_context *context;
-    duosort_plan *plan;
-    require(duosort_cl_context_create(cl, device, NULL, &context));
-    require(duosort_plan_create(context, &desc, &plan));
-    duosort_context_destroy(context);
-    return plan;
+    require(duosort_context_create(&config, &context));
+    duosort_plan *plan = make_plan(context);
+    step_on_cpu(plan, p);
+    duosort_plan_destroy(plan);
 }
 
-static int count_wrong(const cl_int4 *positions, const cl_uint *counts) {
-    int wrong = 0;
-    for (int i = 0; i < COUNT; i++) {
-        cl_uint count = 0;
-        for (int j = 0; j < COUNT; j++) {
-            int square = 0;
-            for (int axis = 0; axis < 3; axis++) {
-                const int distance = positions[i].s[axis] - positions[j].s[axis];
-                square += distance * distance;
-            }
-            count += square <= RADIUS * RADIUS;
-        }
-        wrong += count != counts[i];
-    }
-    return wrong;
-}
-
-int main(void) {
-    static cl_int4 positions[COUNT];
-    static cl_uint counts[COUNT];
-    uint32_t random = 1;
-    for (int i = 0; i < 3 * COUNT; i++) {
-        random = random * 1664525 + 1013904223;
-        positions[i / 3].s[i % 3] = (cl_int)(random >> 8) % (SIDE * RADIUS);
-    }
-
-    cl_platform_id platform;
-    cl_device_id device;
+static void run_on_device(cl_device_id device, particles *p) {
     cl_command_queue_properties offered;
-    if (clGetPlatformIDs(1, &platform, NULL) != CL_SUCCESS ||
-        clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL) != CL_SUCCESS) {
-        puts("Skipped: there is no OpenCL device");
-        return SKIPPED;
-    }
     clGetDeviceInfo(device, CL_DEVICE_QUEUE_PROPERTIES, sizeof offered, &offered, NULL);
     cl_context cl = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     queue =
         clCreateCommandQueue(cl, device, offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, NULL);
     char options[64];
-    snprintf(options, sizeof options, "-DSIDE=%d -DRADIUS=%d", SIDE, RADIUS);
+    snprintf(options, sizeof options, "-DSIDE=%d -DRADIUS=%d -DMAX_PAIRS=%d", SIDE, RADIUS,
+             MAX_PAIRS);
     program = clCreateProgramWithSource(cl, 1, &source, NULL, NULL);
     clBuildProgram(program, 1, &device, options, NULL, NULL);
-    buffers[POSITIONS] =
-        clCreateBuffer(cl, CL_MEM_COPY_HOST_PTR, sizeof positions, positions, NULL);
-    for (int i = SORTED; i < BUFFERS; i++) {
-        const size_t size = i == LOWER || i == UPPER ? CELLS * sizeof(cl_uint) : sizeof counts;
-        buffers[i] = clCreateBuffer(cl, 0, i == SORTED ? sizeof positions : size, NULL, NULL);
-    }
 
-    duosort_plan *plan = make_plan(cl, device);
-    enqueue_search(plan);
-    clEnqueueReadBuffer(queue, buffers[RESULT], CL_TRUE, 0, sizeof counts, counts, 1,
-                        &events[PUT_BACK], NULL);
-
+    duosort_context *context;
+    require(duosort_cl_context_create(cl, device, NULL, &context));
+    duosort_plan *plan = make_plan(context);
+    step_on_device(cl, plan, p);
     duosort_plan_destroy(plan);
-    for (int i = 0; i < EVENTS; i++) {
-        clReleaseEvent(events[i]);
-    }
-    for (int i = 0; i < BUFFERS; i++) {
-        clReleaseMemObject(buffers[i]);
-    }
     clReleaseProgram(program);
     clReleaseCommandQueue(queue);
     clReleaseContext(cl);
+}
 
-    const int wrong = count_wrong(positions, counts);
-    printf("%d of %d neighbour counts differ from brute force\n", wrong, COUNT);
-    return wrong == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+static uint32_t random_below(uint32_t end) {
+    static uint32_t state = 1;
+    state = state * 1664525 + 1013904223;
+    return (state >> 8) % end;
+}
+
+static void scatter_particles(particles *p) {
+    for (int i = 0; i < COUNT; i++) {
+        p->x[i] = (int32_t)random_below(SIDE * RADIUS);
+        p->y[i] = (int32_t)random_below(SIDE * RADIUS);
+        p->z[i] = (int32_t)random_below(SIDE * RADIUS);
+        p->mass[i] = 1.0F / (float)(1 + random_below(1000)); /* so that sums are rounded */
+    }
+}
+
+static bool is_list_right(const particles *p) {
+    uint32_t at = 0;
+    for (uint32_t i = 0; i < COUNT; i++) {
+        for (uint32_t j = 0; j < COUNT; j++) {
+            if (are_neighbours(p, i, j) && (at == MAX_PAIRS || p->list[at++] != j)) {
+                return false;
+            }
+        }
+        if (at != p->first[i + 1]) {
+            return false;
+        }
+    }
+    return true;
+}
+
+int main(void) {
+    static particles on_cpu;
+    static particles on_device;
+    scatter_particles(&on_cpu);
+    on_device = on_cpu;
+
+    run_on_cpu(&on_cpu);
+    printf("%u neighbours in %u cells; cell %u has the mass %a\n", on_cpu.first[COUNT],
+           on_cpu.sum_count, on_cpu.sum_cell[0], on_cpu.sum[0]);
+    if (!is_list_right(&on_cpu)) {
+        puts("The list differs from brute force");
+        return EXIT_FAILURE;
+    }
+
+    cl_platform_id platform;
+    cl_device_id device;
+    if (clGetPlatformIDs(1, &platform, NULL) != CL_SUCCESS ||
+        clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL) != CL_SUCCESS) {
+        puts("Skipped: there is no OpenCL device");
+        return SKIPPED;
+    }
+    run_on_device(device, &on_device);
+    const bool same = memcmp((const char *)&on_cpu, (const char *)&on_device, sizeof on_cpu) == 0;
+    puts(same ? "The device gives the same bits" : "The device gives other bits");
+    return same ? EXIT_SUCCESS : EXIT_FAILURE;
 }
