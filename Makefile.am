@@ -39,6 +39,7 @@ include packaging/local.mk
 include tests/local.mk
 include tests/languages/local.mk
 include tools/local.mk
+duosort_SOURCES += tools/selftest.h tools/selftest_tables.c
 include bench/local.mk
 include mpi/local.mk
 include python/local.mk

@@ -1,6 +1,6 @@
 # ---- The benchmarks beside peers, which `make peers` builds ----
 
-EXTRA_PROGRAMS += bench-vqsort bench-vqsort-pipeline bench-boost-compute bench-dispatch
+EXTRA_PROGRAMS += bench-vqsort bench-vqsort-pipeline bench-vqsort-tables bench-boost-compute bench-dispatch
 cuda_programs = bench-cub bench-cub-pipeline
 EXTRA_DIST += bench/cub.cu bench/cub_pipeline.cu bench/cuda.cuh
 CLEANFILES += $(EXTRA_PROGRAMS) $(cuda_programs)
@@ -19,8 +19,11 @@ bench_vqsort_LDADD = $(peer_libraries) $(HWY_LIBS)
 bench_vqsort_pipeline_SOURCES = bench/vqsort_pipeline.cpp
 bench_vqsort_pipeline_CXXFLAGS = $(bench_vqsort_CXXFLAGS)
 bench_vqsort_pipeline_LDADD = $(bench_vqsort_LDADD)
+bench_vqsort_tables_SOURCES = bench/vqsort_tables.cpp
+bench_vqsort_tables_CXXFLAGS = $(bench_vqsort_CXXFLAGS)
+bench_vqsort_tables_LDADD = $(bench_vqsort_LDADD)
 if VQSORT
-peer_programs += bench-vqsort bench-vqsort-pipeline
+peer_programs += bench-vqsort bench-vqsort-pipeline bench-vqsort-tables
 endif
 
 bench_boost_compute_SOURCES = bench/boost_compute.cpp

@@ -1,6 +1,6 @@
 // duosort's other operations on the CPU, each beside a yardstick: loops of vqsort calls, or
 // duosort's own plain sort. Outputs are verified. Run it with OMP_PROC_BIND=true. Arguments pick
-// among segments, top, records and scaling.
+// among segments, records and scaling.
 #include "bench/contest.hpp"
 
 #include <hwy/contrib/sort/vqsort.h>
@@ -54,20 +54,6 @@ void segments(size_t length, bool threaded) {
     require_same(ours, theirs, name);
 }
 
-void top(const sort_case &which) {
-    constexpr size_t k = 1000;
-    bytes keys = which.keys(), sorted(keys.size()), first(k * key_size_of(which.kind.type));
-    const owned_plan plan = cpu_plan(which.kind);
-    duosort_arrays all = arrays_of(keys, which.count), some = all;
-    all.keys_out = sorted.data();
-    some.keys_out = first.data();
-    report("top-1000/" + which.name, "full sort",
-           {{[] {}, [&] { require_ok(duosort_top(plan.get(), &some, k)); }},
-            {[] {}, [&] { require_ok(duosort_sort(plan.get(), &all)); }}});
-    sorted.resize(first.size());
-    require_same(first, sorted, which.name);
-}
-
 void records() {
     const sort_case which("u32+record/uniform/2^24");
     const bytes keys = which.keys(), values = numbered(which.count, which.count);
@@ -109,10 +95,6 @@ int main(int argc, char **argv) {
         for (int threaded = 0; threaded <= 1 && wanted("segments"); threaded++) {
             segments(length, threaded != 0);
         }
-    }
-    if (wanted("top")) {
-        top(sort_case("u32/uniform/2^26"));
-        top(sort_case("f32/uniform/2^26"));
     }
     if (wanted("records")) {
         records();

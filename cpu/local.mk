@@ -2,7 +2,8 @@
 
 libcore_la_SOURCES += \
 	cpu/ops/bounds.c cpu/ops/candidates.c cpu/ops/candidates.h cpu/ops/column.c cpu/ops/column.h \
-	cpu/ops/more_arrays.c cpu/ops/operations.h cpu/ops/pieces.c cpu/ops/reduce.c \
+	cpu/ops/more_arrays.c cpu/ops/operations.h cpu/ops/partition.c cpu/ops/pieces.c \
+	cpu/ops/reduce.c \
 	cpu/ops/reorder.c cpu/ops/run.c cpu/ops/scan.c cpu/ops/select.c cpu/ops/sort.c \
 	cpu/ops/sums-inl.h cpu/ops/sums.c cpu/ops/sums.h cpu/ops/ties.c cpu/ops/ties.h cpu/ops/top.c \
 	cpu/ops/unique.c cpu/ops/slices.c cpu/ops/slices.h

@@ -54,7 +54,7 @@ endif
 if OPENCL
 check_PROGRAMS += tests/test_opencl tests/test_threads tests/test_planner
 endif
-check_PROGRAMS += tests/test_api tests/test_costs tests/test_process tests/test_host
+check_PROGRAMS += tests/test_api tests/test_table_api tests/test_costs tests/test_process tests/test_host
 else
 check-local:
 	@echo "Check 0.13 or later is missing (the package check or check-devel), so only the" \

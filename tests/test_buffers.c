@@ -204,6 +204,87 @@ START_TEST(halves_of_one_buffer) {
 }
 END_TEST
 
+/* Adds segments past a count in a buffer, whose offsets are junk. */
+static void add_unused_segments(call *what) {
+    enum { UNUSED = 700 };
+    guarded_array *arrays = what->arrays;
+    const guarded_array longer = make_array(what->others + 1 + UNUSED, sizeof(uint32_t));
+    make_keys(start_of(longer), DUOSORT_U32, what->others + 1 + UNUSED, PATTERN_BITS, 1);
+    memcpy(start_of(longer), start_of(arrays[OFFSETS]), (what->others + 1) * sizeof(uint32_t));
+    free(arrays[OFFSETS].bytes);
+    arrays[OFFSETS] = longer;
+    arrays[GROUP_COUNT] = make_array(1, sizeof(uint32_t));
+    store_number(start_of(arrays[GROUP_COUNT]), 0, sizeof(uint32_t), what->others);
+
+    const size_t each = what->operation == TOP ? what->k : what->operation == REDUCE;
+    for (size_t role = KEYS_OUT; each > 0 && role <= PERMUTATION;
+         role += role == KEYS_OUT ? 2 : 1) {
+        const guarded_array room =
+            make_array((what->others + UNUSED) * each, arrays[role].element_size);
+        if (room.bytes) {
+            memcpy(room.bytes, arrays[role].bytes, arrays[role].size);
+        }
+        free(arrays[role].bytes);
+        arrays[role] = room;
+    }
+    what->others += UNUSED;
+}
+
+START_TEST(the_count_of_segments_may_be_in_a_buffer) {
+    static const size_t lengths[] = {40, 0, 3, 9000, 700};
+    static const operation operations[] = {SORT, REDUCE, TOP, MERGE, SORT};
+    const duosort_desc desc = _i == 4 ? table_format(3) : (duosort_desc){.value_size = 4};
+    call what;
+    call wanted;
+    if (operations[_i] == REDUCE) {
+        what = reduce_call(DUOSORT_F32, 2, DUOSORT_SUM, 30000, NULL);
+        add_segments(&desc, &what, lengths, LENGTH(lengths));
+        wanted = expected_call(&desc, &what);
+    } else {
+        prepare_trial((trial){.desc = desc,
+                              .operation = operations[_i],
+                              .count = 30000,
+                              .k = 5,
+                              .permutation = true,
+                              .segments = lengths,
+                              .segment_lengths = LENGTH(lengths)},
+                      &what, &wanted);
+    }
+    add_unused_segments(&what);
+    add_unused_segments(&wanted);
+    duosort_plan *plan = make_plan(desc);
+    const char *fault = fault_in(plan, &what, &wanted);
+    ck_assert_msg(!fault, "%s", fault);
+    duosort_plan_destroy(plan);
+    free_call(&what);
+    free_call(&wanted);
+}
+END_TEST
+
+START_TEST(bad_columns_are_refused) {
+    cl_mem memory = make_buffer(CL_MEM_READ_WRITE, 400, NULL);
+    cl_mem constant = make_buffer(CL_MEM_READ_ONLY, 400, NULL);
+    duosort_cl_column column = {memory, NULL, 4, 95, 0};
+    duosort_cl_buffers buffers = {sizeof buffers, 10, .keys = memory, .more_value_count = 1,
+                                  .more_values = &column};
+    duosort_plan *plan = make_plan((duosort_desc){0});
+    static const char *const causes[] = {
+        "more_values[0].input has room for 20 bytes", "more_values[0].input_offset is 101",
+        "more_values[0].input overlaps keys", "more_values[0].input is both read and written",
+        "there are no segments"};
+    for (size_t i = 0; i < LENGTH(causes); i++) {
+        column.input_offset = i == 0 ? 95 : i == 1 ? 101 : 9;
+        column.input = i == 3 ? constant : memory;
+        buffers.group_count = i == 4 ? constant : NULL;
+        ASSERT_FAILS(duosort_cl_sort(plan, cl_fixture.queue, &buffers, 0, NULL, NULL),
+                     DUOSORT_ERROR_INVALID, causes[i]);
+    }
+    duosort_plan_destroy(plan);
+    clReleaseMemObject(memory);
+    clReleaseMemObject(constant);
+}
+END_TEST
+
 static void before_each(void) { keep_fixture(use_usual_row); }
 
 static void add_tests(void) {
@@ -211,6 +292,8 @@ static void add_tests(void) {
     add_test(the_wait_list_holds_the_sort_back, 12);
     add_test(calls_share_the_scratch_without_waiting, 3);
     add_test(bad_buffers_are_refused, 1);
+    add_test(the_count_of_segments_may_be_in_a_buffer, 5);
+    add_test(bad_columns_are_refused, 1);
     add_test(halves_of_one_buffer, 1);
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     call wanted;
     bool keeps_input; /* a failed call on buffers may have started */
     bool never_fails;
+    duosort_desc desc;
     const duosort_config *config; /* for a new context each time; NULL: the fixture's */
 } fault_test;
 
@@ -48,9 +49,10 @@ static void favour_gpu(duosort_plan *plan) {
 
 static void assert_input_kept(const fault_test *test, const call *what) {
     for (size_t role = 0; role < ROLES && test->keeps_input; role++) {
-        const bool is_plain_output = what->operation <= REDUCE
-                                         ? role != KEYS && role != VALUES
-                                         : what->operation <= SCAN && role != KEYS;
+        const bool is_plain_output =
+            what->operation <= REDUCE
+                ? role != KEYS && role != VALUES && (role < COLUMNS || (role - COLUMNS) % 2 == 1)
+                : what->operation <= SCAN && role != KEYS;
         if (what->arrays[role].bytes && !is_plain_output) {
             ASSERT_SAME_BYTES(what->arrays[role].bytes, test->input.arrays[role].bytes,
                               what->arrays[role].size);
@@ -78,7 +80,7 @@ static bool attempt(const fault_test *test, unsigned failing_call, unsigned fail
     duosort_plan *plan = NULL;
     spies.watches_allocations = true;
     if (!test->config || duosort_context_create(test->config, &context) == DUOSORT_OK) {
-        duosort_plan_create(context, &desc, &plan);
+        duosort_plan_create(context, &test->desc, &plan);
     }
     spies.watches_allocations = false;
     if (plan) {
@@ -117,13 +119,16 @@ static void fail_everywhere(fault_test test) {
 
 static void fail_example(fault_test test, operation kind) {
     watch_runs();
+    test.desc = desc;
     prepare_example(kind, &test.input, &test.wanted);
     fail_everywhere(test);
 }
 
 static void fail_trial(fault_test test, trial which) {
     watch_runs();
-    which.desc = desc;
+    which.desc = which.desc.key_type ? which.desc : desc;
+    test.desc = which.desc;
+    test.desc.struct_size = sizeof test.desc;
     prepare_trial(which, &test.input, &test.wanted);
     fail_everywhere(test);
 }
@@ -187,6 +192,51 @@ START_TEST(host_arrays_on_the_cpu) {
     use_config(config);
     fail_trial((fault_test){.keeps_input = true, .config = &config},
                (trial){.count = 100000, .operation = _i ? TOP : SORT, .k = 1000});
+}
+END_TEST
+
+/* The kinds of key, each with one of the operations that order elements. */
+static trial table_trial(int number, size_t count) {
+    static const size_t ranks[] = {5, 900};
+    static const size_t sizes[] = {12, 700};
+    const operation kind = (operation)(number % 6 % (MERGE + 1));
+    const bool ranked = kind == SELECT || kind == PARTITION;
+    return (trial){.desc = table_format((size_t)(number + number / 6) % 6),
+                   .count = count,
+                   .distinct = count / 9,
+                   .operation = kind,
+                   .k = 50,
+                   .ranks = ranked ? ranks : NULL,
+                   .rank_count = ranked ? LENGTH(ranks) : 0,
+                   .segments = kind == MERGE ? sizes : NULL,
+                   .segment_lengths = LENGTH(sizes),
+                   .more_values = sizes,
+                   .more_value_count = number % 6 > 0};
+}
+
+START_TEST(tables_on_the_cpu) {
+    const duosort_config config = {sizeof config, .backend = DUOSORT_BACKEND_CPU};
+    use_config(config);
+    fail_trial((fault_test){.keeps_input = true, .config = &config}, table_trial(_i, 40000));
+}
+END_TEST
+
+START_TEST(other_operations_on_the_cpu) {
+    const duosort_config config = {sizeof config, .backend = DUOSORT_BACKEND_CPU};
+    use_config(config);
+    fail_example((fault_test){.keeps_input = true, .config = &config}, (operation)(SELECT + _i));
+}
+END_TEST
+
+START_TEST(tables_on_a_device) {
+    use_backend(DUOSORT_BACKEND_OPENCL, 1);
+    fail_trial((fault_test){.keeps_input = true}, table_trial(_i, 1000));
+}
+END_TEST
+
+START_TEST(tables_in_buffers) {
+    use_buffers(NULL);
+    fail_trial((fault_test){0}, table_trial(_i + 1, 1000));
 }
 END_TEST
 
@@ -331,6 +381,10 @@ static void add_tests(void) {
     add_test(a_late_failure_puts_the_input_back, 1);
     add_test(host_arrays_in_pieces, 1);
     add_test(host_arrays_on_the_cpu, 2);
+    add_test(tables_on_the_cpu, 18);
+    add_test(other_operations_on_the_cpu, REDUCE - SELECT + 1);
+    add_rounds(tables_on_a_device, 6, 1);
+    add_rounds(tables_in_buffers, 5, 0);
     add_rounds(buffers, INVERT + 1, 1);
     add_test(buffers_on_two_queues, 1);
     add_rounds(a_cold_start, 1, 0);

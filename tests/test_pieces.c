@@ -93,6 +93,33 @@ START_TEST(what_writes_nothing_needs_no_memory) {
 }
 END_TEST
 
+START_TEST(tables_larger_than_the_memory) {
+    use_config((duosort_config){.backend = DUOSORT_BACKEND_OPENCL, .device_memory = 300000});
+    run_trial((trial){.desc = table_format((size_t)_i),
+                      .count = 100000,
+                      .distinct = 30000,
+                      .padded = true,
+                      .segments = _i == 3 ? (const size_t[]){60000, 5} : NULL,
+                      .segment_lengths = 2,
+                      .more_values = (const size_t[]){12},
+                      .more_value_count = (size_t)_i % 2});
+    ck_assert_uint_gt(last_run().pieces, 1);
+}
+END_TEST
+
+START_TEST(a_table_on_several_queues_is_left_to_the_first) {
+    use_buffers(NULL);
+    const cl_command_queue queues[] = {cl_fixture.queue, make_queue(cl_fixture.device, false)};
+    split_over(queues, 2);
+    run_trial((trial){.desc = _i ? table_format(1) : (duosort_desc){0},
+                      .count = 3000,
+                      .more_values = (const size_t[]){3},
+                      .more_value_count = _i == 0});
+    ck_assert_uint_eq(last_run().pieces, 1);
+    clReleaseCommandQueue(queues[1]);
+}
+END_TEST
+
 START_TEST(buffers_on_several_queues) {
     static const size_t counts[] = {COUNT, 0, 2, 3, 1000};
     use_buffers(NULL);
@@ -116,6 +143,8 @@ END_TEST
 static void add_tests(void) {
     add_rounds(arrays_larger_than_the_memory, LENGTH(trials), LENGTH(trials) - 1);
     add_test(arrays_larger_than_any_buffer, 1);
+    add_rounds(tables_larger_than_the_memory, 6, 2);
+    add_test(a_table_on_several_queues_is_left_to_the_first, 2);
     add_test(what_writes_nothing_needs_no_memory, 1);
     add_test(what_cannot_be_cut_is_refused, 1);
     add_rounds(buffers_on_several_queues, LENGTH(trials), 6);

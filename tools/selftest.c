@@ -1,4 +1,6 @@
 /* duosort selftest: every operation, on the CPU and on each OpenCL device, against qsort. */
+#include "tools/selftest.h"
+
 #include "tools/command.h"
 #include "tools/workload.h"
 
@@ -108,7 +110,7 @@ static const char *check_moves(duosort_plan *plan) {
     return NULL;
 }
 
-static bool report(const char *check, const char *fault) {
+bool report_check(const char *check, const char *fault) {
     printf("  %-24s %s%s\n", check, fault ? "FAILED: " : "ok", fault ? fault : "");
     fflush(stdout);
     return !fault;
@@ -124,16 +126,17 @@ static bool check_backend(duosort_backend backend, const char *device) {
     const bool started = duosort_context_create(&config, &context) == DUOSORT_OK &&
                          duosort_plan_create(context, &narrow_keys, &narrow) == DUOSORT_OK &&
                          duosort_plan_create(context, &wide_keys, &wide) == DUOSORT_OK;
-    bool passed = report("start", started ? NULL : duosort_last_error());
+    bool passed = report_check("start", started ? NULL : duosort_last_error());
     if (started) {
-        passed &= report("small sort", check_sort(narrow, false, SMALL, SMALL, 0));
-        passed &= report("64-bit sort", check_sort(wide, true, LARGE, LARGE, 0));
-        passed &= report("segmented sort", check_sort(narrow, false, LARGE, LARGE, SEGMENTS));
-        passed &= report("top-k", check_sort(narrow, false, LARGE, FIRST, 0));
-        passed &= report("32-bit sort", check_sort(narrow, false, LARGE, LARGE, 0));
-        passed &= report("bounds, scan, search", check_tables(narrow));
-        passed &= report("invert, scatter, gather", check_moves(narrow));
+        passed &= report_check("small sort", check_sort(narrow, false, SMALL, SMALL, 0));
+        passed &= report_check("64-bit sort", check_sort(wide, true, LARGE, LARGE, 0));
+        passed &= report_check("segmented sort", check_sort(narrow, false, LARGE, LARGE, SEGMENTS));
+        passed &= report_check("top-k", check_sort(narrow, false, LARGE, FIRST, 0));
+        passed &= report_check("32-bit sort", check_sort(narrow, false, LARGE, LARGE, 0));
+        passed &= report_check("bounds, scan, search", check_tables(narrow));
+        passed &= report_check("invert, scatter, gather", check_moves(narrow));
     }
+    passed &= !started || check_table_operations(context);
     duosort_plan_destroy(narrow);
     duosort_plan_destroy(wide);
     duosort_context_destroy(context);

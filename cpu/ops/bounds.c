@@ -69,40 +69,75 @@ duosort_status duo_cpu_bounds(duo_cpu_plan *plan, const duo_job *job, unsigned t
 
 enum { INTERLEAVED = 16 }; /* searches that advance in step, so that their cache misses overlap */
 
-INLINE void search_interleaved(const duo_job *job, const uint64_t *radix_keys, size_t first,
-                               size_t count, duo_role table) {
-    const key_column column = duo_key_column(job->format);
-    const char *keys = job->arrays[DUO_KEYS].memory;
-    size_t positions[INTERLEAVED] = {0};
-    for (size_t left = job->count; left > 0; left /= 2) {
-        for (size_t i = 0; i < count; i++) {
+/* Every answer lies from `low` to `low` + `length`. */
+INLINE void search_interleaved(key_column column, const char *keys, size_t low, size_t length,
+                               const uint64_t *radix_keys, bool past, size_t *positions) {
+    for (size_t i = 0; i < INTERLEAVED; i++) {
+        positions[i] = low;
+    }
+    for (size_t left = length; left > 0; left /= 2) {
+        for (size_t i = 0; i < INTERLEAVED; i++) {
             const uint64_t found = duo_radix_key_at(&column, keys, positions[i] + (left - 1) / 2);
-            const bool before = table == DUO_UPPER ? found <= radix_keys[i] : found < radix_keys[i];
+            const bool before = past ? found <= radix_keys[i] : found < radix_keys[i];
             positions[i] += (left + 1) / 2 & (0 - (size_t)before);
+            duo_prefetch_element(keys, positions[i] + left / 4, column.stride);
         }
     }
+}
+
+/* A batch of queries is searched between its extremes, which are close if the queries are in order.
+ */
+INLINE void search_batch(const duo_job *job, key_column column, const uint64_t *radix_keys,
+                         size_t first, size_t count) {
+    const char *keys = job->arrays[DUO_KEYS].memory;
+    uint64_t lowest = UINT64_MAX;
+    uint64_t highest = 0;
     for (size_t i = 0; i < count; i++) {
-        set_entry(job, table, first + i, positions[i]);
+        lowest = radix_keys[i] < lowest ? radix_keys[i] : lowest;
+        highest = radix_keys[i] > highest ? radix_keys[i] : highest;
     }
+    const size_t low = duo_bound(&column, keys, 0, job->count, lowest, false);
+    const size_t length = duo_bound(&column, keys, low, job->count, highest, true) - low;
+    for (duo_role table = DUO_LOWER; table <= DUO_UPPER; table++) {
+        for (size_t done = 0; job->arrays[table].memory && done < count; done += INTERLEAVED) {
+            size_t positions[INTERLEAVED];
+            search_interleaved(column, keys, low, length, radix_keys + done, table == DUO_UPPER,
+                               positions);
+            for (size_t i = 0; i < duo_min(count - done, INTERLEAVED); i++) {
+                set_entry(job, table, first + done + i, positions[i]);
+            }
+        }
+    }
+}
+
+INLINE key_column of_type(key_column column, uint32_t size, bool is_float) {
+    column.size = size;
+    column.is_float = is_float;
+    column.is_string = false;
+    return column;
 }
 
 static void search_queries(const void *context, size_t begin, size_t end, size_t share) {
     (void)share;
     const duo_job *job = context;
-    key_column queries = duo_key_column(job->format);
-    queries.stride = queries.size;
-    queries.offset = 0;
-    for (size_t first = begin; first < end; first += INTERLEAVED) {
-        const size_t count = duo_min(end - first, INTERLEAVED);
-        uint64_t radix_keys[INTERLEAVED];
-        for (size_t i = 0; i < count; i++) {
-            radix_keys[i] = duo_radix_key_at(&queries, job->arrays[DUO_QUERIES].memory, first + i);
-        }
-        if (job->arrays[DUO_LOWER].memory) {
-            search_interleaved(job, radix_keys, first, count, DUO_LOWER);
-        }
-        if (job->arrays[DUO_UPPER].memory) {
-            search_interleaved(job, radix_keys, first, count, DUO_UPPER);
+    const key_column column = duo_key_column(job->format);
+    duo_key_part queries = {column, job->arrays[DUO_QUERIES].memory};
+    queries.column.stride = column.size;
+    queries.column.offset = 0;
+    uint64_t radix_keys[DUO_BATCH] = {0};
+    for (size_t first = begin; first < end; first += DUO_BATCH) {
+        const size_t count = duo_min(end - first, DUO_BATCH);
+        duo_read_part(&queries, NULL, first, count, radix_keys);
+        if (column.is_string || column.size < 4) {
+            search_batch(job, column, radix_keys, first, count);
+        } else if (column.size == 4) {
+            column.is_float
+                ? search_batch(job, of_type(column, 4, true), radix_keys, first, count)
+                : search_batch(job, of_type(column, 4, false), radix_keys, first, count);
+        } else {
+            column.is_float
+                ? search_batch(job, of_type(column, 8, true), radix_keys, first, count)
+                : search_batch(job, of_type(column, 8, false), radix_keys, first, count);
         }
     }
 }

@@ -82,10 +82,6 @@ static bool add_window(duo_selection *selection, sample taken, window around) {
             (add_limit(selection, last - 1) && add_limit(selection, last)));
 }
 
-static size_t rank_at(const duo_job *job, size_t i) {
-    return duo_index_at(job->arrays[DUO_RANKS].memory, i, job->format->index_size);
-}
-
 static bool add_limits(duo_selection *selection, sample taken) {
     const duo_job *job = selection->job;
     if (job->operation == DUO_OP_TOP) {
@@ -93,10 +89,10 @@ static bool add_limits(duo_selection *selection, sample taken) {
                           (window){0, window_of(job->kept, job->count, taken.count).last});
     }
     for (size_t i = 0; i < job->entries;) {
-        window joined = window_of(rank_at(job, i), job->count, taken.count);
-        for (window next;
-             ++i < job->entries && joined.last < taken.count &&
-             (next = window_of(rank_at(job, i), job->count, taken.count)).first <= joined.last;) {
+        window joined = window_of(duo_rank_at(job, i), job->count, taken.count);
+        for (window next; ++i < job->entries && joined.last < taken.count &&
+                          (next = window_of(duo_rank_at(job, i), job->count, taken.count)).first <=
+                              joined.last;) {
             joined.last = duo_max(joined.last, next.last);
         }
         if (!add_window(selection, taken, joined)) {
@@ -152,7 +148,7 @@ static size_t count_wanted(const duo_job *job, const duo_interval *interval) {
     const size_t before_end = end > 0 ? duo_count_up_to(job->arrays[DUO_RANKS].memory, job->entries,
                                                         job->format->index_size, end - 1)
                                       : 0;
-    const size_t wanted_end = before_end > 0 ? rank_at(job, before_end - 1) + 1 : 0;
+    const size_t wanted_end = before_end > 0 ? duo_rank_at(job, before_end - 1) + 1 : 0;
     return wanted_end > interval->first_rank ? wanted_end - interval->first_rank : 0;
 }
 

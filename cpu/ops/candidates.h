@@ -42,4 +42,14 @@ duosort_status duo_order_candidates(duo_cpu_plan *plan, const duo_selection *sel
 void duo_collect_candidates(const duo_selection *selection, char *records,
                             const duo_indexing *order);
 
+static inline size_t duo_rank_at(const duo_job *job, size_t i) {
+    return duo_index_at(job->arrays[DUO_RANKS].memory, i, job->format->index_size);
+}
+
+/* select.c: writes the index of the element at each of the job's ranks. It leaves `reserved` bytes
+ * at the start of the plan's candidates, where `found` then lies unless it has indices of its own.
+ */
+duosort_status duo_find_ranks(duo_cpu_plan *plan, const duo_job *job, size_t reserved,
+                              duo_indexing *found);
+
 #endif

@@ -1,11 +1,21 @@
 /* The CPU backend's entry points. */
 #include "cpu/ops/operations.h"
+#include "cpu/ops/slices.h"
 #include "cpu/sort/msd.h"
 
-duosort_status duo_cpu_run(duo_cpu_plan *plan, const duo_job *job) {
+static duosort_status run_operation(void *context, const duo_job *job) {
+    duo_cpu_plan *plan = context;
 #define FUNCTION(id, name) duo_cpu_##name,
     static duo_cpu_operation *const functions[DUO_OPERATIONS] = {DUO_FOR_EACH_OPERATION(FUNCTION)};
     return functions[job->operation](plan, job, duo_threads_for(job->count, plan->threads));
+}
+
+duosort_status duo_cpu_run(duo_cpu_plan *plan, const duo_job *job) {
+    bool is_done = false;
+    double seconds;
+    DUO_TRY(job->format->is_simple ? DUOSORT_OK : duo_sort_as_one_slice(plan, job, &is_done));
+    return is_done ? DUOSORT_OK
+                   : duo_cpu_run_with_columns(plan, job, run_operation, plan, &seconds);
 }
 
 bool duo_cpu_sort_few(const duo_cpu_plan *plan, const duo_format *format,

@@ -2,6 +2,7 @@
 
 #include "cpu/ops/ties.h"
 #include "cpu/sort/msd.h"
+#include "cpu/sort/outputs.h"
 #include "cpu/sort/sort.h"
 
 enum {
@@ -22,6 +23,7 @@ typedef struct {
     const duo_job *job;
     duo_indexing by; /* the elements; without indices, all of them */
     duo_part_cursor next;
+    bool lists_constant_parts;
     term terms[MAX_TERMS];
     size_t term_count;
     unsigned bits;
@@ -93,7 +95,7 @@ static void choose_terms(packing *slice, bool measures) {
             break;
         }
         slice->terms[slice->term_count] = made;
-        slice->term_count += made.bits > 0;
+        slice->term_count += made.bits > 0 || slice->lists_constant_parts;
         slice->bits += made.bits;
         slice->next = duo_next_part(slice->job, slice->next);
     }
@@ -110,6 +112,9 @@ static void pack_batch(const packing *slice, const duo_indexing *by, size_t firs
         uint64_t keys[DUO_BATCH];
         const term part = *own;
         below -= part.bits;
+        if (part.bits == 0) {
+            continue;
+        }
         duo_read_part(&part.part, by, first, count, keys);
         for (size_t i = 0; i < count; i++) {
             slices[i] |= ((keys[i] >> part.zeros) - part.lowest) << below;
@@ -245,5 +250,89 @@ duosort_status duo_order_by_slices(duo_cpu_plan *plan, const duo_job *job, duo_o
         DUO_TRY(duo_sort_ties(plan, &ties,
                               duo_job_in_place(&format, order.count, slice.slices, order.indices)));
     }
+    return DUOSORT_OK;
+}
+
+/* ---- Keys that fit one slice ---- */
+
+static bool may_rebuild_keys(const duo_job *job) {
+    const duo_format *format = job->format;
+    bool may = (job->operation == DUO_OP_SORT || job->operation == DUO_OP_MERGE) &&
+               job->count > 0 && job->output_count == job->count && !format->keep_keys &&
+               !format->in_slabs && format->record_size == format->key_size &&
+               format->radix_bits == 8 * format->key_size &&
+               job->column_count == format->key_count - 1;
+    for (unsigned key = 0; key < format->key_count; key++) {
+        may &= format->keys[key].type.kind != KEY_FLOAT;
+    }
+    for (size_t i = 0; i < job->column_count; i++) {
+        may &= job->columns[i].key != NULL;
+    }
+    return may;
+}
+
+INLINE void unpack_as(const packing *slice, term part, unsigned below, char *restrict to,
+                      size_t begin, size_t end, size_t slice_size, size_t size) {
+    const char *const slices = slice->slices;
+    const uint64_t mask = low_ones(part.bits);
+    const key_column column = part.part.column;
+    for (size_t i = begin; i < end; i++) {
+        const uint64_t bits =
+            ((duo_index_at(slices, i, slice_size) >> below % 64 & mask) + part.lowest) ^
+            column.order.flip;
+        if (size > 0) {
+            duo_store(to + i * column.stride + column.offset, size, bits);
+        } else {
+            store_key_part(&column, to, i, bits);
+        }
+    }
+}
+
+static void unpack_share(const void *context, size_t begin, size_t end, size_t share) {
+    (void)share;
+    const packing *slice = context;
+    const duo_job *job = slice->job;
+    duo_part_cursor cursor = {0};
+    unsigned below = slice->bits;
+    for (const term *part = slice->terms; part < slice->terms + slice->term_count; part++) {
+        char *to =
+            (cursor.key == 0 ? job->arrays[DUO_KEYS_OUT] : job->columns[cursor.key - 1].output)
+                .memory;
+        const size_t size = part->part.column.is_string ? 0 : part->part.column.size;
+        below -= part->bits;
+        size == 4 && slice->slice_size == 8 ? unpack_as(slice, *part, below, to, begin, end, 8, 4)
+        : size == 8 && slice->slice_size == 8
+            ? unpack_as(slice, *part, below, to, begin, end, 8, 8)
+            : unpack_as(slice, *part, below, to, begin, end, slice->slice_size, size);
+        cursor = duo_next_part(job, cursor);
+    }
+}
+
+duosort_status duo_sort_as_one_slice(duo_cpu_plan *plan, const duo_job *job, bool *is_done) {
+    *is_done = false;
+    if (!may_rebuild_keys(job)) {
+        return DUOSORT_OK;
+    }
+    const duo_indexing all = {.count = job->count,
+                              .threads = duo_threads_for(job->count, plan->threads)};
+    packing slice = {.job = job, .by = all, .lists_constant_parts = true};
+    choose_terms(&slice, true);
+    if (duo_has_part(job, slice.next)) {
+        return DUOSORT_OK;
+    }
+    DUO_TRY(duo_grow_scratch(&plan->slices, job->count * slice.slice_size));
+    slice.slices = plan->slices.memory;
+    duo_run_shares(all.threads, job->count, pack_share, &slice);
+
+    duo_format format = duo_unsigned_format(slice.slice_size, 0, job->format->value_size);
+    format.index_size = job->format->index_size;
+    format.index_base = job->format->index_base;
+    duo_job sort = *job;
+    sort.format = &format;
+    sort.arrays[DUO_KEYS].memory = sort.arrays[DUO_KEYS_OUT].memory = slice.slices;
+    sort.widths[DUO_KEYS] = sort.widths[DUO_KEYS_OUT] = slice.slice_size;
+    DUO_TRY(duo_sort_simple(plan, &sort));
+    duo_run_shares(all.threads, job->count, unpack_share, &slice);
+    *is_done = true;
     return DUOSORT_OK;
 }

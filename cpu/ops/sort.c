@@ -69,8 +69,8 @@ static duosort_status sort_by_halves(duo_cpu_plan *plan, const duo_job *job, uns
 
 /* ---- Any keys ---- */
 
-duosort_status duo_cpu_sort_through(duo_cpu_plan *plan, const duo_job *job,
-                                    duo_simple_sorter *sorter, void *context) {
+duosort_status duo_cpu_sort_through(duo_cpu_plan *plan, const duo_job *job, duo_job_runner *sorter,
+                                    void *context) {
     DUO_TRY(duo_grow_scratch(&plan->candidates, duo_order_size(job)));
     const duo_indexing order = duo_order_of(plan, job, plan->candidates.memory);
     DUO_TRY(duo_order_by_slices(plan, job, (duo_ordering){order, false, sorter, context}));

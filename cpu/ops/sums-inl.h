@@ -62,6 +62,26 @@ static void NAME(fold)(const char *from, size_t count, size_t stride, const char
     NAME(store)(to, sum);
 }
 
+#ifndef QUIET_NAN
+
+/* Integers may be added in any order. */
+static void NAME(scan)(const duo_scan_span *span) {
+    const duo_scan_span own = *span;
+    const NUMBER mask = own.inclusive ? ~(NUMBER)0 : 0;
+    NUMBER sum = own.before ? NAME(load)(own.before) : 0;
+#pragma GCC unroll 4
+    for (size_t at = 0, i = 0; i < own.count; i++, at += own.stride) {
+        const NUMBER addend = NAME(load)(own.from + at);
+        NAME(store)(own.to + at, sum + (addend & mask));
+        sum += addend;
+    }
+    if (own.total) {
+        NAME(store)(own.total, sum);
+    }
+}
+
+#else
+
 /* prefixes[i] is the sum of `before` and i numbers, for i below 8. Returns the sum of all 8 alone.
  */
 INLINE NUMBER NAME(scan_8)(const char *from, size_t stride, NUMBER before, NUMBER prefixes[8]) {
@@ -113,6 +133,8 @@ static void NAME(scan)(const duo_scan_span *span) {
         NAME(store)(span->total, prefixes[left]);
     }
 }
+
+#endif
 
 #undef IDENTITY
 #undef NUMBER

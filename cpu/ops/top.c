@@ -35,6 +35,11 @@ static duosort_status top_of_records(duo_cpu_plan *plan, const duo_selection *se
 static duosort_status top_of_all(duo_cpu_plan *plan, const duo_job *job) {
     const duo_format *format = job->format;
     char *const permutation = job->arrays[DUO_PERMUTATION].memory;
+    bool is_done = false;
+    DUO_TRY(format->is_simple ? duo_sort_most(plan, job, &is_done) : DUOSORT_OK);
+    if (is_done) {
+        return DUOSORT_OK;
+    }
     duo_selection selection;
     DUO_TRY(duo_find_candidates(plan, job, &selection));
     if (format->is_simple && !format->keep_keys && format->value_size == 0 && !permutation) {
@@ -135,20 +140,45 @@ static void add_to_pool(const streaming *all, pool *best, size_t first, size_t c
     }
 }
 
+/* Plain keys that fit a sorting network need no pool. */
+static bool sort_short_segment(const streaming *all, size_t begin, size_t count, pool *best) {
+    const duo_format *format = all->job->format;
+    uint32_t sources[DUO_MOST_FEW];
+    if (count == 0 || !duo_is_bare(&all->keys.element) ||
+        !all->keys.leaves->sort_few(
+            format, &(duo_few){count, all->keys.part.elements + begin * format->key_size,
+                               best->keys, sources})) {
+        return false;
+    }
+    best->count = duo_min(count, all->k);
+    for (size_t i = 0; i < best->count; i++) {
+        best->indices[i] = begin + sources[i];
+    }
+    return true;
+}
+
+static void stream_through_pool(const streaming *all, size_t begin, size_t end, pool *best) {
+    uint64_t highest = UINT64_MAX;
+    for (size_t first = begin; first < end; first += DUO_BATCH) {
+        add_to_pool(all, best, first, duo_min(end - first, DUO_BATCH), highest);
+        if (first + DUO_BATCH >= end || best->count + DUO_BATCH > all->capacity) {
+            /* Later elements lose ties, so they must be below the last that is kept. */
+            const uint64_t last = cut_pool(all, best);
+            if (last == 0) {
+                break;
+            }
+            highest = last - 1;
+        }
+    }
+}
+
 static void stream_segment(const streaming *all, size_t segment, pool best) {
     const void *offsets = all->job->arrays[DUO_OFFSETS].memory;
     const duo_indexing order = all->order;
     const size_t end = duo_index_at(offsets, segment + 1, order.index_size);
-    uint64_t highest = UINT64_MAX;
-    for (size_t first = duo_index_at(offsets, segment, order.index_size); first < end;
-         first += DUO_BATCH) {
-        add_to_pool(all, &best, first, duo_min(end - first, DUO_BATCH), highest);
-        if (first + DUO_BATCH >= end || best.count + DUO_BATCH > all->capacity) {
-            highest = cut_pool(all, &best);
-            if (highest-- == 0 && best.count == all->k) {
-                break;
-            }
-        }
+    const size_t begin = duo_index_at(offsets, segment, order.index_size);
+    if (!sort_short_segment(all, begin, end - begin, &best)) {
+        stream_through_pool(all, begin, end, &best);
     }
     for (size_t i = 0; i < all->k; i++) {
         duo_set_index(order.indices, segment * all->k + i, order.index_size,

@@ -121,6 +121,16 @@ void duo_sort_blocks(const duo_sort *sort, const duo_block *first, const duo_blo
     duo_sort_packed(sort, span, scratch, hints);
 }
 
+void duo_sort_last_blocks(const duo_sort *sort, const duo_block *first, const duo_block *end,
+                          char *scratch) {
+    const size_t count = join_blocks(sort, first, end, scratch);
+    duo_bucket bucket = {&sort->table.element, scratch, count, scratch + elements_size(sort, count),
+                         &(duo_leaf_hints){.spread = DUO_UNKNOWN}};
+    const duo_order order = sort->leaves->order(&bucket);
+    bucket.count = sort->kept - first->position;
+    write_in_order(&sort->table, &bucket, order, first->position);
+}
+
 void duo_copy_blocks(const duo_sort *sort, const duo_block *first, const duo_block *end,
                      char *scratch) {
     enum { AT_ONCE = 64 };

@@ -9,7 +9,8 @@ enum {
     /* A sample can mislead. From this depth on, each partition takes an exact range and settles
      * four bits of it or more. */
     TRUSTED_DEPTH = 3,
-    TAIL_SHARE = 4, /* of the keys at most; the sample rules out most longer tails anyway */
+    SAMPLE_TIES = 16, /* sampled keys that stand for more than a bucket */
+    TAIL_SHARE = 4,   /* of the keys at most; the sample rules out most longer tails anyway */
     SMALL_PARTS_PER_THREAD = 4 /* a part of at most this share of a thread's work holds no one up */
 };
 
@@ -189,4 +190,25 @@ void duo_msd_sort(const duo_sort *sort) {
     if (tail > 0) {
         duo_merge_tail(&whole, sort->count - tail);
     }
+}
+
+bool duo_msd_sort_first(const duo_sort *sort) {
+    const duo_part whole = {sort, {0, sort->count, 0}, 0, sort->threads};
+    const duo_part_sample sampled = duo_take_sample(&whole);
+    const duo_sample sample = sampled.sample;
+    const size_t last = duo_min(sort->kept / (sort->count / sample.count), sample.count - 1);
+    /* A selection does better on keys that are in order, or that tie where the outputs end. */
+    if (sampled.starts_ascending || sampled.descending ||
+        sample.keys[last] == sample.keys[last - SAMPLE_TIES]) {
+        return false;
+    }
+    const duo_bucket_map map =
+        duo_fit_map(sample, duo_buckets_for(sort->count), sort->table.element.format->key_size,
+                    &duo_report_of(&whole, 0)->map_tables);
+    memset(sort->pending, 0, sort->count / DUO_LEAST_PART * sizeof *sort->pending);
+    if (!duo_sort_by_partition(&whole, &map)) {
+        return false;
+    }
+    sort_all_pending(&whole);
+    return true;
 }

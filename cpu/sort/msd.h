@@ -13,4 +13,8 @@ size_t duo_msd_arrange(duo_sort *sort, char *memory);
 
 void duo_msd_sort(const duo_sort *sort);
 
+/* For a sort of one long part, out of place, of which at least half is kept. It returns false, with
+ * nothing written, if the keys do not suit. */
+bool duo_msd_sort_first(const duo_sort *sort);
+
 #endif

@@ -25,6 +25,7 @@ typedef struct {
     const duo_leaves *leaves;
     const duo_leaves *sample_leaves; /* for words of 64 bits */
     size_t count;
+    size_t kept; /* how many the outputs take */
     unsigned threads;
     const void *offsets;
     size_t segment_count; /* 0 without segments */
@@ -150,6 +151,10 @@ void duo_sort_packed(const duo_sort *sort, duo_span span, char *scratch, duo_lea
 /* Sorts the elements of consecutive blocks, as many at most. */
 void duo_sort_blocks(const duo_sort *sort, const duo_block *first, const duo_block *end,
                      char *scratch, duo_leaf_hints *hints);
+
+/* The same for the bucket in which the outputs end. */
+void duo_sort_last_blocks(const duo_sort *sort, const duo_block *first, const duo_block *end,
+                          char *scratch);
 
 /* Writes any number of them to the outputs as they are. */
 void duo_copy_blocks(const duo_sort *sort, const duo_block *first, const duo_block *end,

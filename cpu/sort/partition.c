@@ -266,7 +266,7 @@ static void sum_reports(const duo_partition *partition) {
             position += keys;
             block += blocks;
         }
-        if (position - begin > DUO_BUCKET_CAPACITY) {
+        if (position - begin > DUO_BUCKET_CAPACITY && position <= part->sort->kept) {
             part->sort->pending[begin / DUO_LEAST_PART] =
                 (duo_span){begin, position - begin, part->span.depth + 1};
         }
@@ -325,7 +325,7 @@ static void cut_outputs_into_slots(duo_partition *partition) {
     }
 }
 
-void duo_sort_by_partition(const duo_part *part, const duo_bucket_map *map) {
+bool duo_sort_by_partition(const duo_part *part, const duo_bucket_map *map) {
     const duo_sort *sort = part->sort;
     const size_t size = sort->table.element.size;
     /* Listing moves the last thread's cursors to the ends of the buckets. */
@@ -342,5 +342,5 @@ void duo_sort_by_partition(const duo_part *part, const duo_bucket_map *map) {
     duo_for_each_thread(part, scatter_share, &partition);
     sum_reports(&partition);
     duo_for_each_thread(part, list_share, &partition);
-    duo_sort_buckets(&partition);
+    return duo_sort_buckets(&partition);
 }

@@ -63,9 +63,10 @@ typedef struct {
 
 duo_partition_needs duo_needs_of_partition(const duo_sort *sort);
 
-/* Sorts the part, but for buckets that are too large for a leaf. Those become pending. */
-void duo_sort_by_partition(const duo_part *part, const duo_bucket_map *map);
+/* Sorts the part, but for buckets that are too large for a leaf. Those become pending. If the
+ * outputs end within such a bucket, it returns false and has written none. */
+bool duo_sort_by_partition(const duo_part *part, const duo_bucket_map *map);
 
-void duo_sort_buckets(const duo_partition *partition);
+bool duo_sort_buckets(const duo_partition *partition);
 
 #endif

@@ -115,11 +115,13 @@ static void arrange(const duo_cpu_plan *plan, const duo_job *job, arrangement *a
     sort->leaves = duo_leaves_for(plan->isa, format->key_size);
     sort->sample_leaves = duo_leaves_for(plan->isa, sizeof(uint64_t));
     sort->count = job->count;
+    sort->kept = job->kept;
+    sort->skips_even_segments = false;
     sort->threads = threads;
     sort->offsets = job->arrays[DUO_OFFSETS].memory;
     sort->segment_count = job->segment_count;
     all->outputs = (duo_outputs){
-        .job = job, .order = {NULL, 0, format->index_base, job->count, job->count, threads}};
+        .job = job, .order = {NULL, 0, format->index_base, job->kept, job->count, threads}};
     choose_columns(job, &sort->table, &all->outputs);
     find_order(all);
     sort->most_copied =
@@ -129,10 +131,29 @@ static void arrange(const duo_cpu_plan *plan, const duo_job *job, arrangement *a
     all->in_scratch_size =
         all->in_scratch ? duo_round_up(job->count * all->in_scratch->width, 256) : 0;
     arrange_merge(job, all);
-    sort->most_copied = all->merges ? 0 : sort->most_copied; /* which leaves the pools small */
+    /* A merge needs no pools, and outputs that are cut short have no room for blocks. */
+    sort->most_copied = all->merges ? 0 : job->kept < job->count ? SIZE_MAX : sort->most_copied;
     all->scratch_size =
         all->in_scratch_size +
         duo_max(all->copies_size + duo_msd_arrange(sort, NULL), duo_spare_size(&all->outputs));
+}
+
+/* Small sorts take the caller's room on the stack. */
+static duosort_status allocate(duo_cpu_plan *plan, const duo_job *job, char *room, size_t room_size,
+                               arrangement *all) {
+    arrange(plan, job, all);
+    char *scratch = room;
+    if (all->scratch_size > room_size) {
+        DUO_TRY(duo_grow_scratch(&plan->scratch, all->scratch_size));
+        scratch = plan->scratch.memory;
+    }
+    if (all->in_scratch) {
+        all->in_scratch->output = scratch;
+        find_order(all);
+    }
+    all->outputs.spare = scratch + all->in_scratch_size;
+    duo_msd_arrange(&all->sort, all->outputs.spare + all->copies_size);
+    return DUOSORT_OK;
 }
 
 static duosort_status run(duo_cpu_plan *plan, const duo_job *job, bool skips_even_segments) {
@@ -140,21 +161,9 @@ static duosort_status run(duo_cpu_plan *plan, const duo_job *job, bool skips_eve
         return DUOSORT_OK;
     }
     arrangement all;
-    arrange(plan, job, &all);
-    all.sort.skips_even_segments = skips_even_segments;
     _Alignas(64) char on_stack[STACK_SCRATCH];
-    char *scratch = on_stack;
-    if (all.scratch_size > sizeof on_stack) {
-        DUO_TRY(duo_grow_scratch(&plan->scratch, all.scratch_size));
-        scratch = plan->scratch.memory;
-    }
-    if (all.in_scratch) {
-        all.in_scratch->output = scratch;
-        find_order(&all);
-    }
-    all.outputs.spare = scratch + all.in_scratch_size;
-    duo_msd_arrange(&all.sort, all.outputs.spare + all.copies_size);
-
+    DUO_TRY(allocate(plan, job, on_stack, sizeof on_stack, &all));
+    all.sort.skips_even_segments = skips_even_segments;
     if (all.merges) {
         merge(&all.sort, all.outputs.spare);
     } else {
@@ -170,6 +179,20 @@ duosort_status duo_sort_simple(duo_cpu_plan *plan, const duo_job *job) {
 
 duosort_status duo_sort_odd_segments(duo_cpu_plan *plan, const duo_job *job) {
     return run(plan, job, true);
+}
+
+duosort_status duo_sort_most(duo_cpu_plan *plan, const duo_job *job, bool *is_done) {
+    arrangement all;
+    *is_done = false;
+    if (job->count <= DUO_LEAST_PART || job->kept < job->count / 2) {
+        return DUOSORT_OK;
+    }
+    DUO_TRY(allocate(plan, job, NULL, 0, &all));
+    *is_done = duo_msd_sort_first(&all.sort);
+    if (*is_done) {
+        duo_write_outputs(&all.outputs);
+    }
+    return DUOSORT_OK;
 }
 
 duo_job duo_job_in_place(const duo_format *format, size_t count, void *keys, void *values) {

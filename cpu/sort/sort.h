@@ -15,6 +15,9 @@ duosort_status duo_sort_simple(duo_cpu_plan *plan, const duo_job *job);
 /* The same in place, but segments 0, 2, 4 and so on stay as they are. */
 duosort_status duo_sort_odd_segments(duo_cpu_plan *plan, const duo_job *job);
 
+/* A top-k of half the keys or more, as a sort that leaves its last buckets out. It may decline. */
+duosort_status duo_sort_most(duo_cpu_plan *plan, const duo_job *job, bool *is_done);
+
 void duo_outline_simple(const duo_cpu_plan *plan, const duo_job *job, duo_outline *outline);
 
 /* A sort of arrays of the library's own. `values` may be NULL. */

@@ -190,9 +190,29 @@ static size_t end_of_wave(const duo_partition *partition, size_t first, size_t l
     return fits_a_leaf(partition, last) ? last.end : end;
 }
 
-void duo_sort_buckets(const duo_partition *partition) {
+/* The first bucket that the outputs have no room for, wholly or in part. */
+static bucket_blocks first_left_out(const duo_partition *partition) {
+    const size_t *ends = partition->bucket_ends;
+    size_t number = partition->map->buckets;
+    while (number > 0 &&
+           partition->blocks[ends[number - 1]].position > partition->part->sort->kept) {
+        number--;
+    }
+    return (bucket_blocks){number == 0 ? 0 : ends[number - 1],
+                           ends[duo_min(number, partition->map->buckets - 1)]};
+}
+
+bool duo_sort_buckets(const duo_partition *partition) {
     const unsigned threads = partition->part->threads;
-    const size_t last_end = partition->bucket_ends[partition->map->buckets - 1];
+    const bucket_blocks left_out = first_left_out(partition);
+    const size_t last_end = left_out.first;
+    if (!fits_a_leaf(partition, left_out)) {
+        return false;
+    }
+    if (left_out.first < left_out.end) {
+        duo_sort_last_blocks(partition->part->sort, partition->blocks + left_out.first,
+                             partition->blocks + left_out.end, duo_scratch_of(partition->part, 0));
+    }
     const bool in_place = partition->column_count > 0;
     wave self = {.partition = partition,
                  .tasks = threads == 1 ? 1 : (size_t)threads * TASKS_PER_THREAD};
@@ -203,4 +223,5 @@ void duo_sort_buckets(const duo_partition *partition) {
         }
         duo_run_tasks(threads, self.tasks, sort_task, &self);
     }
+    return true;
 }

@@ -178,8 +178,8 @@ duosort_status duo_place_arrays(duosort_plan *plan, duo_locator *locate, duo_job
     placing all = {plan, locate, job, few, 0};
     if (job->column_count > 0) {
         DUO_TRY(
-            duo_grow_scratch(&plan->spare, (DUO_ROLES + 2 * job->column_count) * sizeof(claim)));
-        all.claims = (void *)plan->spare.memory;
+            duo_grow_scratch(&plan->claims, (DUO_ROLES + 2 * job->column_count) * sizeof(claim)));
+        all.claims = (void *)plan->claims.memory;
     }
     DUO_TRY(claim_roles(&all));
     DUO_TRY(claim_columns(&all));

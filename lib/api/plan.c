@@ -16,9 +16,10 @@ void duo_plan_release(duosort_plan *plan) {
     duo_free_scratch(&plan->cpu.scratch);
     duo_free_scratch(&plan->cpu.candidates);
     duo_free_scratch(&plan->cpu.slices);
+    duo_free_scratch(&plan->cpu.columns);
     duo_free_scratch(&plan->pieces);
     duo_free_scratch(&plan->columns);
-    duo_free_scratch(&plan->spare);
+    duo_free_scratch(&plan->claims);
     for (size_t i = 0; i < plan->context->device_count; i++) {
         DUO_ENTER_LIBRARY();
         duo_device_plan_destroy(plan->devices[i]);

@@ -28,6 +28,7 @@ typedef struct {
     unsigned threads; /* at most */
     duo_scratch scratch;
     duo_scratch candidates; /* of a selection; or the order of any operation's elements */
+    duo_scratch columns;    /* their order, and a copy of one */
     duo_scratch slices;     /* of keys that are not simple */
 } duo_cpu_plan;
 
@@ -40,16 +41,17 @@ bool duo_cpu_sort_few(const duo_cpu_plan *plan, const duo_format *format,
 
 void duo_cpu_outline(const duo_cpu_plan *plan, const duo_job *job, duo_outline *outline);
 
-typedef duosort_status duo_simple_sorter(void *context, const duo_job *job);
+typedef duosort_status duo_job_runner(void *context, const duo_job *job);
 
 /* Sorts keys that are not simple, and has another backend do the first and largest step: a sort of
  * simple keys that the CPU derives from them. */
-duosort_status duo_cpu_sort_through(duo_cpu_plan *plan, const duo_job *job,
-                                    duo_simple_sorter *sorter, void *context);
+duosort_status duo_cpu_sort_through(duo_cpu_plan *plan, const duo_job *job, duo_job_runner *sorter,
+                                    void *context);
 
-/* Moves the columns of a job that is otherwise done. It needs that many spare bytes. */
-size_t duo_cpu_columns_spare_size(const duo_job *job);
-void duo_cpu_move_columns(const duo_cpu_plan *plan, const duo_job *job, char *spare);
+/* Has `runner` do the job without its columns but with the indices of its order, and then gathers
+ * the columns by those. `seconds` gets the time of that. */
+duosort_status duo_cpu_run_with_columns(duo_cpu_plan *plan, const duo_job *job,
+                                        duo_job_runner *runner, void *context, double *seconds);
 
 /* A *piece*: consecutive elements of a job that a device has sorted on their own, segment by
  * segment. */

@@ -48,7 +48,7 @@ typedef struct {
     bool inclusive;
     bool writes_sparsely; /* as the entry says, or as an argument does */
 
-    /* For host arrays the dispatcher moves these itself, and no backend sees them. */
+    /* A device sees these only in calls on buffers. */
     size_t column_count;
     duo_moved_column *columns;
 

@@ -28,12 +28,25 @@ static duosort_status run_on_cpu(duosort_plan *plan, const duo_job *job, duosort
     return DUOSORT_OK;
 }
 
+typedef struct {
+    duosort_plan *plan;
+    duosort_run *run;
+    duo_seconds_spent spent;
+} device_call;
+
+static duosort_status call_devices(void *context, const duo_job *job) {
+    device_call *call = context;
+    return duo_run_on_devices(call->plan, job, &call->run->pieces, &call->spent);
+}
+
+/* The CPU gathers any columns, which is sooner done than their trip to a device. */
 static duosort_status run_on_devices(duosort_plan *plan, const duo_job *job, duosort_run *run,
                                      double *seconds) {
-    duo_seconds_spent spent;
-    DUO_TRY(duo_run_on_devices(plan, job, &run->pieces, &spent));
-    *seconds = spent.working + spent.moving;
-    run->seconds = spent.working;
+    device_call call = {.plan = plan, .run = run};
+    double gathering;
+    DUO_TRY(duo_cpu_run_with_columns(&plan->cpu, job, call_devices, &call, &gathering));
+    run->seconds = call.spent.working + gathering;
+    *seconds = run->seconds + call.spent.moving;
     run->device = duo_device_name(plan->context->devices[0]);
     run->threads = 0;
     return DUOSORT_OK;
@@ -85,7 +98,7 @@ static duo_choice choose(duosort_plan *plan, duo_cost_query at) {
     return (duo_choice){DUOSORT_BACKEND_CPU, duo_keep_reason(context->no_gpu_reason)};
 }
 
-static duosort_status choose_and_run(duosort_plan *plan, const duo_job *job) {
+duosort_status duo_dispatch(duosort_plan *plan, const duo_job *job) {
     const duo_cost_query at = cost_query(plan, job);
     const duo_choice choice = choose(plan, at);
     duosort_run run = {.reason = choice.reason};
@@ -105,32 +118,4 @@ static duosort_status choose_and_run(duosort_plan *plan, const duo_job *job) {
     }
     duo_record_run(&run);
     return DUOSORT_OK;
-}
-
-/* Columns need no backend: they are gathered by the indices that one gives. On the host that is
- * sooner done than a trip to a device. */
-static duosort_status run_with_columns(duosort_plan *plan, const duo_job *whole) {
-    const duo_role order = duo_operations[whole->operation].order;
-    duo_format format = *whole->format;
-    duo_job job = *whole;
-    job.format = &format;
-    job.column_count = 0;
-    size_t end = duo_cpu_columns_spare_size(whole);
-    size_t indices = 0;
-    if (!whole->arrays[order].memory) {
-        job.widths[order] = format.index_size = duo_carried_index_size(&format, job.count);
-        indices = duo_reserve(&end, duo_length_of(&job, job.rules[order]) * format.index_size);
-    }
-    DUO_TRY(duo_grow_scratch(&plan->spare, end));
-    if (!whole->arrays[order].memory) {
-        duo_give_array(&job, order, plan->spare.memory + indices);
-    }
-    DUO_TRY(choose_and_run(plan, &job));
-    job.column_count = whole->column_count;
-    duo_cpu_move_columns(&plan->cpu, &job, plan->spare.memory);
-    return DUOSORT_OK;
-}
-
-duosort_status duo_dispatch(duosort_plan *plan, const duo_job *job) {
-    return job->column_count > 0 ? run_with_columns(plan, job) : choose_and_run(plan, job);
 }

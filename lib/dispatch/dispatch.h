@@ -31,7 +31,7 @@ struct duosort_plan {
     duo_device_plan *devices[DUO_MAX_DEVICES]; /* each made when it is first needed */
     duo_scratch pieces;                        /* the sorted pieces, until they are merged */
     duo_scratch columns;                       /* the list of the current job's */
-    duo_scratch spare;                         /* to check and to move those */
+    duo_scratch claims;                        /* to check that those do not overlap */
     duo_plan_costs costs;
     duo_format format; /* last, as it is large, and a one-line call should not have to clear it */
 };

@@ -163,6 +163,24 @@ START_TEST(narrow_values_in_wide_columns) {
 }
 END_TEST
 
+/* Integers that fit 64 bits together, at their extremes or within narrow ranges. */
+START_TEST(keys_that_fit_one_word) {
+    enum { COUNT = 70000 };
+    const duosort_desc descs[] = {
+        {.key_type = DUOSORT_I128, .order = DUOSORT_DESCENDING, .value_size = 8},
+        {.key_type = DUOSORT_I64,
+         LATER({DUOSORT_I8, DUOSORT_DESCENDING, 0, 0}, {DUOSORT_BYTES, DUOSORT_ASCENDING, 3, 0})}};
+    int64_t *keys = allocate(2 * (size_t)COUNT * sizeof *keys);
+    for (int64_t i = 0; i < 2 * (int64_t)COUNT; i++) {
+        keys[i] = _i == 0 && i % 2 == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
+                      ? -7
+                      : i * i % 1013 - 500 * _i;
+    }
+    run_trial((trial){.desc = descs[_i], .count = COUNT, .keys = keys, .inverse = _i});
+    free(keys);
+}
+END_TEST
+
 START_TEST(many_value_arrays) {
     size_t sizes[MAX_COLUMNS];
     for (size_t i = 0; i < MAX_COLUMNS; i++) {
@@ -188,5 +206,6 @@ void add_table_contract(void) {
     add_test(the_longest_string, 1);
     add_test(the_most_keys, 1);
     add_test(narrow_values_in_wide_columns, 2);
+    add_test(keys_that_fit_one_word, 2);
     add_test(many_value_arrays, 2);
 }
