@@ -9,7 +9,8 @@ include_HEADERS = $(c_headers) include/duosort.f90
 # The manual and all that it links to, laid out as in the source tree so that the links resolve.
 nobase_dist_doc_DATA = LICENSE README.md $(c_headers) packaging/exports.txt \
 	docs/api.md docs/architecture.md docs/building.md docs/dispatch.md docs/migrating.md \
-	docs/order.md docs/performance.md docs/process.md docs/targets.md docs/testing.md \
+	docs/order.md docs/performance.md docs/process.md docs/tables.md \
+	docs/targets.md docs/testing.md \
 	docs/figures/cpu.svg docs/figures/gpu.svg
 EXTRA_DIST = scripts
 CLEANFILES =
