@@ -85,7 +85,8 @@ int run_bench(int argc, char **argv) {
 
     /* The first round builds kernels and allocates, so it is run twice. */
     progress_start();
-    progress_stage("timing", input.rounds + 1);
+    progress_phase("timing");
+    progress_expect((double)input.rounds + 1);
     for (size_t turn = 0; turn <= input.rounds; turn++) {
         const size_t round = turn > 0 ? turn - 1 : 0;
         qsorts[round] = time_qsort(&input);

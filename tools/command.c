@@ -10,12 +10,18 @@
 #include <string.h>
 
 __attribute__((format(printf, 1, 0))) static void complain(const char *format, va_list arguments) {
-    /* Two streams can fail at once, and only one thread may call exit. */
+    /* Two threads can fail at once, and only one may end the program. */
     static pthread_mutex_t exiting = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&exiting);
     progress_stop();
     fputs("duosort: ", stderr);
     vfprintf(stderr, format, arguments);
+}
+
+/* exit would run the destructors of an OpenCL driver in which another thread is still working. */
+static _Noreturn void give_up(int status) {
+    fflush(stdout);
+    quick_exit(status);
 }
 
 void fail(const char *format, ...) {
@@ -24,7 +30,7 @@ void fail(const char *format, ...) {
     complain(format, arguments);
     va_end(arguments);
     fputc('\n', stderr);
-    exit(EXIT_FAILURE);
+    give_up(EXIT_FAILURE);
 }
 
 void fail_usage(const char *format, ...) {
@@ -33,7 +39,7 @@ void fail_usage(const char *format, ...) {
     complain(format, arguments);
     va_end(arguments);
     fputs(" (see duosort --help)\n", stderr);
-    exit(EXIT_USAGE);
+    give_up(EXIT_USAGE);
 }
 
 void require_ok(duosort_status status) {
@@ -42,12 +48,21 @@ void require_ok(duosort_status status) {
     }
 }
 
-void *allocate(size_t count, size_t size) {
-    void *memory = calloc(count ? count : 1, size ? size : 1);
+static void *require_memory(void *memory, size_t count, size_t size) {
     if (!memory) {
         fail("no memory for %zu elements of %zu bytes", count, size);
     }
     return memory;
+}
+
+void *allocate(size_t count, size_t size) {
+    return require_memory(calloc(greater(count, 1), greater(size, 1)), count, size);
+}
+
+void *reallocate(void *memory, size_t count, size_t size) {
+    size_t bytes;
+    const bool overflows = __builtin_mul_overflow(count, size, &bytes);
+    return require_memory(overflows ? NULL : realloc(memory, greater(bytes, 1)), count, size);
 }
 
 int next_option(int argc, char **argv, const struct option *options) {
@@ -67,8 +82,8 @@ int next_option(int argc, char **argv, const struct option *options) {
     return option;
 }
 
-static const char *const type_names[] = {"u8",  "i8",  "u16", "i16", "u32",
-                                         "i32", "u64", "i64", "f32", "f64"};
+static const char *const type_names[] = {"u8",  "i8",  "u16", "i16",  "u32",  "i32",  "u64",  "i64",
+                                         "f32", "f64", "f16", "bf16", "u128", "i128", "bytes"};
 
 duosort_key_type parse_type(const char *text) {
     for (duosort_key_type type = DUOSORT_U8; type <= DUOSORT_F64; type++) {
@@ -91,7 +106,7 @@ duosort_backend parse_backend(const char *text) {
     fail_usage("--backend is \"%s\", not auto, cpu or opencl", text);
 }
 
-size_t parse_number(const char *option, const char *text, size_t least, size_t most) {
+size_t parse_number(const char *option, const char *text, size_t lowest, size_t highest) {
     const bool is_power = strncmp(text, "2^", 2) == 0;
     const char *digits = is_power ? text + 2 : text;
     char *end;
@@ -100,8 +115,8 @@ size_t parse_number(const char *option, const char *text, size_t least, size_t m
     const bool valid = *digits >= '0' && *digits <= '9' && *end == '\0' && errno == 0 &&
                        (!is_power || number < 64);
     number = valid && is_power ? 1ULL << number : number;
-    if (!valid || number < least || number > most) {
-        fail_usage("%s is \"%s\", not a number from %zu to %zu", option, text, least, most);
+    if (!valid || number < lowest || number > highest) {
+        fail_usage("%s is \"%s\", not a number from %zu to %zu", option, text, lowest, highest);
     }
     return (size_t)number;
 }

@@ -1,6 +1,6 @@
 /* The duosort command. */
 #include "tools/command.h"
-#include "tools/descriptors.h"
+#include "tools/files/descriptors.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,14 +9,24 @@
 static const char help[] =
     "Usage: duosort COMMAND [OPTION]...\n"
     "\n"
-    "duosort sort --type T [OPTION]... IN OUT\n"
-    "  Sorts a raw native-endian array. IN or OUT may be -, and IN may equal OUT.\n"
-    "  --type T            u8, i8, u16, i16, u32, i32, u64, i64, f32 or f64\n"
-    "  --backend B         auto, cpu or opencl\n"
-    "  --descending        largest key first\n"
+    "duosort sort [OPTION]... IN OUT\n"
+    "  Sorts a .npy file or a raw native-endian array of any size, stably.\n"
+    "  IN or OUT may be -, and IN may equal OUT.\n"
+    "  --type T            of raw keys: u8, i8, u16, i16, u32, i32, u64, i64, u128, i128,\n"
+    "                      f16, bf16, f32, f64, or bytesN for strings of N bytes\n"
+    "  --record-size N     bytes in each raw record\n"
+    "  --key K[:desc]      a field of a .npy, or T@OFFSET in raw records; may be repeated\n"
+    "  --raw               sort the bytes, even if they look like .npy or text\n"
+    "  --descending        largest key first, except for a key that ends in :asc\n"
     "  --total-order       order floats by IEEE 754 totalOrder, not numerically\n"
+    "  --unique            keep only the first of those that tie\n"
+    "  --top K             keep only the first K\n"
     "  --permutation FILE  also write each sorted key's position in IN\n"
     "  --index-size N      bytes in each of those positions: 4 (the default) or 8\n"
+    "  --npy-permutation   write them as .npy, not raw\n"
+    "  --memory SIZE       the most to use for data, such as 200M; the rest goes on disk\n"
+    "  --temp-folder DIR   where on disk; by default beside OUT\n"
+    "  --backend B         auto, cpu or opencl\n"
     "  --verbose           say what ran and why\n"
     "\n"
     "duosort devices\n"

@@ -2,6 +2,7 @@
 
 #include "tools/workload.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <time.h>
@@ -11,19 +12,28 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     bool running;
     bool shown;
-    const char *stage;
-    size_t done;
-    size_t total;
-} line = {.stage = "starting"};
+    const char *phase;
+    double done;
+    double total; /* 0 if it is unknown */
+} line = {.phase = "starting"};
+
+static void draw_time_left(double seconds) {
+    if (seconds < 100) {
+        fprintf(stderr, ", %.0f s left", ceil(seconds));
+    } else {
+        fprintf(stderr, ", %.0f min left", seconds / 60);
+    }
+}
 
 static void draw(double seconds) {
-    fprintf(stderr, "\r\033[Kduosort: %s", line.stage);
-    if (line.total > 0) {
-        fprintf(stderr, " %.0f%%", 100.0 * (double)line.done / (double)line.total);
-    } else if (line.done > 0) {
-        fprintf(stderr, " %zu MB", line.done / 1000000);
+    fprintf(stderr, "\r\033[Kduosort: %s", line.phase);
+    if (line.total > 0 && line.done > 0) {
+        const double share = fmin(line.done / line.total, 0.99); /* the total is an estimate */
+        fprintf(stderr, ", %.0f%% done", 100 * share);
+        draw_time_left(seconds * (1 - share) / share);
+    } else {
+        fprintf(stderr, ", %.0f MB moved in %.0f s", line.done / 1e6, seconds);
     }
-    fprintf(stderr, " (%.1f s)", seconds);
     line.shown = true;
 }
 
@@ -50,17 +60,21 @@ void progress_start(void) {
     }
 }
 
-void progress_stage(const char *stage, size_t total) {
+void progress_phase(const char *phase) {
     pthread_mutex_lock(&lock);
-    line.stage = stage;
-    line.done = 0;
-    line.total = total;
+    line.phase = phase;
     pthread_mutex_unlock(&lock);
 }
 
-void progress_advance(size_t bytes) {
+void progress_expect(double work) {
     pthread_mutex_lock(&lock);
-    line.done += bytes;
+    line.total = line.done + work;
+    pthread_mutex_unlock(&lock);
+}
+
+void progress_advance(uint64_t work) {
+    pthread_mutex_lock(&lock);
+    line.done += (double)work;
     pthread_mutex_unlock(&lock);
 }
 

@@ -1,16 +1,20 @@
-/* A status line on a terminal's standard error. It appears only once work has taken half a second.
- */
+/* A status line on a terminal's standard error, with the phase and the time left. It appears only
+ * once work has taken half a second. A sort's work is the bytes that it reads or writes. */
 #ifndef DUOSORT_PROGRESS_H
 #define DUOSORT_PROGRESS_H
 
-#include <stddef.h>
+#include <stdint.h>
 
 void progress_start(void);
 
-/* `stage` must be a literal. `total` is in bytes, and 0 if it is unknown. */
-void progress_stage(const char *stage, size_t total);
+/* `phase` must be a literal. */
+void progress_phase(const char *phase);
 
-void progress_advance(size_t bytes);
+/* How much work is left, in this phase and all later ones. Until that is said, the line shows only
+ * how much is done. */
+void progress_expect(double work);
+
+void progress_advance(uint64_t work);
 
 /* Erases the line. Safe without progress_start. */
 void progress_stop(void);

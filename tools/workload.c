@@ -41,9 +41,10 @@ typedef struct {
 
 size_t key_size_of(duosort_key_type type) {
     static const size_t sizes[] = {
-        [DUOSORT_U8] = 1,  [DUOSORT_I8] = 1,  [DUOSORT_U16] = 2, [DUOSORT_I16] = 2,
-        [DUOSORT_U32] = 4, [DUOSORT_I32] = 4, [DUOSORT_U64] = 8, [DUOSORT_I64] = 8,
-        [DUOSORT_F32] = 4, [DUOSORT_F64] = 8};
+        [DUOSORT_U8] = 1,    [DUOSORT_I8] = 1,    [DUOSORT_U16] = 2,  [DUOSORT_I16] = 2,
+        [DUOSORT_U32] = 4,   [DUOSORT_I32] = 4,   [DUOSORT_U64] = 8,  [DUOSORT_I64] = 8,
+        [DUOSORT_F32] = 4,   [DUOSORT_F64] = 8,   [DUOSORT_F16] = 2,  [DUOSORT_BF16] = 2,
+        [DUOSORT_U128] = 16, [DUOSORT_I128] = 16, [DUOSORT_BYTES] = 0};
     return sizes[type];
 }
 

@@ -45,6 +45,7 @@ enum { PATTERN_VARIANTS = 3 }; /* a seed's variant is its remainder by this */
 
 extern const char *const pattern_names[PATTERNS];
 
+/* 0 for DUOSORT_BYTES. */
 size_t key_size_of(duosort_key_type type);
 
 void make_keys(void *keys, duosort_key_type type, size_t count, key_pattern pattern, uint64_t seed);
