@@ -15,6 +15,7 @@ from setuptools.command.build_ext import build_ext
 from setuptools.command.sdist import sdist
 
 BUILD_FOLDER = "build-python"  # build/ is the Autotools build's
+CONFIGURE_FLAGS = ["--disable-static", "--disable-dependency-tracking", "--without-mpi"]
 # An installer may unpack an sdist with new time stamps, and the machine may have no Autotools.
 MAKE = ["make", "--silent", "ACLOCAL=:", "AUTOCONF=:", "AUTOMAKE=:"]
 
@@ -27,7 +28,7 @@ def configured() -> Iterator[Path]:
     os.makedirs(BUILD_FOLDER, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=BUILD_FOLDER) as folder:
         # By a relative path, as configure refuses one with a space in it.
-        command = ["sh", "../../configure", "--disable-static", "--disable-dependency-tracking"]
+        command = ["sh", "../../configure", *CONFIGURE_FLAGS]
         subprocess.run(command, cwd=folder, env={"CFLAGS": "-O2", **os.environ}, check=True)
         yield Path(folder)
 

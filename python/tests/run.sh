@@ -33,4 +33,4 @@ export PYTHONPATH="$work:$tests" PYTHONDONTWRITEBYTECODE=1 PYOPENCL_NO_CACHE=1
 
 DUOSORT_BACKEND=cpu "$python" -m unittest -v \
     test_bindings test_cases test_properties test_process test_manual
-DUOSORT_BACKEND=opencl "$python" -m unittest -v test_cases test_properties test_device
+DUOSORT_BACKEND=opencl "$python" -m unittest -v test_properties test_device test_cases

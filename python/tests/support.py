@@ -14,7 +14,8 @@ BACKEND = os.environ.get("DUOSORT_BACKEND", "cpu")
 IS_FULL = bool(os.environ.get("DUOSORT_TEST_FULL"))
 NUMPY_2_5 = np.lib.NumpyVersion(np.__version__) >= "2.5.0"
 
-# Each width of key costs a device seconds of compiling, so it gets them all only in a full run.
+# Each width of key, and each route for longer arrays, costs a device seconds of compiling. So it gets
+# them all only in a full run.
 HAS_EVERY_TYPE = BACKEND == "cpu" or IS_FULL
 TYPES = ["f8", ">f8", "i8", "u8", "M8[s]", ">m8[ms]"]
 if HAS_EVERY_TYPE:

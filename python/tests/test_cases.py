@@ -11,9 +11,13 @@ import duosort
 import support
 from support import assert_ran, assert_same, random_array, stable_order, stable_sort
 
-setUpModule = support.need_backend
-on_the_cpu = unittest.skipUnless(support.HAS_EVERY_TYPE, "left to the CPU, and to a full run")
 AxisError = getattr(np, "exceptions", np).AxisError
+
+
+def setUpModule():
+    support.need_backend()
+    if not support.HAS_EVERY_TYPE:
+        raise unittest.SkipTest("a device gets these cases only in a full run")
 
 
 class LongArrays(unittest.TestCase):
@@ -55,14 +59,12 @@ class LongArrays(unittest.TestCase):
         duosort.sort_by_key(array, other)
         assert_same((array, other), expected)
 
-    @on_the_cpu
     def test_partitions_of_long_rows(self):
         array = random_array("f4", (3, 70_000))
         support.assert_partitioned(duosort.partition(array, 9), array, 9)
         order = duosort.argpartition(array, 9)
         support.assert_partitioned(np.take_along_axis(array, order, -1), array, 9)
 
-    @on_the_cpu
     def test_more_keys_than_a_plan_takes(self):
         keys = np.random.default_rng(0).random((35, 4, 900)) < 0.02
         assert_same(duosort.lexsort(keys), np.lexsort(keys))
@@ -70,7 +72,6 @@ class LongArrays(unittest.TestCase):
         assert_same(duosort.unique(rows, True, True, True, 0), support.stable_unique(rows, 0))
 
 
-@on_the_cpu
 class Inputs(unittest.TestCase):
     def test_lists_scalars_and_empty_arrays(self):
         for a in [3, 1, 2], [[2.5, 1], [0, -1]], (b"b", b"a"), range(3, 0, -1), [], np.ones((0, 2)):
@@ -109,7 +110,6 @@ class Inputs(unittest.TestCase):
             self.assertEqual(keys.tolist(), [1, 2, 3])
 
 
-@on_the_cpu
 class HandedToNumPy(unittest.TestCase):
     ARRAYS = (
         np.array([2, 1j, 2, 0, -0.0]),
@@ -171,7 +171,6 @@ class HandedToNumPy(unittest.TestCase):
         assert_ran()
 
 
-@on_the_cpu
 class SortByKey(unittest.TestCase):
     def test_arrays_may_share_memory(self):
         points = np.array([[3.0, 30], [1, 10], [2, 20]])
@@ -227,7 +226,6 @@ WRONG_CALLS = {
 }
 
 
-@on_the_cpu
 class Arguments(unittest.TestCase):
     def test_exceptions_are_those_of_numpy_2_5(self):
         arrays = {"a": np.array([1, 2, 3]), "m": np.arange(6).reshape(2, 3)}

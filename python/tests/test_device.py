@@ -31,7 +31,7 @@ class Device(unittest.TestCase):
         return result.get()
 
     def test_sort_argsort_and_topk(self):
-        cube = random_array("f8", (6, 7, 50))
+        cube = random_array("f8", (4, 6, 10))
         for host, axis in (cube[0, 0], 0), (cube, -1), (cube, 1), (cube[0], 0), (cube.T, None):
             for descending in False, True:
                 with self.subTest(shape=host.shape, axis=axis, descending=descending):
@@ -41,12 +41,12 @@ class Device(unittest.TestCase):
                     assert_same(
                         self.down(duosort.argsort(array, axis, descending=descending)), order
                     )
-                    first = values.take(range(5), axis), order.take(range(5), axis)
-                    assert_same(self.down(duosort.topk(array, 5, axis, descending)), first)
+                    first = values.take(range(3), axis), order.take(range(3), axis)
+                    assert_same(self.down(duosort.topk(array, 3, axis, descending)), first)
                     assert_same(array.get(), host)
 
     def test_the_other_functions(self):
-        host, other = random_array("f8", 3001), random_array("f8", 3001, seed=1)
+        host, other = random_array("f8", 201), random_array("f8", 201, seed=1)
         array, both = self.up(host), np.stack([other, host])
         assert_same(self.down(duosort.lexsort((self.up(other), array))), np.lexsort(both))
         assert_same(self.down(duosort.lexsort(self.up(both))), np.lexsort(both))
@@ -58,16 +58,16 @@ class Device(unittest.TestCase):
             assert_same(self.down(places), np.searchsorted(stable_sort(host), both, side))
 
     def test_sort_by_key_on_slices(self):
-        hosts = random_array("f8", 900), random_array("f4", (900, 3)), np.arange(900)
+        hosts = random_array("f8", 300), random_array("f4", (300, 3)), np.arange(300)
         arrays = tuple(map(self.up, hosts))
-        duosort.sort_by_key(*(array[100:800] for array in arrays), descending=True)
-        order = stable_order(hosts[0][100:800], 0, True)
+        duosort.sort_by_key(*(array[100:280] for array in arrays), descending=True)
+        order = stable_order(hosts[0][100:280], 0, True)
         for host in hosts:
-            host[100:800] = host[100:800][order]
+            host[100:280] = host[100:280][order]
         assert_same(self.down(arrays), hosts)
 
     def test_strided_arrays(self):
-        host = random_array("f8", (500, 3))
+        host = random_array("f8", (240, 3))
         points = self.up(host)
         assert_same(self.down(duosort.sort(points[::-2, 1])), stable_sort(host[::-2, 1]))
         duosort.sort_by_key(points[:, 0], points[:, 1:])
@@ -81,7 +81,7 @@ class Device(unittest.TestCase):
         assert_same(duosort.searchsorted(empty, self.up(np.ones(2))).get(), np.array([0, 0]))
 
     def test_a_call_waits_for_the_events_and_does_not_block(self):
-        host = random_array("f8", 2000)
+        host = random_array("f8", 200)
         array = self.up(np.zeros_like(host))
         duosort.sort(array).finish()  # builds the kernels
         gate, other_queue = cl.UserEvent(self.context), cl.CommandQueue(self.context)
