@@ -19,8 +19,10 @@ AC_SEARCH_LIBS([fesetenv], [m])
 DUOSORT_OPENMP
 DUOSORT_OPENCL
 DUOSORT_LEAVES
+DUOSORT_MPI
 DUOSORT_CHECK
 DUOSORT_PEERS
+DUOSORT_MPI_PEERS
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
@@ -31,6 +33,7 @@ AC_MSG_NOTICE([duosort $PACKAGE_VERSION
   libraries:        shared $enable_shared, static $enable_static
   OpenCL backend:   $have_opencl
   OpenMP threads:   $have_openmp
+  MPI library:      $have_mpi
   x86 leaves:       AVX2 $have_avx2, AVX-512 $have_avx512
   ARM leaves:       NEON $have_neon
   tests:            Check $have_check, OpenCL loader to link $have_libopencl
