@@ -42,7 +42,7 @@ EXTRA_PROGRAMS += mpi/tests/suite mpi/examples/balance
 mpi_tests_suite_SOURCES = \
 	mpi/tests/costs.c mpi/tests/failures.c mpi/tests/harness.c mpi/tests/harness.h \
 	mpi/tests/reference.c mpi/tests/reference.h mpi/tests/results.c mpi/tests/spies.c \
-	mpi/tests/spies.h mpi/tests/trial.c mpi/tests/trial.h
+	mpi/tests/spies.h mpi/tests/trial.c mpi/tests/trial.h mpi/tests/yielding.c
 mpi_tests_suite_CPPFLAGS = $(mpi_cppflags)
 mpi_tests_suite_LDADD = mpi/liblayer.la libcore.la $(MPI_LIBS)
 mpi_tests_suite_LDFLAGS = \

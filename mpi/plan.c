@@ -64,7 +64,7 @@ duosort_status duo_mpi_agree_on_call(const duosort_mpi_plan *plan, duosort_statu
 
 typedef struct {
     term terms[MAX_TERMS];
-    char names[MAX_TERMS][sizeof "desc.later_keys[14].key_offset"];
+    char names[MAX_TERMS][64];
     size_t count;
 } desc_terms;
 

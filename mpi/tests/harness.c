@@ -1,12 +1,9 @@
 /* usage: suite RANKS [TEST...] */
 #include "mpi/tests/harness.h"
 
-#include <sched.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/time.h>
 
 size_t own_rank;
 size_t rank_count;
@@ -45,19 +42,6 @@ uint64_t next_random(uint64_t *state) {
     uint64_t x = (*state ^ *state >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
     x = (x ^ x >> 27) * UINT64_C(0x94d049bb133111eb);
     return x ^ x >> 31;
-}
-
-static void yield(int signal_number) {
-    (void)signal_number;
-    sched_yield();
-}
-
-/* MPICH spins while it waits. With more ranks than CPUs, each message would then take a time slice
- * of the scheduler, and the suite minutes. */
-static void yield_every(long microseconds) {
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = yield, .sa_flags = SA_RESTART}, NULL);
-    const struct timeval period = {0, microseconds};
-    setitimer(ITIMER_REAL, &(struct itimerval){period, period}, NULL);
 }
 
 static const struct {
@@ -135,11 +119,9 @@ int main(int argc, char **argv) {
     config.backend = DUOSORT_BACKEND_CPU;
     config.threads = 1;
     EXPECT_OK(duosort_context_create(&config, &cpu_context));
-#ifndef OPEN_MPI
-    yield_every(100);
-#endif
+    yield_while_waiting(true);
     run_tests(argv + 2, (size_t)argc - 2);
-    yield_every(0);
+    yield_while_waiting(false);
 
     const duosort_desc desc = DUOSORT_DESC_INIT;
     duosort_mpi_plan *outlives_mpi;

@@ -27,6 +27,9 @@ _Noreturn void fail_test(const char *file, int line, const char *condition);
 void expect_agreed(duosort_status status, duosort_status expected, size_t culprit,
                    const char *cause);
 
+/* Collective. */
+void yield_while_waiting(bool is_wanted);
+
 /* Zeros, and never NULL. */
 void *allocate(size_t count, size_t size);
 
