@@ -202,11 +202,12 @@ void test_communicators(void) {
     MPI_Irecv(&received, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, how.comm, &request);
     duosort_mpi_plan *plan;
     duosort_mpi_route *route;
-    EXPECT_OK(duosort_mpi_plan_create_f(cpu_context, &how.desc, MPI_Comm_c2f(how.comm), &plan));
-    EXPECT_OK(duosort_mpi_sort(plan, &first.arrays, &route));
+    const duosort_status created =
+        duosort_mpi_plan_create_f(cpu_context, &how.desc, MPI_Comm_c2f(how.comm), &plan);
+    const duosort_status sorted = duosort_mpi_sort(plan, &first.arrays, &route);
     MPI_Send(&(int){7}, 1, MPI_INT, rank, 0, how.comm);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
-    EXPECT(received == 7);
+    EXPECT(created == DUOSORT_OK && sorted == DUOSORT_OK && received == 7);
     MPI_Comm_free(&how.comm);
 
     EXPECT_OK(duosort_mpi_sort(plan, &second.arrays, NULL));
