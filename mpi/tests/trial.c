@@ -78,6 +78,7 @@ static void store_keys(const recipe *how, const trial *made) {
     for (size_t number = 0; number <= how->desc.later_key_count; number++) {
         const duosort_later_key key = key_of(&how->desc, number);
         const trial_array *array = &made->data[how->desc.record_size ? 0 : number];
+        EXPECT(array->whole);
         const key_kind_of_trial kind =
             number == 0 ? how->keys : (key_kind_of_trial)random_below(&state, KEY_KINDS);
         for (size_t i = 0; i < how->total; i++) {
