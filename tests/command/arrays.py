@@ -1,6 +1,7 @@
 """Arrays of plain types, in .npy files and raw."""
 
 import numpy as np
+
 from support import LEAST_MEMORY, CommandTest, loaded, order_of, ranks, saved
 
 TYPES = """bool u1 i1 <u2 >i2 <i4 >u4 <u8 >i8 <f2 >f2 <f4 >f4 <f8 >f8 <M8[ns] >M8[D] <m8[s]

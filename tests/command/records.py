@@ -1,6 +1,7 @@
 """Structured types, and raw records."""
 
 import numpy as np
+
 from support import CommandTest, order_of, ranks, saved
 
 BODY = [("cell", ">u2"), ("position", "<f4", (3,))]

@@ -4,6 +4,7 @@ import io
 import struct
 
 import numpy as np
+
 from support import LEAST_MEMORY, CommandTest, saved
 
 
@@ -98,6 +99,7 @@ class Refusals(CommandTest):
             b"  1.0D+00\t-.5\n  nan\tinf\n",
             b"name,age\nAda,36\nAlan,41\n",
             b"3, 1, 2",
+            b"a,b\n1,2\n,\n3,4\n,\n,\n",
             table.getvalue().encode(),
         )
         for text in texts:

@@ -61,10 +61,14 @@ bool is_decimal_text(const char *bytes, size_t size) {
     size_t numeric_lines = 0;
     size_t lines = 0; /* from the first that has a number */
     for (char *rest = text, *line; (line = strtok_r(rest, line_ends, &rest));) {
-        const size_t found = *line == '#' ? 0 : numbers_in(line);
+        if (*line == '#' ||
+            line[strspn(line, separators)] == '\0') { /* a comment, or an empty row */
+            continue;
+        }
+        const size_t found = numbers_in(line);
         numbers += found;
         numeric_lines += found > 0;
-        lines += numeric_lines > 0 && *line != '#';
+        lines += numeric_lines > 0;
     }
     return numbers > (has_line_end ? 0 : 1) && 100 * numeric_lines >= LEAST_PERCENT * lines;
 }
