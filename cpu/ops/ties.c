@@ -12,7 +12,8 @@ duo_ties duo_initial_ties(const duo_job *job, size_t count) {
     const bool segmented = job->operation != DUO_OP_MERGE && job->segment_count > 0;
     return (duo_ties){segmented ? job->arrays[DUO_OFFSETS].memory : NULL,
                       segmented ? job->segment_count : 1, false, count,
-                      duo_carried_index_size(job->format, job->count + 1)};
+                      segmented ? job->format->index_size
+                                : duo_carried_index_size(job->format, job->count + 1)};
 }
 
 void duo_visit_ties(const duo_ties *ties, size_t begin, size_t end, duo_run_visitor *visit,
