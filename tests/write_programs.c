@@ -12,16 +12,23 @@ static const char *const kind_names[DUO_PROGRAM_KINDS] = {
     "merge", "radix", "local_sort", "segments", "merge_path",
     "ops",   "keys",  "unique",     "select",   "numbers"};
 
+enum {
+    SORTS = (1 << DUO_PROGRAM_MERGE_PATH) - 1,
+    MERGE_PATH = 1 << DUO_PROGRAM_MERGE_PATH,
+    PASSES = 1 << DUO_PROGRAM_RADIX
+};
+
 static const struct {
     const char *name;
+    unsigned kinds; /* a bit for each that is written for it */
     duo_variant variant;
 } elements[] = {
-    {"u64", {.key = {8, 8, 0, false}, .word_size = 1}},
-    {"f32", {.key = {4, 4, 0, true}, .word_size = 1}},
-    {"f16", {.key = {2, 2, 0, true}, .word_size = 1}},
-    {"u32+u32", {.key = {4, 4, 0, false}, .word_size = 4, .words = 1}},
-    {"f64+u64", {.key = {8, 8, 0, true}, .word_size = 8, .words = 1}},
-    {"u16+6", {.wide = true, .key = {2, 2, 0, false}, .word_size = 2, .words = 3}},
+    {"u64", SORTS, {.key = {8, 8, 0, false}, .word_size = 1}},
+    {"f32", SORTS, {.key = {4, 4, 0, true}, .word_size = 1}},
+    {"f16", PASSES, {.key = {2, 2, 0, true}, .word_size = 1}},
+    {"u32+u32", SORTS, {.key = {4, 4, 0, false}, .word_size = 4, .words = 1}},
+    {"f64+u64", SORTS | MERGE_PATH, {.key = {8, 8, 0, true}, .word_size = 8, .words = 1}},
+    {"u16+6", SORTS, {.wide = true, .key = {2, 2, 0, false}, .word_size = 2, .words = 3}},
 };
 
 static void require(bool holds, const char *cause) {
@@ -68,7 +75,9 @@ int main(int argc, char **argv) {
         for (size_t i = 0; i < DUO_LENGTH(elements); i++) {
             duo_variant variant = elements[i].variant;
             variant.kind = kind;
-            write_program(facts, &target, variant, argv[2], elements[i].name);
+            if (elements[i].kinds >> kind & 1) {
+                write_program(facts, &target, variant, argv[2], elements[i].name);
+            }
         }
     }
     for (duo_program_kind kind = DUO_PROGRAM_OPS; kind < DUO_PROGRAM_KINDS; kind++) {

@@ -29,11 +29,10 @@
 #define SELECT_MEMORY                                                                              \
     (KEY_LIST_MEMORY + MAX_SELECT_WORDS * 8 + (SELECT_RADIX + SELECT_STAGE) * 4 + SUMS_MEMORY)
 
-/* A reduction holds this many numbers at a time. Both it and a scan leave a gap after every 32, and
- * the reduction one more after each block, so that work-items read from different memory banks. */
+/* A reduction holds STAGED numbers at a time. */
 #define STAGED LARGER(TILE, 4 * BLOCK_LENGTH)
 #define TILE_SLOTS (STAGED / BLOCK_LENGTH - 1)
-#define STAGED_MEMORY ((STAGED + STAGED / 32 + STAGED / BLOCK_LENGTH) * WORD_SIZE)
+#define STAGED_MEMORY ((STAGED + STAGED / 32) * WORD_SIZE)
 #define SCANNED_MEMORY ((TILE + TILE / 32 + GROUP) * WORD_SIZE)
 
 enum { SCALAR_FIELDS = 128 }; /* the most bytes by which a kernel may differ from its entry */

@@ -13,11 +13,12 @@ KERNEL void pack_prefixes(KEY_PARAMETERS, ARRAY(prefixes), ARRAY(indices), ARRAY
         const ties_header header = {count, 0, 0};
         *(global ties_header *)AT(ties) = header;
     }
-    const ulong tile = PART_ROWS * GROUP;
-    for (ulong first = group_id() * tile; first < args.count; first += group_count() * tile) {
+    for (ulong first = group_id() * PART_TILE; first < args.count;
+         first += group_count() * PART_TILE) {
         ulong elements[PART_ROWS];
         ulong words[PART_ROWS];
-        const uint rows = stripe_rows(elements, first, count);
+        const uint rows = rows_below(first, count);
+        stripe_rows(elements, first);
         UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
             if (indices_buffer && rows >> row & 1) {
                 elements[row] =
@@ -25,7 +26,8 @@ KERNEL void pack_prefixes(KEY_PARAMETERS, ARRAY(prefixes), ARRAY(indices), ARRAY
             }
         }
         load_compound_rows(words, &list, elements, rows, 0, args.bits);
-        const uint padded_rows = stripe_rows(elements, first, args.count);
+        const uint padded_rows = rows_below(first, args.count);
+        stripe_rows(elements, first);
         UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
             if (padded_rows >> row & 1) {
                 store_word(AT(prefixes), elements[row], args.size,
@@ -57,16 +59,17 @@ KERNEL void unpack_prefixes(KEY_PARAMETERS, ARRAY(prefixes), const prefix_args a
     ASSERT_LOCAL_MEMORY(unpack_prefixes, sizeof list);
     FILL_KEY_LIST(list)
     group_sync();
-    const ulong tile = PART_ROWS * GROUP;
-    for (ulong first = group_id() * tile; first < args.count; first += group_count() * tile) {
+    for (ulong first = group_id() * PART_TILE; first < args.count;
+         first += group_count() * PART_TILE) {
         ulong elements[PART_ROWS];
         ulong words[PART_ROWS];
-        const uint rows = stripe_rows(elements, first, args.count);
+        const uint rows = rows_below(first, args.count);
+        stripe_rows(elements, first);
         UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
             words[row] = rows >> row & 1 ? load_word(AT(prefixes), elements[row], args.size) : 0;
         }
-        for (uint key = 0; key < table.key_count; key++) {
-            const uint begin = list.table.entries[key].begin;
+        for (uint key = 0; key < layout.key_count; key++) {
+            const uint begin = list.layout.entries[key].begin;
             const key_part part = part_of(&list, key, begin);
             const uint written = list.buffers[key] ? rows : 0;
             UNROLLED for (uint row = 0; row < PART_ROWS; row++) {

@@ -1,8 +1,8 @@
-/* Binary searches among keys of several parts. The table's first entry is the sorted keys, and its
+/* Binary searches among keys of several parts. The layout's first entry is the sorted keys, and its
  * second the queries. */
 
 INLINE bool precedes_query(local const key_list *list, ulong i, ulong query, bool or_ties) {
-    for (uint bit = 0; bit < list->table.key_bits;) {
+    for (uint bit = 0; bit < list->layout.key_bits;) {
         const key_part of_keys = part_of(list, 0, bit);
         const key_part of_queries = part_of(list, 1, bit);
         const ulong found = load_part(&of_keys, i);
@@ -17,7 +17,7 @@ INLINE bool precedes_query(local const key_list *list, ulong i, ulong query, boo
 
 INLINE ulong bound_of_query(local const key_list *list, ulong query, bool past) {
     ulong low = 0;
-    ulong high = list->table.count;
+    ulong high = list->layout.count;
     while (low < high) {
         const ulong middle = low + (high - low) / 2;
         const bool before = precedes_query(list, middle, query, past);

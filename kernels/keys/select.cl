@@ -64,68 +64,103 @@ INLINE void settle_digit(local select_memory *memory, global const select_contro
     group_sync();
 }
 
-/* Compares a work-item's rows with the threshold, and counts the digits of those that tie. Returns
- * the rows that are kept. */
-INLINE uint inspect_rows(local select_memory *memory, const ulong *elements, uint tied,
-                         select_args args) {
-    const uint settled = bits_settled_by(args.round);
-    uint below = 0;
+INLINE void count_digit(local select_memory *memory, uint low_bits, uint round) {
+    const uint bits = bits_settled_by(round + 1) - bits_settled_by(round);
+    atomic_inc(&memory->counts[low_bits & ((1U << bits) - 1)]);
+}
+
+/* The element in a row of this work-item, in the striped tile from `first` on. */
+INLINE uint element_in(global const uint *short_list, uint first, uint row) {
+    const uint i = first + item_id() + row * GROUP;
+    return short_list ? short_list[i] : i;
+}
+
+/* Compares the rows in `tied` with the threshold, and counts the digits of those that do tie.
+ * Returns the rows that are kept. */
+INLINE uint inspect_rows(local select_memory *memory, global const uint *short_list, uint first,
+                         uint tied, const select_args *args) {
+    const uint settled = bits_settled_by(args->round);
+    ulong elements[PART_ROWS];
     ulong words[PART_ROWS];
+    UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
+        elements[row] = tied >> row & 1 ? element_in(short_list, first, row) : 0;
+    }
+    uint below = 0;
     for (uint from = 0; from <= settled && tied != 0; from += 64) {
         load_compound_rows(words, &memory->list, elements, tied, from,
-                           min(bits_settled_by(args.round + 1) - from, 64U));
-        const ulong compared = high_ones(settled - from);
+                           min(bits_settled_by(args->round + 1) - from, 64U));
         const ulong threshold = memory->threshold[from / 64];
-        uint lower = 0;
-        uint equal = 0;
+        const uint rows = tied;
         UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
-            lower |= (uint)(words[row] < threshold) << row;
-            equal |= (uint)((words[row] & compared) == threshold) << row;
+            below |= rows & (uint)(words[row] < threshold) << row;
+            tied &= ~((uint)((words[row] & high_ones(settled - from)) != threshold) << row);
         }
-        below |= tied & lower;
-        tied &= equal;
     }
-    const uint digits = 1U << (bits_settled_by(args.round + 1) - settled);
     UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
         if (tied >> row & 1) {
-            atomic_inc(
-                &memory->counts[(uint)(words[row] >> digit_shift(args.round)) & (digits - 1)]);
+            count_digit(memory, (uint)(words[row] >> digit_shift(args->round)), args->round);
         }
     }
-    return tied | (args.keeps_below ? below : 0);
+    return tied | (args->keeps_below ? below : 0);
+}
+
+/* Whether a narrow key holds the digit that a round counts. */
+INLINE bool has_narrow_digit(uint round) { return bits_settled_by(round + 1) <= 32; }
+
+/* The same for a whole tile, as far as a narrow key goes. */
+INLINE uint inspect_narrow_rows(local select_memory *memory, const narrow_key *key, uint first,
+                                const select_args *args) {
+    const uint threshold = (uint)(memory->threshold[0] >> 32);
+    const uint unsettled = ~(uint)(high_ones(bits_settled_by(args->round)) >> 32);
+    const uint lowest = args->keeps_below ? 0 : threshold;
+    uint radix_keys[PART_ROWS];
+    load_narrow_rows(radix_keys, key, first);
+    uint kept = 0;
+    UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
+        kept |= (uint)(radix_keys[row] - lowest <= threshold + unsettled - lowest) << row;
+    }
+    if (kept != 0 && has_narrow_digit(args->round)) {
+        UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
+            if (radix_keys[row] - threshold <= unsettled) {
+                count_digit(memory, radix_keys[row] >> (digit_shift(args->round) - 32),
+                            args->round);
+            }
+        }
+    }
+    return kept;
 }
 
 /* Rows that find the stage full go straight to the list. */
-INLINE void append_rows(local select_memory *memory, const index_list *to, const ulong *elements,
-                        uint rows) {
+INLINE void append_rows(local select_memory *memory, const index_list *to,
+                        global const uint *short_list, uint first, uint rows) {
     const uint wanted = popcount(rows);
     uint slot = atomic_add(&memory->staged, wanted);
     const uint overflow = wanted - min(SELECT_STAGE - min(slot, (uint)SELECT_STAGE), wanted);
     uint place = overflow > 0 ? atomic_add(to->length, overflow) : 0;
-    UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
-        if (rows >> row & 1 && slot < SELECT_STAGE) {
-            memory->stage[slot++] = (uint)elements[row];
-        } else if (rows >> row & 1) {
-            store_word(to->indices, place++, to->index_size, elements[row] + to->index_base);
+    ROLLED for (; rows != 0; rows &= rows - 1) {
+        const uint element = element_in(short_list, first, popcount((rows - 1) & ~rows));
+        if (slot < SELECT_STAGE) {
+            memory->stage[slot++] = element;
+        } else {
+            store_word(to->indices, place++, to->index_size, element + to->index_base);
         }
     }
 }
 
 /* Goes over this work-group's share of the first `count` elements, or of the short list. */
-INLINE void inspect_share(local select_memory *memory, global const uint *short_list, ulong count,
+INLINE void inspect_share(local select_memory *memory, global const uint *short_list, uint count,
                           const index_list *to, const select_args *args) {
-    const ulong tile = PART_ROWS * GROUP;
-    for (ulong first = group_id() * tile; first < count; first += group_count() * tile) {
-        ulong elements[PART_ROWS];
-        const uint rows = stripe_rows(elements, first, count);
-        if (short_list) {
-            UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
-                elements[row] = rows >> row & 1 ? short_list[elements[row]] : 0;
-            }
+    const narrow_key narrow = narrow_key_of(&memory->list);
+    const uint narrow_tiles = narrow.own && !short_list ? count / PART_TILE : 0;
+    for (uint tile = (uint)group_id(); tile <= count / PART_TILE; tile += (uint)group_count()) {
+        const uint first = tile * PART_TILE;
+        uint kept = tile < narrow_tiles ? inspect_narrow_rows(memory, &narrow, first, args)
+                                        : rows_below(first, count);
+        if (kept != 0 && (tile >= narrow_tiles || !has_narrow_digit(args->round))) {
+            kept = inspect_rows(memory, short_list, first, kept, args);
         }
-        const uint kept = inspect_rows(memory, elements, rows, *args);
-        if (to->indices && kept != 0) {
-            append_rows(memory, to, elements, kept);
+        if (kept != 0 && to->indices) {
+            append_rows(memory, to, short_list, first, kept);
         }
     }
 }
@@ -181,10 +216,10 @@ KERNEL void select_digit(KEY_PARAMETERS, ARRAY(control), ARRAY(short_list), ARRA
     }
     if (item_id() == 0) {
         memory.progress.below = memory.staged = 0;
-        memory.progress.tied = (uint)table.count;
+        memory.progress.tied = (uint)layout.count;
     }
     const ulong rank = rank_buffer ? load_word(AT(rank), 0, args.index_size) : args.rank;
-    settle_digit(&memory, control, (uint)min(rank, table.count - 1), args.round);
+    settle_digit(&memory, control, (uint)min(rank, layout.count - 1), args.round);
 
     const uint kept = memory.progress.tied + (args.keeps_below ? memory.progress.below : 0);
     const bool is_last = kept <= args.max_candidates;
@@ -194,7 +229,7 @@ KERNEL void select_digit(KEY_PARAMETERS, ARRAY(control), ARRAY(short_list), ARRA
                            is_last ? args.index_base : 0, is_last ? args.index_size : 4};
     const select_args own_args = args;
     inspect_share(&memory, listed > 0 ? (global const uint *)AT(short_list) : 0,
-                  listed > 0 ? listed : table.count, &to, &own_args);
+                  listed > 0 ? listed : (uint)layout.count, &to, &own_args);
     group_sync();
     publish_share(&memory, control->counts[args.round % 3], &to);
     if (group_id() == 0) {

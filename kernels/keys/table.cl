@@ -6,18 +6,18 @@
     X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
 /* clang-format on */
 #define KEY_PARAMETER(n) global uchar *keys_##n,
-#define KEY_PARAMETERS FOR_EACH_KEY(KEY_PARAMETER) const key_layout table
+#define KEY_PARAMETERS FOR_EACH_KEY(KEY_PARAMETER) const key_layout layout
 
-/* The table goes to local memory, as an argument that is indexed goes to slow private memory. */
+/* The layout goes to local memory, as an argument that is indexed goes to slow private memory. */
 typedef struct {
     global uchar *buffers[KEY_ENTRIES];
-    key_layout table;
+    key_layout layout;
 } key_list;
 
 #define COPY_KEY(n)                                                                                \
-    if ((n) < table.key_count) {                                                                   \
+    if ((n) < layout.key_count) {                                                                  \
         filled->buffers[n] = keys_##n;                                                             \
-        copy_entry(&filled->table.entries[n], table.entries[n]);                                   \
+        copy_entry(&filled->layout.entries[n], layout.entries[n]);                                 \
     }
 
 /* For a kernel that takes KEY_PARAMETERS. A barrier must follow. */
@@ -25,10 +25,10 @@ typedef struct {
     if (item_id() == 0) {                                                                          \
         local key_list *filled = &(list);                                                          \
         FOR_EACH_KEY(COPY_KEY)                                                                     \
-        filled->table.count = table.count;                                                         \
-        filled->table.key_count = table.key_count;                                                 \
-        filled->table.key_bits = table.key_bits;                                                   \
-        filled->table.index_bits = table.index_bits;                                               \
+        filled->layout.count = layout.count;                                                       \
+        filled->layout.key_count = layout.key_count;                                               \
+        filled->layout.key_bits = layout.key_bits;                                                 \
+        filled->layout.index_bits = layout.index_bits;                                             \
     }
 
 /* Field by field, because a copy of the whole would take the argument's address. */
@@ -60,7 +60,7 @@ typedef struct {
 
 /* The part of a key that holds this bit of the compound key, from that bit on. */
 INLINE key_part part_of(local const key_list *list, uint key, uint bit) {
-    local const key_entry *entry = &list->table.entries[key];
+    local const key_entry *entry = &list->layout.entries[key];
     const uint own_bit = bit - entry->begin + entry->skipped;
     const uint before = own_bit / 64 * 8; /* bytes in the more significant parts */
     const uint size = min(entry->size - before, 8U);
@@ -88,7 +88,7 @@ typedef struct {
 
 INLINE key_cursor cursor_at(local const key_list *list, uint bit) {
     key_cursor cursor = {bit, 0};
-    while (cursor.key < list->table.key_count && list->table.entries[cursor.key].end <= bit) {
+    while (cursor.key < list->layout.key_count && list->layout.entries[cursor.key].end <= bit) {
         cursor.key++;
     }
     return cursor;
@@ -97,7 +97,7 @@ INLINE key_cursor cursor_at(local const key_list *list, uint bit) {
 INLINE key_part next_part(local const key_list *list, key_cursor *cursor) {
     const key_part part = part_of(list, cursor->key, cursor->bit);
     cursor->bit += part.bits;
-    cursor->key += cursor->bit == list->table.entries[cursor->key].end;
+    cursor->key += cursor->bit == list->layout.entries[cursor->key].end;
     return part;
 }
 
@@ -121,12 +121,21 @@ INLINE ulong load_part_as(const key_part *part, ulong i, uint word_size) {
     return bits;
 }
 
+/* For a part that is moved to the top of the word. */
+INLINE key_order part_order(ulong flip, ulong nan_above) {
+    const key_order order = {.flip = flip,
+                             .compared = ULONG_MAX,
+                             .nan_above = nan_above,
+                             .minus_zero = nan_above == ULONG_MAX ? 0 : WORD_SIGN};
+    return order;
+}
+
 /* The wanted bits of the radix key, at the top of the word. */
 INLINE ulong part_radix_key_as(const key_part *part, ulong loaded, uint kind) {
     const ulong bits = kind == ENTRY_STRING ? swap_bytes(loaded) : loaded << (64 - 8 * part->size);
-    const key_order order = {
-        part->flip, ULONG_MAX, 0, part->nan_above, part->nan_above == ULONG_MAX ? 0 : WORD_SIGN, 0};
-    return to_radix_key(bits, order, kind == ENTRY_FLOAT) << part->skipped & high_ones(part->bits);
+    return to_radix_key(bits, part_order(part->flip, part->nan_above), kind == ENTRY_FLOAT)
+               << part->skipped &
+           high_ones(part->bits);
 }
 
 INLINE ulong load_part(const key_part *part, ulong i) {
@@ -137,19 +146,19 @@ INLINE ulong load_part(const key_part *part, ulong i) {
 
 /* Indices come from meaningless results too, which must not lead to a stray access. */
 INLINE ulong element_at(local const key_list *list, ulong index, ulong index_base) {
-    return min(index - index_base, list->table.count - 1);
+    return min(index - index_base, list->layout.count - 1);
 }
 
 /* The index's share of the 64 bits of the compound key that start at `from`. */
 INLINE ulong index_share(local const key_list *list, ulong i, uint from) {
-    const int shift = (int)(from + 64 - list->table.key_bits - list->table.index_bits);
+    const int shift = (int)(from + 64 - list->layout.key_bits - list->layout.index_bits);
     return abs(shift) >= 64 ? 0 : shift >= 0 ? i << shift : i >> -shift;
 }
 
 /* Those 64 bits, with zeros past the compound key's end. */
 INLINE ulong load_compound_word(local const key_list *list, ulong i, uint from) {
     ulong bits = index_share(list, i, from);
-    for (key_cursor at = cursor_at(list, from); at.bit < min(from + 64, list->table.key_bits);) {
+    for (key_cursor at = cursor_at(list, from); at.bit < min(from + 64, list->layout.key_bits);) {
         const uint filled = at.bit - from;
         const key_part part = next_part(list, &at);
         bits |= load_part(&part, i) >> filled;
@@ -159,7 +168,7 @@ INLINE ulong load_compound_word(local const key_list *list, ulong i, uint from) 
 
 /* For two elements that tie on the bits before `from`. */
 INLINE bool element_precedes(local const key_list *list, ulong a, ulong b, uint from) {
-    for (key_cursor at = cursor_at(list, from); at.bit < list->table.key_bits;) {
+    for (key_cursor at = cursor_at(list, from); at.bit < list->layout.key_bits;) {
         const key_part part = next_part(list, &at);
         const ulong first = load_part(&part, a);
         const ulong second = load_part(&part, b);
@@ -172,12 +181,20 @@ INLINE bool element_precedes(local const key_list *list, ulong a, ulong b, uint 
 
 /* ---- Several elements for each work-item, to overlap the loads' latency ---- */
 
-/* Sets a work-item's elements in a striped tile, and returns a bit for each that is below `end`. */
-INLINE uint stripe_rows(ulong *elements, ulong first, ulong end) {
+#define PART_TILE (PART_ROWS * GROUP)
+
+enum { ALL_ROWS = (1 << PART_ROWS) - 1 };
+
+/* Sets this work-item's elements in the striped tile from `first` on. */
+INLINE void stripe_rows(ulong *elements, ulong first) {
     UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
         elements[row] = first + item_id() + row * GROUP;
     }
-    const uint length = (uint)min(end - min(first, end), (ulong)(PART_ROWS * GROUP));
+}
+
+/* A bit for each of those that is below `end`. */
+INLINE uint rows_below(ulong first, ulong end) {
+    const uint length = (uint)min(end - min(first, end), (ulong)PART_TILE);
     return (1U << (length + GROUP - 1 - item_id()) / GROUP) - 1;
 }
 
@@ -216,16 +233,68 @@ INLINE void load_part_rows(ulong *held, const key_part *part, const ulong *eleme
 INLINE void load_compound_rows(ulong *words, local const key_list *list, const ulong *elements,
                                uint rows, uint from, uint bits) {
     UNROLLED for (uint row = 0; row < PART_ROWS; row++) { words[row] = 0; }
-    for (key_cursor at = cursor_at(list, from); at.bit < min(from + bits, list->table.key_bits);) {
+    for (key_cursor at = cursor_at(list, from); at.bit < min(from + bits, list->layout.key_bits);) {
         const uint filled = at.bit - from;
         const key_part part = next_part(list, &at);
         ulong held[PART_ROWS];
         load_part_rows(held, &part, elements, rows);
         UNROLLED for (uint row = 0; row < PART_ROWS; row++) { words[row] |= held[row] >> filled; }
     }
-    if (from + bits > list->table.key_bits) {
+    if (from + bits > list->layout.key_bits) {
         UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
             words[row] |= index_share(list, elements[row], from);
         }
+    }
+}
+
+/* ---- A first key of 4 bytes ---- */
+
+/* Such a *narrow* key has too few bytes to hide the instructions above behind its load. */
+typedef struct {
+    global const uchar *own; /* this work-item's key in the first tile; NULL if it is not narrow */
+    uint stride;
+    uint flip;
+    uint nan_above;
+    bool is_float;
+} narrow_key;
+
+INLINE narrow_key narrow_key_of(local const key_list *list) {
+    narrow_key key = {0, 0, 0, 0, false};
+    if (list->layout.key_count > 0) {
+        const key_part part = part_of(list, 0, 0);
+        const bool is_narrow = part.word_size == 4 && part.bits == 32 && part.kind != ENTRY_STRING;
+        key.own = is_narrow ? part.first + item_id() * part.stride : 0;
+        key.stride = part.stride;
+        key.flip = (uint)(part.flip >> 32);
+        key.nan_above = (uint)(part.nan_above >> 32);
+        key.is_float = part.kind == ENTRY_FLOAT;
+    }
+    return key;
+}
+
+/* The upper half of a 64-bit radix key, whose lower half the compiler sees to need no work. */
+INLINE uint f32_radix_key(const narrow_key *key, uint bits) {
+    const key_order order = part_order(upsample(key->flip, 0U), upsample(key->nan_above, UINT_MAX));
+    return (uint)(to_radix_key(upsample(bits, 0U), order, true) >> 32);
+}
+
+/* The radix keys of this work-item's rows in a whole striped tile from `first` on. */
+INLINE void load_narrow_rows(uint *held, const narrow_key *key, ulong first) {
+    global const uchar *own = key->own + first * key->stride;
+    if (ON_GPU && key->stride == sizeof(uint)) {
+        UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
+            held[row] = ((global const uint *)own)[row * GROUP];
+        }
+    } else {
+        UNROLLED for (uint row = 0; row < PART_ROWS; row++, own += GROUP * key->stride) {
+            held[row] = *(global const uint *)own;
+        }
+    }
+    if (key->is_float) {
+        UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
+            held[row] = f32_radix_key(key, held[row]);
+        }
+    } else {
+        UNROLLED for (uint row = 0; row < PART_ROWS; row++) { held[row] ^= key->flip; }
     }
 }

@@ -9,24 +9,46 @@ INLINE ulong first_tile_of(ulong span, ulong count) {
     return (count / HEAD_TILE + 1) * span / group_count();
 }
 
-/* A bit for each of this work-item's rows, in the striped tile from `first` on, that is a head. */
-INLINE uint find_heads(local const key_list *list, ulong first) {
-    ulong elements[PART_ROWS];
-    const uint positions = stripe_rows(elements, first, list->table.count + 1);
-    uint tied = stripe_rows(elements, first, list->table.count) & ~(uint)(elements[0] == 0);
-    for (key_cursor at = {0, 0}; at.bit < list->table.key_bits && tied != 0;) {
+/* Of this work-item's rows in the striped tile from `first` on, keeps those in `tied` whose keys
+ * tie with their predecessors' from `at` on. */
+INLINE uint keep_tied(local const key_list *list, ulong first, uint tied, key_cursor at) {
+    while (at.bit < list->layout.key_bits && tied != 0) {
         const key_part part = next_part(list, &at);
         key_part neighbours = part;
         neighbours.first -= part.stride;
+        ulong elements[PART_ROWS];
         ulong own[PART_ROWS];
         ulong previous[PART_ROWS];
+        stripe_rows(elements, first);
         load_part_rows(own, &part, elements, tied);
         load_part_rows(previous, &neighbours, elements, tied);
         UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
             tied &= ~((uint)(own[row] != previous[row]) << row);
         }
     }
-    return positions & ~tied;
+    return tied;
+}
+
+/* A bit for each of those rows that is a head. */
+INLINE uint find_heads(local const key_list *list, const narrow_key *narrow, ulong first,
+                       ulong count) {
+    const bool is_narrow = narrow->own && first > 0 && first + PART_TILE <= count;
+    uint positions = ALL_ROWS;
+    uint tied = 0;
+    if (is_narrow) {
+        uint own[PART_ROWS];
+        uint previous[PART_ROWS];
+        load_narrow_rows(own, narrow, first);
+        load_narrow_rows(previous, narrow, first - 1);
+        UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
+            tied |= (uint)(own[row] == previous[row]) << row;
+        }
+    } else {
+        positions = rows_below(first, count + 1);
+        tied = rows_below(first, count) & ~(uint)(first + item_id() == 0);
+    }
+    const key_cursor rest = {32 * is_narrow, is_narrow};
+    return positions & ~keep_tied(list, first, tied, rest);
 }
 
 /* Gathers the flags of this work-item's consecutive positions into bits. */
@@ -50,13 +72,15 @@ KERNEL void mark_heads(KEY_PARAMETERS, ARRAY(heads), ARRAY(spans), const group_a
         found = last = 0;
     }
     group_sync();
+    const narrow_key narrow = narrow_key_of(&list);
     const ulong first_tile = first_tile_of(group_id(), args.count);
     const uint tiles = (uint)(first_tile_of(group_id() + 1, args.count) - first_tile);
     uint own_found = 0;
     uint own_last = 0;
     for (uint tile = 0; tile < tiles; tile++) {
-        ROLLED for (uint done = 0; done < HEAD_TILE; done += PART_ROWS * GROUP) {
-            const uint rows = find_heads(&list, (first_tile + tile) * HEAD_TILE + done);
+        ROLLED for (uint done = 0; done < HEAD_TILE; done += PART_TILE) {
+            const uint rows =
+                find_heads(&list, &narrow, (first_tile + tile) * HEAD_TILE + done, args.count);
             UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
                 ((local uchar *)flags)[done + row * GROUP + item_id()] = rows >> row & 1;
             }

@@ -39,3 +39,6 @@ INLINE word combine(word a, word b, const number_args *args, uint operation) {
 INLINE word as_result(word number, const number_args *args) {
     return args->is_float && (number & ~WORD_SIGN) > INFINITE_BITS ? QUIET_NAN_BITS : number;
 }
+
+/* Local memory has a gap after every 32 numbers, so that work-items read different banks. */
+INLINE uint spaced_index(uint i) { return i + i / 32; }

@@ -14,7 +14,8 @@
 
 /* ---- Up to a block of numbers, by one work-item ---- */
 
-enum { LEAF = 16, LEAF_LEVELS = BLOCK_BITS - 3 }; /* a leaf is loaded at once */
+/* A *leaf* is loaded at once. With a longer one, fewer work-groups fit a GPU's registers. */
+enum { LEAF_BITS = 3, LEAF = 1 << LEAF_BITS, LEAF_LEVELS = BLOCK_BITS - LEAF_BITS + 1 };
 
 /* Numbers in global memory, or else in a staged tile. `is_staged` is a constant. */
 typedef struct {
@@ -24,20 +25,17 @@ typedef struct {
     uint next;
 } number_source;
 
-INLINE uint staged_index(uint i) { return i + i / 32 + i / BLOCK_LENGTH; }
-
 /* Takes `length` numbers, which is a constant power of two. */
 INLINE word take_leaf(number_source *from, uint length, const number_args *args, uint operation) {
     word held[LEAF];
     UNROLLED for (uint i = 0; i < LEAF; i++) {
         if (i < length) {
-            held[i] = from->is_staged ? from->staged[staged_index(from->next + i)]
+            held[i] = from->is_staged ? from->staged[spaced_index(from->next + i)]
                                       : from->numbers[(from->next + i) * args->components];
         }
     }
     from->next += length;
-    /* Each odd index closes one pair or more. */
-    UNROLLED for (uint level = 0; level < 4; level++) {
+    UNROLLED for (uint level = 0; level < LEAF_BITS; level++) {
         UNROLLED for (uint i = 0; i < LEAF; i++) {
             if (i % (2U << level) == 0 && i + (1U << level) < length) {
                 held[i] = combine(held[i], held[i + (1U << level)], args, operation);
@@ -51,7 +49,7 @@ INLINE word take_leaf(number_source *from, uint length, const number_args *args,
 INLINE word fold_as(word so_far, number_source *from, uint length, const number_args *args,
                     uint operation) {
     /* As in a binary counter, a level holds a result if the number of leaves has that bit. */
-    word pending[LEAF_LEVELS] = {0, 0, 0, 0, 0};
+    word pending[LEAF_LEVELS] = {0};
     ROLLED for (uint leaf = 0; leaf < length / LEAF; leaf++) {
         word carried = take_leaf(from, LEAF, args, operation);
         UNROLLED for (uint level = 0; level < LEAF_LEVELS; level++) {
@@ -67,7 +65,7 @@ INLINE word fold_as(word so_far, number_source *from, uint length, const number_
             so_far = combine(so_far, pending[LEAF_LEVELS - done], args, operation);
         }
     }
-    UNROLLED for (uint level = 1; level <= 4; level++) {
+    UNROLLED for (uint level = 1; level <= LEAF_BITS; level++) {
         if (length & LEAF >> level) {
             const word leaf = take_leaf(from, LEAF >> level, args, operation);
             so_far = combine(so_far, leaf, args, operation);
@@ -185,7 +183,7 @@ KERNEL void reduce_tiles(REDUCE_PARAMETERS) {
             held[row] = i < length ? numbers[i * args.components] : 0;
         }
         UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-            staged[staged_index(done + row * GROUP)] = held[row];
+            staged[spaced_index(done + row * GROUP)] = held[row];
         }
     }
     group_sync();

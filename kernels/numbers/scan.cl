@@ -11,8 +11,6 @@ typedef struct {
     word items[GROUP]; /* the tree of the work-items' sums */
 } scanned_tile;
 
-INLINE uint spaced_index(uint i) { return i + i / 32; }
-
 INLINE ulong own_tile(const number_args *args) { return (uint)group_id() / args->components; }
 
 INLINE uint own_component(const number_args *args) { return (uint)group_id() % args->components; }

@@ -6,7 +6,7 @@ _Static_assert((int)KEY_ENTRIES == DUO_MAX_KEYS && (int)ENTRY_SIGNED == KEY_SIGN
                    (int)ENTRY_FLOAT == KEY_FLOAT && (int)ENTRY_STRING == KEY_STRING,
                "the kernels take a format's keys as they are");
 
-/* ---- Key tables ---- */
+/* ---- Key layouts ---- */
 
 static key_entry entry_of(const key_field *key, duo_array array, uint32_t begin) {
     const bool is_numeric = key->type.kind == KEY_FLOAT && !key->total_order;
@@ -22,21 +22,21 @@ static key_entry entry_of(const key_field *key, duo_array array, uint32_t begin)
 }
 
 static void add_key(duo_key_arguments *keys, const key_field *key, duo_array array) {
-    key_layout *table = &keys->table;
+    key_layout *layout = &keys->layout;
     if (key->end_bit > key->begin_bit) {
-        keys->buffers[table->key_count] = array.memory;
-        table->entries[table->key_count] = entry_of(key, array, table->key_bits);
-        table->key_bits = table->entries[table->key_count++].end;
+        keys->buffers[layout->key_count] = array.memory;
+        layout->entries[layout->key_count] = entry_of(key, array, layout->key_bits);
+        layout->key_bits = layout->entries[layout->key_count++].end;
     }
 }
 
-static void start_table(duo_key_arguments *keys, size_t count) {
-    *keys = (duo_key_arguments){.table = {.count = count, .index_bits = duo_bit_width(count - 1)}};
+static void start_layout(duo_key_arguments *keys, size_t count) {
+    *keys = (duo_key_arguments){.layout = {.count = count, .index_bits = duo_bit_width(count - 1)}};
 }
 
 const duo_key_arguments *duo_input_keys(duo_planner *planner, const duo_job *job) {
     duo_key_arguments *keys = &planner->sequence->input_keys;
-    start_table(keys, job->count);
+    start_layout(keys, job->count);
     for (unsigned key = 0; key < job->format->key_count; key++) {
         add_key(keys, &job->format->keys[key], job->arrays[duo_role_of_key(job->format, key)]);
     }
@@ -46,7 +46,7 @@ const duo_key_arguments *duo_input_keys(duo_planner *planner, const duo_job *job
 /* A job's first columns are its later keys, unless the dispatcher moves those. */
 static const duo_key_arguments *output_keys(duo_planner *planner, const duo_job *job) {
     duo_key_arguments *keys = &planner->sequence->output_keys;
-    start_table(keys, job->count);
+    start_layout(keys, job->count);
     add_key(keys, &job->format->keys[0], job->arrays[DUO_KEYS_OUT]);
     for (size_t i = 0; i < job->column_count && job->columns[i].key; i++) {
         add_key(keys, job->columns[i].key, job->columns[i].output);
@@ -112,7 +112,7 @@ void duo_plan_prefix_sort(duo_planner *planner, const duo_job *job, duo_sort_tas
                           duo_array listed) {
     const duo_key_arguments *keys = duo_input_keys(planner, job);
     /* A stable sort needs no index, unless the list is out of order. */
-    const unsigned needed = keys->table.key_bits + (listed.memory ? keys->table.index_bits : 0);
+    const unsigned needed = keys->layout.key_bits + (listed.memory ? keys->layout.index_bits : 0);
     const unsigned bits = (unsigned)duo_min(duo_max(needed, 1), PREFIX_BITS);
     const duo_format prefix = duo_unsigned_format(bits > 32 ? 8 : 4, bits, 0);
     task->key = duo_key_format_of(&prefix);
@@ -145,13 +145,13 @@ void duo_plan_search_by_parts(duo_planner *planner, const duo_job *job) {
     const duo_array *arrays = job->arrays;
     key_field key = job->format->keys[0];
     duo_key_arguments *keys = &planner->sequence->input_keys;
-    start_table(keys, job->count);
+    start_layout(keys, job->count);
     add_key(keys, &key, arrays[DUO_KEYS]);
     key.offset = 0;
     key.stride = key.type.size;
     keys->buffers[1] = arrays[DUO_QUERIES].memory;
-    keys->table.entries[1] = entry_of(&key, arrays[DUO_QUERIES], 0);
-    keys->table.key_count = 2;
+    keys->layout.entries[1] = entry_of(&key, arrays[DUO_QUERIES], 0);
+    keys->layout.key_count = 2;
     const rank_args args = {.entries = job->entries,
                             .offset_size = (uint32_t)job->format->index_size};
     duo_add_generic_step(planner, job->entries,

@@ -40,8 +40,8 @@ static void plan_rounds(duo_planner *planner, const duo_job *job, size_t slack, 
     }
     const size_t taken = planner->taken;
     select_args *args = &step.args.select;
-    const key_layout *table = &step.keys->table;
-    const size_t key_size = duo_min(duo_divide_up(table->key_bits, 8), sizeof(uint32_t));
+    const key_layout *layout = &step.keys->layout;
+    const size_t key_size = duo_min(duo_divide_up(layout->key_bits, 8), sizeof(uint32_t));
     step.groups = select_groups(planner, &program->shape, job->count, args->max_candidates);
     args->max_listed = (uint32_t)duo_min(job->count * key_size / KEYS_OVER_LIST / sizeof(uint32_t),
                                          step.groups * SELECT_STAGE / 2);
@@ -49,7 +49,7 @@ static void plan_rounds(duo_planner *planner, const duo_job *job, size_t slack, 
 
     duo_add_generic_step(planner, 1,
                          (duo_step){DUO_KERNEL_start_select, .arrays = {step.arrays[CONTROL]}});
-    const size_t needed = table->key_bits + table->index_bits - duo_bit_width(slack / 2);
+    const size_t needed = layout->key_bits + layout->index_bits - duo_bit_width(slack / 2);
     do {
         duo_add_generic_step(planner, 0, step);
     } while (bits_settled_by(args->round++) < needed);

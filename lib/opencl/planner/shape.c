@@ -84,7 +84,10 @@ static void apply_row(const duo_target *target, const duo_variant *variant, duo_
         shape->tile_rows = variant->kind == DUO_PROGRAM_NUMBERS
                                ? number_rows(target, variant)
                                : odd_within(duo_min(target->keys, MAX_OPS_ROWS));
-        shape->resident = target->resident;
+        /* Few work-items of a reduction do the adding, so it needs more work-groups to hide that.
+         */
+        const bool is_light = variant->kind == DUO_PROGRAM_NUMBERS && variant->key.size == 4;
+        shape->resident = is_light ? target->resident * 5 / 3 : target->resident;
         /* They use no lane operations, but PTX also brings prefetches and a register limit. */
         shape->layer = shape->layer == DUO_LAYER_PTX ? DUO_LAYER_PTX : DUO_LAYER_LOCAL;
         shape->lanes = 1;

@@ -12,7 +12,7 @@ enum {
 
 typedef struct {
     void *buffers[KEY_ENTRIES]; /* a cl_mem or NULL for each entry */
-    key_layout table;
+    key_layout layout;
 } duo_key_arguments;
 
 /* One launch. The manifest says how the kernel takes the arrays, which `args` follows. */

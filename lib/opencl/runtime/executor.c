@@ -30,7 +30,7 @@ static duosort_status set_key_arguments(const duo_key_arguments *keys, cl_kernel
     for (cl_uint key = 0; key < KEY_ENTRIES; key++) {
         DUO_TRY(DUO_CL_CALL(SetKernelArg, kernel, key, sizeof(cl_mem), &keys->buffers[key]));
     }
-    return DUO_CL_CALL(SetKernelArg, kernel, KEY_ENTRIES, sizeof keys->table, &keys->table);
+    return DUO_CL_CALL(SetKernelArg, kernel, KEY_ENTRIES, sizeof keys->layout, &keys->layout);
 }
 
 static duosort_status set_arguments(const duo_device_plan *plan, const duo_step *step,
