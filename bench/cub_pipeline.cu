@@ -13,13 +13,6 @@ namespace {
 
 using words = std::vector<uint32_t>;
 
-void report(const std::string &name, const char *yardstick, const std::vector<contestant> &field) {
-    const std::vector<laps> times = race(field, 15);
-    std::printf("%-30s %10.1f %10.1f %6.2f  %s\n", name.c_str(), median(times[0]) * 1e6,
-                median(times[1]) * 1e6, median_ratio(times[1], times[0]), yardstick);
-    std::fflush(stdout);
-}
-
 void beside_copy(const std::string &name, size_t moved, const std::function<void()> &run) {
     const cuda_array from(moved / 2), to(moved / 2);
     report(name, "copy", {warmed(run), warmed([&] { copy_and_wait(to, from); })});
@@ -176,9 +169,7 @@ int main(int argc, char **argv) {
         return argc == 1 || std::find(argv + 1, argv + argc, name) != argv + argc;
     };
     const gpu device;
-    std::printf("# CUB %d.%d.%d. Medians in microseconds.\n", CUB_MAJOR_VERSION, CUB_MINOR_VERSION,
-                CUB_SUBMINOR_VERSION);
-    std::printf("%-30s %10s %10s %6s\n", "# case", "duosort", "yardstick", "ratio");
+    start_report();
     if (wanted("bounds")) {
         for (const int bin_power : {10, 16, 20, 22, 23, 24, 26}) {
             bounds(device, 26, bin_power);

@@ -1,8 +1,8 @@
 # ---- The benchmarks beside peers, which `make peers` builds ----
 
 EXTRA_PROGRAMS += bench-vqsort bench-vqsort-pipeline bench-vqsort-tables bench-boost-compute bench-dispatch
-cuda_programs = bench-cub bench-cub-pipeline
-EXTRA_DIST += bench/cub.cu bench/cub_pipeline.cu bench/cuda.cuh
+cuda_programs = bench-cub bench-cub-pipeline bench-cub-tables
+EXTRA_DIST += bench/cub.cu bench/cub_pipeline.cu bench/cub_tables.cu bench/cuda.cuh
 CLEANFILES += $(EXTRA_PROGRAMS) $(cuda_programs)
 peer_headers = bench/contest.hpp bench/device_sort.hpp
 peer_libraries = libcore.la libworkload.la
@@ -42,10 +42,14 @@ cub.o: bench/cub.cu $(cuda_headers)
 	$(cuda_compile) $(srcdir)/bench/cub.cu
 cub_pipeline.o: bench/cub_pipeline.cu $(cuda_headers)
 	$(cuda_compile) $(srcdir)/bench/cub_pipeline.cu
+cub_tables.o: bench/cub_tables.cu $(cuda_headers)
+	$(cuda_compile) $(srcdir)/bench/cub_tables.cu
 bench-cub: cub.o $(peer_libraries)
 	$(cuda_link) cub.o $(cuda_libraries)
 bench-cub-pipeline: cub_pipeline.o $(peer_libraries)
 	$(cuda_link) cub_pipeline.o $(cuda_libraries)
+bench-cub-tables: cub_tables.o $(peer_libraries)
+	$(cuda_link) cub_tables.o $(cuda_libraries)
 if CUB
 peer_programs += $(cuda_programs)
 endif

@@ -39,6 +39,42 @@ START_TEST(a_prepared_plan_only_launches) {
 }
 END_TEST
 
+START_TEST(a_plan_that_is_prepared_for_tables_only_launches) {
+    static const size_t columns[] = {100, 1, 8};
+    static const size_t ranks[] = {0, 5, 5, 100, 299};
+    duosort_desc desc = _i == 0 ? (duosort_desc){0} : table_format((size_t)_i - 1);
+    desc.max_count = LARGE;
+    desc.flags = DUOSORT_PREPARE_MORE_VALUES | DUOSORT_PREPARE_SEGMENTS | DUOSORT_PREPARE_TOP |
+                 DUOSORT_PREPARE_SELECT | DUOSORT_PREPARE_MERGE | DUOSORT_PREPARE_REDUCE;
+    use_buffers(NULL);
+    duosort_plan *plan = make_plan(desc);
+    reset_spies();
+    for (size_t i = 0; i < 4 * (MERGE + 1); i++) {
+        trial which = {.desc = desc,
+                       .count = i & 1 ? LARGE : 300,
+                       .operation = (operation)(i / 4),
+                       .k = i & 2 ? 2 : LARGE / 4,
+                       .more_values = columns,
+                       .more_value_count = i % LENGTH(columns)};
+        const bool has_ranks = which.operation == SELECT || which.operation == PARTITION;
+        which.ranks = has_ranks ? ranks : NULL;
+        which.rank_count = !has_ranks ? 0 : i & 2 ? LENGTH(ranks) : 1;
+        which.segments = !has_ranks && i & 2 ? (const size_t[]){LARGE / 3} : NULL;
+        which.segment_lengths = 1;
+        run_trial_on(plan, which);
+    }
+    const call keys = unique_call(&desc, LARGE, LARGE, 0, 1);
+    call calls[] = {reduce_call(DUOSORT_I64, 4, DUOSORT_SUM, LARGE, &keys),
+                    typed_scan_call(DUOSORT_I32, 4, LARGE, false, DUOSORT_INCLUSIVE)};
+    for (size_t i = 0; i < LENGTH(calls); i++) {
+        ASSERT_OK(fixture.run(plan, &calls[i]));
+        free_call(&calls[i]);
+    }
+    ck_assert_uint_eq(spies.builds + spies.buffers + spies.waits, 0);
+    duosort_plan_destroy(plan);
+}
+END_TEST
+
 START_TEST(small_sorts_take_one_launch_and_one_program) {
     use_buffers(NULL);
     run_trial((trial){.count = 5});
@@ -164,6 +200,33 @@ START_TEST(kernels_that_do_nothing_fail_the_self_check) {
 }
 END_TEST
 
+START_TEST(each_generic_program_has_a_self_check) {
+    const duosort_desc desc = {.key_type = _i == 0 ? DUOSORT_U128 : DUOSORT_U32};
+    call what = _i == 1 ? unique_call(&desc, 100, 5, 0, 1)
+                        : reduce_call(DUOSORT_I32, 1, DUOSORT_SUM, 100, NULL);
+    if (_i == 0 || _i == 3) {
+        call wanted;
+        free_call(&what);
+        prepare_trial((trial){.desc = desc,
+                              .count = 100,
+                              .operation = _i == 0 ? SORT : SELECT,
+                              .ranks = (const size_t[]){7},
+                              .rank_count = _i == 3},
+                      &what, &wanted);
+        free_call(&wanted);
+    }
+    use_buffers(NULL);
+    run_trial((trial){.count = 100, .padded = true}); /* which checks the ops program */
+    duosort_plan *plan = make_plan(desc);
+    spies.drops_launches = true;
+    ASSERT_FAILS(fixture.run(plan, &what), DUOSORT_ERROR_OPENCL, "self-check");
+    spies.drops_launches = false;
+    ASSERT_OK(fixture.run(plan, &what));
+    duosort_plan_destroy(plan);
+    free_call(&what);
+}
+END_TEST
+
 /* Sorts on a new context, and returns whether it had to compile. */
 static bool compiles(const char *folder, const char *target) {
     use_config((duosort_config){
@@ -245,6 +308,7 @@ END_TEST
 
 static void add_tests(void) {
     add_test(a_prepared_plan_only_launches, 1);
+    add_rounds(a_plan_that_is_prepared_for_tables_only_launches, 3, 1);
     add_test(small_sorts_take_one_launch_and_one_program, 1);
     add_rounds(a_pass_holds_as_many_keys_as_its_row_says, 3, 1);
     add_test(many_short_segments_take_a_few_launches, 1);
@@ -253,6 +317,7 @@ static void add_tests(void) {
     add_test(a_hopeless_count_is_refused_before_any_build, 1);
     add_test(a_failed_build_shows_its_log, 1);
     add_test(kernels_that_do_nothing_fail_the_self_check, 1);
+    add_test(each_generic_program_has_a_self_check, 4);
     add_test(compiled_programs_are_kept_in_a_folder, 1);
     add_test(devices_are_chosen_by_index_or_name, 1);
     add_test(a_forked_child_fails_rather_than_hangs, 1);

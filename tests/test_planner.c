@@ -25,11 +25,7 @@ static void use_device(size_t index, const char *target) {
 }
 
 /* Supplies the programs that the planner asks for, as the runtime does, but builds none. */
-static void plan_sort(duosort_desc desc, duo_workload workload, unsigned clean_digits) {
-    duo_workload unused;
-    desc.struct_size = sizeof desc;
-    ASSERT_OK(duo_resolve_desc(&desc, &model.format, &unused));
-    const duo_job job = duo_model_job(&model.format, workload);
+static void plan_job(const duo_job *job, unsigned clean_digits) {
     const duo_limits limits = duo_initial_limits(model.facts, &model.target);
     for (;;) {
         duo_program *next = &model.programs[model.program_count];
@@ -38,7 +34,7 @@ static void plan_sort(duosort_desc desc, duo_workload workload, unsigned clean_d
                                .units = model.facts->units};
         duo_init_sequence(&model.sequence);
         duo_start_sequence(&planner, clean_digits, &model.sequence);
-        duo_plan_job(&planner, &job);
+        duo_plan_job(&planner, job);
         if (!planner.lacks_program) {
             return;
         }
@@ -46,6 +42,18 @@ static void plan_sort(duosort_desc desc, duo_workload workload, unsigned clean_d
         *next = (duo_program){.next = planner.programs, .variant = planner.lacking};
         ASSERT_OK(duo_fit_shape(&model.target, &limits, next));
     }
+}
+
+static duo_job model_job(duosort_desc desc, duo_workload workload) {
+    duo_workload unused;
+    desc.struct_size = sizeof desc;
+    ASSERT_OK(duo_resolve_desc(&desc, &model.format, &unused));
+    return duo_model_job(&model.format, workload);
+}
+
+static void plan_sort(duosort_desc desc, duo_workload workload, unsigned clean_digits) {
+    const duo_job job = model_job(desc, workload);
+    plan_job(&job, clean_digits);
 }
 
 static const char *step_names(void) {
@@ -76,6 +84,14 @@ static const struct {
      {.count = 1 << 24},
      "histogram schedule scatter scatter scatter scatter cut_spans local_sort sort_deferred"},
     {H100, {0}, {.count = 20000, .segments = true}, "sort_batches merge_batches merge_batches"},
+    {H100,
+     {.later_key_count = 1, .later_keys = &(const duosort_later_key){.key_type = DUOSORT_I32}},
+     {.count = 4096},
+     "pack_prefixes sort_chunks unpack_prefixes"},
+    {H100,
+     {.key_type = DUOSORT_U128},
+     {.count = 16},
+     "pack_prefixes sort_chunks find_ties break_ties break_ties move_elements move_elements"},
     {UNKNOWN,
      {.key_type = DUOSORT_U16},
      {.count = 1 << 20},
@@ -129,6 +145,48 @@ START_TEST(launches_and_scratch_fit_at_any_count) {
 }
 END_TEST
 
+START_TEST(a_longer_string_takes_no_more_launches) {
+    use_device(H100, NULL);
+    duosort_desc desc = {.key_type = DUOSORT_BYTES, .key_size = 9};
+    plan_sort(desc, (duo_workload){.count = 1 << 20}, MAX_DIGITS);
+    const size_t launches = model.sequence.length;
+    desc.key_size = DUOSORT_MAX_KEY_SIZE;
+    plan_sort(desc, (duo_workload){.count = 1 << 20}, MAX_DIGITS);
+    ck_assert_uint_eq(model.sequence.length, launches);
+}
+END_TEST
+
+START_TEST(a_top_k_takes_a_few_times_k_and_a_tenth) {
+    static const duosort_desc descs[] = {{.key_type = DUOSORT_U8},
+                                         {.key_type = DUOSORT_F32},
+                                         {.key_type = DUOSORT_U128},
+                                         {.key_type = DUOSORT_BYTES, .key_size = 300}};
+    enum { BYTES_FOR_EACH_KEPT = 32, TABLES = 120000 };
+    use_device(H100, NULL);
+    for (size_t count = 10000; count < (size_t)1 << 32; count *= 7) {
+        duo_job job = model_job(descs[_i], (duo_workload){.count = count, .top = true});
+        for (size_t k = 1; k <= count; k *= 3) {
+            job.kept = job.output_count = k;
+            plan_job(&job, MAX_DIGITS);
+            ck_assert_uint_le(model.sequence.scratch_size,
+                              (k > count / 4 ? count : k) * BYTES_FOR_EACH_KEPT +
+                                  count * model.format.key_size / 10 + TABLES);
+        }
+    }
+}
+END_TEST
+
+START_TEST(two_segments_are_merged_in_one_pass) {
+    use_device(H100, NULL);
+    duo_job job = model_job((duosort_desc){.value_size = 4},
+                            (duo_workload){.count = 1 << 26, .segments = true, .top = true});
+    job.operation = DUO_OP_MERGE; /* out of place, as a top-k is */
+    plan_job(&job, MAX_DIGITS);
+    ck_assert_str_eq(step_names(), "cut_merges merge_cuts");
+    ck_assert_uint_le(model.sequence.scratch_size, 1 << 20);
+}
+END_TEST
+
 START_TEST(the_nvidia_row_keeps_its_tuned_tiles) {
     use_device(H100, NULL);
     plan_sort((duosort_desc){.key_type = DUOSORT_U64}, (duo_workload){.count = 1 << 20}, 0);
@@ -169,6 +227,9 @@ static void add_tests(void) {
     add_test(each_route_has_its_steps, LENGTH(routes));
     add_test(a_new_control_block_is_reset_first, 1);
     add_test(launches_and_scratch_fit_at_any_count, LENGTH(model_devices));
+    add_test(a_longer_string_takes_no_more_launches, 1);
+    add_test(a_top_k_takes_a_few_times_k_and_a_tenth, 4);
+    add_test(two_segments_are_merged_in_one_pass, 1);
     add_test(the_nvidia_row_keeps_its_tuned_tiles, 1);
     add_test(a_row_is_cut_to_the_devices_lanes, LENGTH(widths));
     add_test(opencl_was_never_loaded, 1);

@@ -1,13 +1,16 @@
 /* Forces each path of the kernels, and checks that it was taken. The rows have small tiles, so that
  * the counts can be small enough for a simulator too. */
+#include "lib/api/api.h"
+#include "lib/opencl/runtime/plan.h"
 #include "tests/support/cl_fixture.h"
 #include "tests/support/reference.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Tiles of 64 * 6 words, and batches of 64 * 5 keys. */
 #define TINY ",group=64,keys=6,finish=5,small=0"
-enum { TILE = 384, BATCH = 320, COUNT = 10 * TILE + 77 };
+enum { TINY_TILE = 384, TINY_BATCH = 320, COUNT = 10 * TINY_TILE + 77 };
 
 static const char *const rows[] = {"nvidia" TINY, "portable" TINY ",wide=1"};
 
@@ -107,7 +110,7 @@ END_TEST
 
 /* Among enough keys, the sample misses a bucket that is too long for a batch. */
 START_TEST(long_buckets_and_large_bins_are_deferred) {
-    enum { MANY = 1 << 20, LONG_BUCKET = TILE + 100, LARGE_BIN = 80 };
+    enum { MANY = 1 << 20, LONG_BUCKET = TINY_TILE + 100, LARGE_BIN = 80 };
     use_buffers(rows[_i]);
     uint64_t *keys = masked_keys(DUOSORT_U64, MANY, UINT64_MAX);
     for (size_t i = 0; i < LONG_BUCKET; i++) {
@@ -162,7 +165,7 @@ END_TEST
  * key. */
 START_TEST(padding_never_displaces_a_key) {
     use_buffers("nvidia" TINY ",finish=0,stress=1");
-    uint32_t keys[TILE + 40];
+    uint32_t keys[TINY_TILE + 40];
     for (size_t i = 0; i < LENGTH(keys); i++) {
         keys[i] = i % 3 ? 0xff : 0xfe;
     }
@@ -171,9 +174,17 @@ START_TEST(padding_never_displaces_a_key) {
 END_TEST
 
 START_TEST(counts_around_a_tile_and_a_batch) {
-    static const size_t counts[] = {1,           2,        63,   BATCH - 1, BATCH,
-                                    BATCH + 1,   TILE - 1, TILE, TILE + 1,  2 * (size_t)TILE,
-                                    5 * TILE - 1};
+    static const size_t counts[] = {1,
+                                    2,
+                                    63,
+                                    TINY_BATCH - 1,
+                                    TINY_BATCH,
+                                    TINY_BATCH + 1,
+                                    TINY_TILE - 1,
+                                    TINY_TILE,
+                                    TINY_TILE + 1,
+                                    2 * (size_t)TINY_TILE,
+                                    5 * TINY_TILE - 1};
     use_buffers(rows[_i]);
     for (size_t i = 0; i < LENGTH(counts); i++) {
         run_trial((trial){.count = counts[i], .permutation = true});
@@ -216,7 +227,22 @@ START_TEST(segments_of_every_number_of_merges) {
 }
 END_TEST
 
-/* The results are meaningless, but the guards around every array must stay as they were. */
+/* The results are meaningless, but the guards around every array must stay as they were. It frees
+ * the call. */
+static void run_within_guards(duosort_desc desc, call *what) {
+    duosort_plan *plan = make_plan(desc);
+    ASSERT_OK(fixture.run(plan, what));
+    for (size_t role = 0; role < ROLES; role++) {
+        const guarded_array got = what->arrays[role];
+        const size_t guard = GUARD * got.element_size;
+        for (size_t i = 0; i < guard; i++) {
+            ck_assert(got.bytes[i] == GUARD_BYTE && got.bytes[got.size - 1 - i] == GUARD_BYTE);
+        }
+    }
+    duosort_plan_destroy(plan);
+    free_call(what);
+}
+
 START_TEST(bad_offsets_cause_no_stray_access) {
     static const size_t length = 100;
     const trial which = {.count = 3000,
@@ -234,18 +260,203 @@ START_TEST(bad_offsets_cause_no_stray_access) {
     for (size_t i = 0; i <= what.others; i++) {
         offsets[i] >>= _i < 2 ? 0 : 20;
     }
-    duosort_plan *plan = make_plan(which.desc);
-    ASSERT_OK(fixture.run(plan, &what));
-    for (size_t role = 0; role < ROLES; role++) {
-        const guarded_array got = what.arrays[role];
-        const size_t guard = GUARD * got.element_size;
-        for (size_t i = 0; i < guard; i++) {
-            ck_assert(got.bytes[i] == GUARD_BYTE && got.bytes[got.size - 1 - i] == GUARD_BYTE);
+    run_within_guards(which.desc, &what);
+    free_call(&wanted);
+}
+END_TEST
+
+/* ---- Tables ---- */
+
+/* Strings whose first 8 bytes tie in runs of these lengths, on both sides of a pair of passes and
+ * of the longest reach. Most tie on the next 8 as well. */
+START_TEST(ties_of_every_number_of_passes) {
+    static const size_t lengths[] = {1, 2, 16, 17, 1, 255, 256, 257, 3, 520};
+    enum { STRINGS = 1328, SIZE = 19, SHUFFLE = 65537 };
+    unsigned char(*keys)[SIZE] = allocate((size_t)STRINGS * SIZE);
+    memset(keys, 0, (size_t)STRINGS * SIZE);
+    for (size_t tie = 0, i = 0; tie < LENGTH(lengths); tie++) {
+        for (const size_t end = i + lengths[tie]; i < end; i++) {
+            unsigned char *key = keys[i * SHUFFLE % STRINGS];
+            key[7] = (unsigned char)tie;
+            key[15] = (unsigned char)(i % 3);
+            key[18] = (unsigned char)(i * 7 % 50);
         }
     }
+    use_buffers(rows[0]);
+    run_trial((trial){.desc = {.key_type = DUOSORT_BYTES, .key_size = SIZE},
+                      .count = STRINGS,
+                      .keys = keys,
+                      .permutation = true,
+                      .segments = _i == 1 ? (const size_t[]){3, 3, 0, 900} : NULL,
+                      .segment_lengths = 4});
+    free(keys);
+}
+END_TEST
+
+/* Two columns are unpacked from their prefixes, and a wider one moves in slices. */
+START_TEST(columns_move_through_the_scratch) {
+    use_buffers(rows[0]);
+    run_trial((trial){.desc = table_format(1),
+                      .count = TINY_TILE + 77,
+                      .distinct = 40,
+                      .padded = true,
+                      .more_values = (const size_t[]){44},
+                      .more_value_count = 1});
+}
+END_TEST
+
+START_TEST(half_floats_on_every_route) {
+    const duosort_desc desc = {.key_type = DUOSORT_F16, .float_order = (duosort_float_order)_i};
+    use_buffers(rows[0]);
+    const sort_control control = observe((trial){.desc = desc, .distinct = 900});
+    ck_assert_uint_eq(passes_that(&control, PASS_SCATTER), 2);
+    ck_assert(_i == 0 || control.passes[0].ties_are_identical);
+    run_trial((trial){.desc = desc,
+                      .count = 1000,
+                      .distinct = 900,
+                      .segments = (const size_t[]){50, 700},
+                      .segment_lengths = 2});
+}
+END_TEST
+
+/* The select's control block is the first thing that a top-k takes of the scratch. */
+static select_control observe_top(trial which) {
+    static struct {
+        sort_control sort;
+        digit_table tables[MAX_DIGITS];
+        _Alignas(DUO_ALIGNMENT) select_control select;
+    } start;
+    which.operation = TOP;
+    which.permutation = true;
+    duosort_plan *plan = make_plan(which.desc);
+    run_trial_on(plan, which);
+    read_buffer(plan->devices[0]->scratch.memory,
+                (size_t)((char *)(&start.select + 1) - (char *)&start), &start);
     duosort_plan_destroy(plan);
-    free_call(&what);
-    free_call(&wanted);
+    return start.select;
+}
+
+START_TEST(a_select_reads_a_short_list_once_few_are_kept) {
+    enum { MANY = 15000, LOW = 1200 };
+    uint32_t *keys = masked_keys(DUOSORT_U32, MANY, UINT32_MAX);
+    for (size_t i = 0; i < MANY; i++) {
+        keys[i] = i % 12 == 0 && i / 12 < LOW ? keys[i] >> 24 : keys[i] | 1U << 31;
+    }
+    use_buffers(rows[0]);
+    const select_control control = observe_top((trial){.count = MANY, .keys = keys, .k = 10});
+    ck_assert_uint_eq(control.listed, LOW);
+    ck_assert_uint_lt(control.candidates, LOW / 4);
+    free(keys);
+}
+END_TEST
+
+/* The digits go on into the index, which for longer keys is in a later word. */
+START_TEST(a_select_tells_equal_keys_apart_by_index) {
+    enum { K = 100 };
+    use_buffers(rows[0]);
+    const select_control control =
+        observe_top((trial){.desc.key_type = _i == 0 ? DUOSORT_F32 : DUOSORT_U64,
+                            .count = DUO_MIN_SELECTED_COUNT + 77,
+                            .pattern = PATTERN_EQUAL,
+                            .k = K});
+    ck_assert_uint_eq(control.listed, 0);
+    ck_assert(control.candidates >= K && control.candidates < 12 * K);
+}
+END_TEST
+
+/* A tile has 2048 keys, and those that are kept all lie in the first. */
+START_TEST(kept_keys_overflow_the_stage) {
+    use_buffers("nvidia" TINY ",group=256");
+    const select_control control =
+        observe_top((trial){.count = DUO_MIN_SELECTED_COUNT, .pattern = PATTERN_SORTED, .k = 1500});
+    ck_assert_uint_gt(control.candidates, SELECT_STAGE);
+}
+END_TEST
+
+START_TEST(a_median_is_selected_and_partitioned_around) {
+    use_buffers(rows[0]);
+    run_trial((trial){.count = DUO_MIN_SELECTED_COUNT,
+                      .operation = PARTITION,
+                      .ranks = (const size_t[]){DUO_MIN_SELECTED_COUNT / 2},
+                      .rank_count = 1});
+}
+END_TEST
+
+/* One level apart, one and a copy in place, and three with empty and short runs. */
+START_TEST(merge_path_at_every_number_of_levels) {
+    static const size_t lengths[][3] = {{700, 1300, 1}, {TINY_BATCH, 1680, 1}, {641, 0, 7}};
+    use_buffers(rows[0]);
+    run_trial((trial){.desc.value_size = 4,
+                      .count = _i < 2 ? 2000 : 1500,
+                      .distinct = 300,
+                      .operation = MERGE,
+                      .segments = lengths[_i],
+                      .segment_lengths = 3,
+                      .keys_apart = _i != 1,
+                      .values_apart = _i != 1});
+}
+END_TEST
+
+/* Groups that are longer than a span, and groups of one, some of which have no room. */
+START_TEST(groups_across_spans) {
+    const duosort_desc desc = _i == 0 ? (duosort_desc){.key_type = DUOSORT_F32} : table_format(4);
+    use_buffers(rows[0]);
+    check_and_free(desc, unique_call(&desc, 5 * (size_t)1024, 3, 0, 15));
+    check_and_free(desc, unique_call(&desc, 2500, 2000, 1500, 15));
+}
+END_TEST
+
+/* Tiles of 64 * 4 numbers, so the longest have three levels. */
+START_TEST(reductions_and_scans_at_every_level) {
+    enum { LONGEST = BLOCK_LENGTH * BLOCK_LENGTH + 777 };
+    static const size_t lengths[] = {5, 0, 255, 256, 257, 1, 1000, LONGEST - 1800, 30};
+    const duosort_desc desc = {0};
+    const duosort_key_type type = _i == 0 ? DUOSORT_I32 : DUOSORT_F64;
+    const size_t count = _i == 0 ? 2000 : LONGEST + 1000;
+    use_buffers(rows[0]);
+    call what =
+        reduce_call(type, _i == 0 ? 3 : 1, _i == 0 ? DUOSORT_MAX : DUOSORT_SUM, count, NULL);
+    add_segments(&desc, &what, lengths, LENGTH(lengths));
+    check_and_free(desc, what);
+    check_and_free(desc, reduce_call(type, 1, DUOSORT_SUM, count, NULL));
+    check_and_free(desc, typed_scan_call(type, _i == 0 ? 3 : 1, count, false, DUOSORT_INCLUSIVE));
+}
+END_TEST
+
+/* Random offsets or ranks, first mostly out of range and then mostly within it. */
+START_TEST(bad_tables_cause_no_stray_access) {
+    const trial trials[] = {
+        {.operation = MERGE, .desc.value_size = 4},
+        {.operation = TOP, .k = 9},
+        {.desc.key_type = DUOSORT_U128, .distinct = 2},
+        {.operation = PARTITION, .ranks = (const size_t[]){0, 0, 0, 0, 0}, .rank_count = 5},
+        {.operation = REDUCE}};
+    trial which = trials[_i / 2];
+    which.count = 1000;
+    which.segments = which.ranks ? NULL : (const size_t[]){100};
+    which.segment_lengths = 1;
+    call what;
+    use_buffers(rows[0]);
+    if (which.operation == REDUCE) {
+        what = reduce_call(DUOSORT_U32, 2, DUOSORT_SUM, which.count, NULL);
+        add_segments(&which.desc, &what, which.segments, 1);
+    } else {
+        call wanted;
+        prepare_trial(which, &what, &wanted);
+        free_call(&wanted);
+    }
+    uint32_t *table = start_of(what.arrays[which.ranks ? RANKS : OFFSETS]);
+    const size_t length = what.others + !which.ranks;
+    make_keys(table, DUOSORT_U32, length, PATTERN_BITS, test_seed() + (uint64_t)_i);
+    for (size_t i = 0; i < length; i++) {
+        table[i] >>= _i % 2 ? 22 : 20;
+    }
+    if (!which.ranks) {
+        what.arrays[GROUP_COUNT] = make_array(1, sizeof(uint32_t));
+        store_number(start_of(what.arrays[GROUP_COUNT]), 0, sizeof(uint32_t),
+                     _i % 2 ? UINT32_MAX : (uint32_t)_i / 2 % 2 * 7);
+    }
+    run_within_guards(which.desc, &what);
 }
 END_TEST
 
@@ -268,6 +479,17 @@ static void add_tests(void) {
     add_test(one_to_three_merges, 4);
     add_test(segments_of_every_number_of_merges, 4);
     tcase_set_tags(add_test(bad_offsets_cause_no_stray_access, 4), "racy");
+    add_rounds(ties_of_every_number_of_passes, 2, 0);
+    add_rounds(columns_move_through_the_scratch, 1, 0);
+    add_rounds(half_floats_on_every_route, 2, 0);
+    add_rounds(a_select_reads_a_short_list_once_few_are_kept, 1, 0);
+    add_rounds(a_select_tells_equal_keys_apart_by_index, 2, 0);
+    add_rounds(kept_keys_overflow_the_stage, 1, 0);
+    add_rounds(a_median_is_selected_and_partitioned_around, 1, 0);
+    add_rounds(merge_path_at_every_number_of_levels, 3, 0);
+    add_rounds(groups_across_spans, 2, 0);
+    add_rounds(reductions_and_scans_at_every_level, 2, 0);
+    tcase_set_tags(add_rounds(bad_tables_cause_no_stray_access, 10, 0), "racy");
     add_rounds(every_operation_on_small_tiles, INVERT + 1, 0);
     tcase_set_tags(add_rounds(long_buckets_and_large_bins_are_deferred, LENGTH(rows), 0), "large");
 }

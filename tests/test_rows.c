@@ -123,6 +123,65 @@ START_TEST(tiles_adapt_to_local_memory) {
 }
 END_TEST
 
+static cl_device_fp_config lacking_ability;
+
+static cl_int CL_API_CALL weaker_device_info(cl_device_id device, cl_device_info what, size_t size,
+                                             void *value, size_t *written) {
+    const cl_int code = real_cl.GetDeviceInfo(device, what, size, value, written);
+    char *doubles = what == CL_DEVICE_EXTENSIONS && value ? strstr(value, "cl_khr_fp64") : NULL;
+    if (doubles) {
+        *doubles = '_';
+    } else if (what == CL_DEVICE_SINGLE_FP_CONFIG) {
+        *(cl_device_fp_config *)value = ~lacking_ability;
+    }
+    return code;
+}
+
+START_TEST(a_device_refuses_by_name_the_sums_that_it_cannot_do) {
+    static const struct {
+        cl_device_fp_config ability;
+        duosort_key_type type;
+        const char *cause;
+    } cases[] = {{CL_FP_DENORM, DUOSORT_F32, "lacks denormals"},
+                 {CL_FP_ROUND_TO_NEAREST, DUOSORT_F32, "lacks rounding to nearest"},
+                 {CL_FP_INF_NAN, DUOSORT_F32, "lacks infinities"},
+                 {CL_FP_FMA, DUOSORT_F64, "lacks doubles"}};
+    const duosort_desc desc = {0};
+    use_buffers(NULL);
+    real_cl = duo_cl;
+    lacking_ability = cases[_i].ability;
+    duo_cl.GetDeviceInfo = weaker_device_info;
+    use_buffers(NULL);
+    duo_cl = real_cl;
+    call calls[] = {reduce_call(cases[_i].type, 1, DUOSORT_SUM, 100, NULL),
+                    typed_scan_call(cases[_i].type, 1, 100, true, DUOSORT_INCLUSIVE)};
+    duosort_plan *plan = make_plan(desc);
+    for (size_t i = 0; i < LENGTH(calls); i++) {
+        ASSERT_FAILS(fixture.run(plan, &calls[i]), DUOSORT_ERROR_UNSUPPORTED, cases[_i].cause);
+        assert_contains(duosort_last_error(), fixture.context->devices[0]->facts.name);
+        free_call(&calls[i]);
+    }
+    duosort_plan_destroy(plan);
+    check_and_free(desc, reduce_call(cases[_i].type, 1, DUOSORT_MIN, 100, NULL));
+}
+END_TEST
+
+/* A GPU's build has copies of some loops for the usual sizes and types, which a CPU's leaves out.
+ */
+START_TEST(the_generic_programs_as_a_gpu_builds_them) {
+    const duosort_desc floats = {.key_type = DUOSORT_F32};
+    const duosort_desc mixed = table_format(5);
+    use_buffers("portable,group=32");
+    fixture.context->devices[0]->facts.is_gpu = true;
+    check_and_free(floats, unique_call(&floats, 3000, 901, 0, 15));
+    check_and_free(mixed, unique_call(&mixed, 3000, 901, 0, 15));
+    for (unsigned i = 0; i < 3; i++) {
+        check_and_free(floats, reduce_call(i == 0 ? DUOSORT_I32 : DUOSORT_F32, 1,
+                                           i == 2 ? DUOSORT_MAX : DUOSORT_SUM, 3000, NULL));
+    }
+}
+END_TEST
+
 /* ---- Drivers that end long loops early ---- */
 
 enum { SHORT_LOOP_GROUP = 32, LONGEST_ARRAY = 1 << 21 }; /* as on Mesa's llvmpipe */
@@ -230,6 +289,33 @@ START_TEST(short_loops_bound_and_scan_the_longest_arrays) {
 }
 END_TEST
 
+START_TEST(short_loops_take_the_longest_tables) {
+    enum { REDUCED = LONGEST_ARRAY / 8, LONG_STRINGS = 1 << 14 };
+    static size_t mostly_empty[REDUCED - 1]; /* one work-group passes over all the empty ones */
+    mostly_empty[0] = mostly_empty[REDUCED - 2] = REDUCED / 2;
+    const duosort_desc wide = {.key_type = DUOSORT_U128};
+    const trial trials[] = {
+        {.desc = wide, .count = LONGEST_ARRAY, .distinct = 2},
+        {.desc = wide, .count = LONGEST_ARRAY, .distinct = 2, .operation = TOP, .k = 9},
+        {.desc = {.key_type = DUOSORT_BYTES, .key_size = 4095},
+         .count = LONG_STRINGS,
+         .distinct = 1}};
+    use_buffers("portable");
+    shorten_loops();
+    if (_i < (int)LENGTH(trials)) {
+        run_trial(trials[_i]);
+        return;
+    }
+    call what = reduce_call(DUOSORT_U64, 1, DUOSORT_SUM, REDUCED, NULL);
+    add_segments(&wide, &what, mostly_empty, LENGTH(mostly_empty));
+    check_and_free(wide, what);
+    const call keys = unique_call(&wide, LONGEST_ARRAY, LONGEST_ARRAY, 0, 1);
+    check_and_free(wide, reduce_call(DUOSORT_U64, 1, DUOSORT_SUM, LONGEST_ARRAY, &keys));
+    check_and_free(
+        wide, typed_scan_call(DUOSORT_U32, 2, 8 * (size_t)LONGEST_ARRAY, false, DUOSORT_INCLUSIVE));
+}
+END_TEST
+
 static uint32_t allowed_rounds;
 
 /* The probe's number of rounds is the only kernel argument of 4 bytes. */
@@ -279,10 +365,13 @@ static void add_tests(void) {
     tcase_set_tags(add_rounds(a_width_that_the_driver_chooses, 1, 0), "subgroups");
     add_rounds(work_groups_adapt_to_limits, 8, 0);
     add_rounds(tiles_adapt_to_local_memory, 1, 0);
+    add_test(a_device_refuses_by_name_the_sums_that_it_cannot_do, 4);
+    add_rounds(the_generic_programs_as_a_gpu_builds_them, 1, 0);
     tcase_set_tags(add_rounds(short_loops_take_a_long_host_array_in_pieces, 2, 1), "loops");
     tcase_set_tags(add_test(short_loops_refuse_long_buffers_by_name, 1), "loops");
     tcase_set_tags(add_rounds(short_loops_sort_the_longest_arrays, 6, 0), "loops");
     tcase_set_tags(add_rounds(short_loops_bound_and_scan_the_longest_arrays, 1, 0), "loops");
+    tcase_set_tags(add_rounds(short_loops_take_the_longest_tables, 4, 0), "loops");
     tcase_set_tags(add_test(short_loops_are_found_and_too_short_ones_refused, 2), "loops");
 }
 
