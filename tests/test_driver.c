@@ -210,7 +210,7 @@ START_TEST(each_generic_program_has_a_self_check) {
         prepare_trial((trial){.desc = desc,
                               .count = 100,
                               .operation = _i == 0 ? SORT : SELECT,
-                              .ranks = (const size_t[]){7},
+                              .ranks = _i == 3 ? (const size_t[]){7} : NULL,
                               .rank_count = _i == 3},
                       &what, &wanted);
         free_call(&wanted);
@@ -308,7 +308,7 @@ END_TEST
 
 static void add_tests(void) {
     add_test(a_prepared_plan_only_launches, 1);
-    add_rounds(a_plan_that_is_prepared_for_tables_only_launches, 3, 1);
+    add_rounds(a_plan_that_is_prepared_for_tables_only_launches, 2, 0);
     add_test(small_sorts_take_one_launch_and_one_program, 1);
     add_rounds(a_pass_holds_as_many_keys_as_its_row_says, 3, 1);
     add_test(many_short_segments_take_a_few_launches, 1);

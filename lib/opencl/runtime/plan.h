@@ -107,7 +107,7 @@ typedef struct {
     const duo_format *format;
     size_t longest_array; /* in elements */
     duo_operation operation;
-    bool has_segments;
+    size_t segment_count;
     size_t scratch_at_hand;
 } duo_work;
 

@@ -11,7 +11,7 @@ enum { SHORT_LOOP_UNITS = 1024 };
 static void add_job_steps(duo_planner *planner, const void *job) { duo_plan_job(planner, job); }
 
 duo_work duo_work_of(const duo_job *job) {
-    duo_work work = {add_job_steps, job, job->format, 0, job->operation, job->segment_count > 0, 0};
+    duo_work work = {add_job_steps, job, job->format, 0, job->operation, job->segment_count, 0};
     for (duo_role role = 0; role < job->array_count; role++) {
         if (job->arrays[role].memory) {
             work.longest_array = duo_max(work.longest_array, job->sizes[role] / job->widths[role]);

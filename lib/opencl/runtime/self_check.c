@@ -13,6 +13,7 @@ enum {
     KNOWN_SEGMENTS = 3,
     UNTILED_COUNT = 100,    /* stands in for the tile of a program that has none */
     PROBE_ROUNDS = 1 << 17, /* twice what Mesa's llvmpipe allows; about 1 ms on a GPU */
+    MIN_GROUP = 32,         /* what rusticl allows its kernels on llvmpipe */
     MIN_LOOP_ROUNDS = 65000 /* what duo_longest_array needs; a device with fewer is refused */
 };
 
@@ -228,7 +229,7 @@ static size_t elements_per_item(duo_work work) {
     enum {
         USUAL = 1 << 16,
         SEGMENTED = 1 << 15, /* one work-group may pass over them all as empty segments */
-        REDUCED = 1 << 13,   /* the same, with a few loops for each */
+        REDUCED = 1 << 13,   /* the same for the segments of a reduction, with more loops */
         BOUNDS = 1 << 17,    /* three blocks of bins for each work-group */
         SCAN = 1 << 19,      /* two tiles for each work-group */
         /* A comparison takes a round for each 64 bits of the keys, and an element up to 60
@@ -243,7 +244,7 @@ static size_t elements_per_item(duo_work work) {
     case DUO_OP_SCAN:
         return SCAN;
     case DUO_OP_REDUCE:
-        return work.has_segments ? REDUCED : USUAL;
+        return work.segment_count > (size_t)REDUCED * MIN_GROUP ? REDUCED : USUAL;
     case DUO_OP_GATHER:
     case DUO_OP_SCATTER:
     case DUO_OP_INVERT:
@@ -252,17 +253,14 @@ static size_t elements_per_item(duo_work work) {
         if (duo_key_bits(work.format) > LONG_KEY_BITS) {
             return duo_key_bits(work.format) > MAX_KEY_BITS ? 0 : LONG_KEYS;
         }
-        return work.has_segments ? SEGMENTED : USUAL;
+        return work.segment_count > 0 ? SEGMENTED : USUAL;
     }
 }
 
 /* Other rows can loop much longer, as in a look-back. So can smaller work-groups, in which each
  * work-item has more digit values to add up. */
 size_t duo_longest_array(const duo_device *device, duo_work work) {
-    enum {
-        MIN_GROUP = 32,                 /* what rusticl allows its kernels on llvmpipe */
-        CAUTIOUS_ELEMENTS_PER_ITEM = 64 /* a few tiles in all */
-    };
+    enum { CAUTIOUS_ELEMENTS_PER_ITEM = 64 }; /* a few tiles in all */
     if (device->loops != DUO_LOOPS_SHORT) {
         return SIZE_MAX;
     }

@@ -120,7 +120,7 @@ static duosort_status run_phase(const split *all, phase *add_steps, size_t queue
                                all->job->format,
                                duo_work_of(all->job).longest_array,
                                DUO_OP_SORT,
-                               false,
+                               0,
                                0};
         DUO_TRY(duo_prepare_sequence(all->plans[q], work, &sequence));
         DUO_TRY(duo_submit(all->plans[q], &sequence, &how));
