@@ -41,7 +41,7 @@ stage_mpi() {
     check_on_mpich
     check_installed_mpi
     # shellcheck disable=SC2046 # the flags are meant to split
-    tidy 'mpi/*.c' -std=c11 -I. -Iinclude -D_GNU_SOURCE -DHAVE_X86_LEAVES -fopenmp \
+    sources 'mpi/*.c' | tidy -std=c11 -I. -Iinclude -D_GNU_SOURCE -DHAVE_X86_LEAVES -fopenmp \
         $(mpicc.mpich -show | grep -o -- '-I[^ ]*' | sed 's/-I/-isystem/')
 }
 
