@@ -125,6 +125,22 @@ START_TEST(bullet_scan_sum_is_the_last_output) {
 }
 END_TEST
 
+START_TEST(bullet_scans_float4_by_component) {
+    const float input[3][4] = {{1, -2, 0.5F, 8}, {3, 2, 0.25F, 0}, {5, 7, -1, 1}};
+    const float output[3][4] = {{0, 0, 0, 0}, {1, -2, 0.5F, 8}, {4, 0, 0.75F, 8}};
+    duosort_plan *plan = make_plan((duosort_desc){.max_count = 1});
+    const duosort_cl_scan_buffers scan = {.struct_size = sizeof scan,
+                                          .count = LENGTH(input),
+                                          .element_type = DUOSORT_F32,
+                                          .components = 4,
+                                          .input = BUFFER_OF(input),
+                                          .output = BUFFER_OF(input)};
+    ENQUEUE(duosort_cl_scan, plan, &scan);
+    ASSERT_HOLDS(scan.output, output);
+    duosort_plan_destroy(plan);
+}
+END_TEST
+
 static const uint64_t id_unsorted[COUNT] = {3, 1, 4, 5, 0, 2};
 static const uint64_t id_sorted[COUNT] = {4, 1, 5, 0, 2, 3};
 
@@ -220,6 +236,7 @@ static void add_tests(void) {
     add_test(bullet_sorts_pairs_on_sort_bits, 1);
     add_test(bullet_bounds_skip_empty_bins_and_its_counts_do_not, 1);
     add_test(bullet_scan_sum_is_the_last_output, 1);
+    add_test(bullet_scans_float4_by_component, 1);
     add_test(aquagpusph_grid_grows_under_one_plan, 1);
     add_test(aquagpusph_fields_follow_either_index, 2);
     add_test(jocl_sorts_on_whole_steps_of_four_bits, 1);

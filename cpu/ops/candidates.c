@@ -231,7 +231,7 @@ static void collect_share(const void *context, size_t begin, size_t end, size_t 
     const duo_selection *selection = all->selection;
     const duo_first_part *keys = &selection->keys;
     size_t done[DUO_MAX_INTERVALS] = {0}; /* by earlier shares, and then this one */
-    size_t ends[DUO_MAX_INTERVALS];
+    size_t ends[DUO_MAX_INTERVALS] = {0};
     for (size_t i = 0; i < selection->interval_count; i++) {
         for (size_t earlier = 0; earlier < share; earlier++) {
             done[i] += selection->counts[earlier][i];
