@@ -96,6 +96,10 @@ static bool attempt(const fault_test *test, unsigned failing_call, unsigned fail
     if (plan) {
         try_plan(&again, plan);
     }
+    /* On pocl, the library holds the events of markers that are still queued, past their plan. */
+    for (cl_uint q = 0; q < cl_fixture.split_count; q++) {
+        ASSERT_CL(clFinish(cl_fixture.split_queues[q]));
+    }
     spies.watches_allocations = true;
     duosort_plan_destroy(plan);
     duosort_context_destroy(test->config ? context : NULL);
@@ -251,6 +255,7 @@ START_TEST(buffers_on_two_queues) {
     const cl_command_queue queues[] = {make_queue(cl_fixture.device, true), cl_fixture.queue};
     split_over(queues, 2);
     fail_example((fault_test){0}, SORT);
+    split_over(NULL, 0);
     clReleaseCommandQueue(queues[0]);
 }
 END_TEST
