@@ -368,11 +368,13 @@ module duosort
   end interface
   private :: sort_i32, sort_i64, sort_f32, sort_f64
 
-  ! A contiguous array as C sees it. By default there is none.
+  ! An array of any type, with its stride in bytes. By default there is none. The module copies
+  ! strided arrays itself: gfortran 12 passes a strided associate name to a `contiguous` dummy as it is.
   type, private :: span
     type(c_ptr) :: first = c_null_ptr
     integer(c_size_t) :: count = 0, element_size = 0
     integer(c_int) :: key_type = 0
+    integer(c_intptr_t) :: stride = 0
   end type
 
   interface span_of
@@ -380,66 +382,127 @@ module duosort
   end interface
   private :: span_i8, span_i16, span_i32, span_i64, span_f32, span_f64
   private :: span_of, sort_span, argsort_span, count_from_one, check_length, failure, report
+  private :: locate, element_of, copy_elements, make_contiguous
+  private :: c_strlen, c_last_error, c_strerror, c_version
 
 contains
 
-  ! ---- Strings ----
+  ! ---- Strings. Their lengths are found beforehand, as gfortran keeps the length of an
+  ! allocatable result in a static variable, which threads would share. ----
 
-  function duosort_text(string) result(text)
+  pure integer(c_size_t) function c_strlen(string)
     type(c_ptr), intent(in) :: string
-    character(:), allocatable :: text
-    character(kind=c_char), pointer :: letters(:)
     interface
-      integer(c_size_t) function strlen(string) bind(c)
+      pure integer(c_size_t) function strlen(string) bind(c)
         import
         type(c_ptr), value :: string
       end function
     end interface
-    call c_f_pointer(string, letters, [strlen(string)])
-    text = transfer(letters, repeat(" ", size(letters)))
+    c_strlen = strlen(string)
   end function
 
-  function duosort_last_error() result(text)
-    character(:), allocatable :: text
+  pure type(c_ptr) function c_last_error()
     interface
-      type(c_ptr) function last_error() bind(c, name="duosort_last_error")
+      pure type(c_ptr) function last_error() bind(c, name="duosort_last_error")
         import
       end function
     end interface
-    text = duosort_text(last_error())
+    c_last_error = last_error()
   end function
 
-  subroutine duosort_set_last_error(message)
-    character(*), intent(in) :: message
-    interface
-      subroutine set_last_error(message) bind(c, name="duosort_set_last_error")
-        import
-        character(kind=c_char), intent(in) :: message(*)
-      end subroutine
-    end interface
-    call set_last_error(message // c_null_char)
-  end subroutine
-
-  function duosort_strerror(status) result(text)
+  pure type(c_ptr) function c_strerror(status)
     integer(c_int), intent(in) :: status
-    character(:), allocatable :: text
     interface
-      type(c_ptr) function phrase(status) bind(c, name="duosort_strerror")
+      pure type(c_ptr) function phrase(status) bind(c, name="duosort_strerror")
         import
         integer(c_int), value :: status
       end function
     end interface
-    text = duosort_text(phrase(status))
+    c_strerror = phrase(status)
   end function
 
-  function duosort_version() result(text)
-    character(:), allocatable :: text
+  pure type(c_ptr) function c_version()
     interface
-      type(c_ptr) function version() bind(c, name="duosort_version")
+      pure type(c_ptr) function version() bind(c, name="duosort_version")
         import
       end function
     end interface
-    text = duosort_text(version())
+    c_version = version()
+  end function
+
+  function duosort_text(string) result(text)
+    type(c_ptr), intent(in) :: string
+    character(c_strlen(string)) :: text
+    character(kind=c_char), pointer :: letters(:)
+    call c_f_pointer(string, letters, [len(text)])
+    text = transfer(letters, text)
+  end function
+
+  function duosort_last_error() result(text)
+    character(c_strlen(c_last_error())) :: text
+    text = duosort_text(c_last_error())
+  end function
+
+  function duosort_strerror(status) result(text)
+    integer(c_int), intent(in) :: status
+    character(c_strlen(c_strerror(status))) :: text
+    text = duosort_text(c_strerror(status))
+  end function
+
+  function duosort_version() result(text)
+    character(c_strlen(c_version())) :: text
+    text = duosort_text(c_version())
+  end function
+
+  ! ---- Spans ----
+
+  subroutine locate(array, first, last)
+    type(span), intent(inout) :: array
+    type(c_ptr), intent(in) :: first, last
+    array%first = first
+    array%stride = array%element_size
+    if (array%count > 1) array%stride = &
+      (transfer(last, array%stride) - transfer(first, array%stride)) / (array%count - 1)
+  end subroutine
+
+  type(c_ptr) function element_of(array, i)
+    type(span), intent(in) :: array
+    integer(c_size_t), intent(in) :: i
+    element_of = transfer(transfer(array%first, array%stride) + (i - 1) * array%stride, c_null_ptr)
+  end function
+
+  subroutine copy_elements(from, to)
+    type(span), intent(in) :: from, to
+    integer(c_size_t) :: i
+    type(c_ptr) :: ignored
+    interface
+      type(c_ptr) function memcpy(to, from, bytes) bind(c)
+        import
+        type(c_ptr), value :: to, from
+        integer(c_size_t), value :: bytes
+      end function
+    end interface
+    do i = 1, from%count
+      ignored = memcpy(element_of(to, i), element_of(from, i), from%element_size)
+    end do
+  end subroutine
+
+  ! `made` is the array itself, or a copy in `room`, which is allocated only then.
+  integer(c_int) function make_contiguous(array, room, made) result(status)
+    type(span), intent(in) :: array
+    integer(c_int64_t), allocatable, target, intent(out) :: room(:)
+    type(span), intent(out) :: made
+    made = array
+    status = DUOSORT_OK
+    if (array%count == 0 .or. array%stride == array%element_size) return
+    allocate (room(array%count * array%element_size / c_sizeof(0_c_int64_t) + 1), stat=status)
+    if (status /= 0) then
+      status = failure(DUOSORT_ERROR_NO_MEMORY, "no memory for a copy of a strided array")
+      return
+    end if
+    made%first = c_loc(room)
+    made%stride = array%element_size
+    call copy_elements(array, made)
   end function
 
   ! ---- What the one-line calls do, for any type ----
@@ -460,7 +523,13 @@ contains
   integer(c_int) function failure(status, cause)
     integer(c_int), intent(in) :: status
     character(*), intent(in) :: cause
-    call duosort_set_last_error(cause)
+    interface
+      subroutine set_last_error(message) bind(c, name="duosort_set_last_error")
+        import
+        character(kind=c_char), intent(in) :: message(*)
+      end subroutine
+    end interface
+    call set_last_error(cause // c_null_char)
     failure = status
   end function
 
@@ -478,7 +547,8 @@ contains
   integer(c_int) function sort_span(keys, values) result(status)
     type(span), intent(in) :: keys
     type(span), intent(in), optional :: values
-    type(span) :: moved
+    type(span) :: sorted, moved
+    integer(c_int64_t), allocatable, target :: key_room(:), value_room(:)
     interface
       integer(c_int) function c_sort_by_key(key_type, keys, count, values, value_size) &
         bind(c, name="duosort_sort_by_key")
@@ -490,15 +560,21 @@ contains
     end interface
     if (present(values)) then
       status = check_length("values", values, keys)
+      if (status == DUOSORT_OK) status = make_contiguous(values, value_room, moved)
       if (status /= DUOSORT_OK) return
-      moved = values
     end if
-    status = c_sort_by_key(keys%key_type, keys%first, keys%count, moved%first, moved%element_size)
+    status = make_contiguous(keys, key_room, sorted)
+    if (status /= DUOSORT_OK) return
+    status = c_sort_by_key(keys%key_type, sorted%first, keys%count, moved%first, moved%element_size)
+    if (allocated(key_room)) call copy_elements(sorted, keys)
+    if (allocated(value_room)) call copy_elements(moved, values)
   end function
 
   integer(c_int) function argsort_span(keys, order) result(status)
     type(span), intent(in) :: keys, order
+    type(span) :: compared
     integer(c_size_t), allocatable :: from_zero(:)
+    integer(c_int64_t), allocatable, target :: key_room(:)
     interface
       integer(c_int) function c_argsort(key_type, keys, count, permutation) &
         bind(c, name="duosort_argsort")
@@ -520,306 +596,310 @@ contains
       status = failure(DUOSORT_ERROR_NO_MEMORY, "no memory for the indices")
       return
     end if
-    status = c_argsort(keys%key_type, keys%first, keys%count, from_zero)
+    status = make_contiguous(keys, key_room, compared)
+    if (status == DUOSORT_OK) status = c_argsort(keys%key_type, compared%first, keys%count, from_zero)
     if (status == DUOSORT_OK) call count_from_one(from_zero, order)
   end function
 
   subroutine count_from_one(from_zero, order)
     integer(c_size_t), intent(in) :: from_zero(:)
     type(span), intent(in) :: order
-    integer(c_int32_t), pointer :: narrow(:)
-    integer(c_int64_t), pointer :: wide(:)
-    if (order%key_type == DUOSORT_KEY_I32) then
-      call c_f_pointer(order%first, narrow, [order%count])
-      narrow = int(from_zero + 1, c_int32_t)
-    else
-      call c_f_pointer(order%first, wide, [order%count])
-      wide = from_zero + 1
-    end if
+    integer(c_int32_t), pointer :: narrow
+    integer(c_int64_t), pointer :: wide
+    integer(c_size_t) :: i
+    do i = 1, order%count
+      if (order%key_type == DUOSORT_KEY_I32) then
+        call c_f_pointer(element_of(order, i), narrow)
+        narrow = int(from_zero(i) + 1, c_int32_t)
+      else
+        call c_f_pointer(element_of(order, i), wide)
+        wide = from_zero(i) + 1
+      end if
+    end do
   end subroutine
 
-  ! ---- The same for each type. `contiguous` makes the compiler copy a strided section. ----
+  ! ---- The same for each type ----
 
   type(span) function span_i8(array) result(made)
     integer(c_int8_t), intent(in), target :: array(:)
     made = span(c_null_ptr, size(array, kind=c_size_t), storage_size(array) / 8, DUOSORT_KEY_I8)
-    if (made%count > 0) made%first = c_loc(array(1))
+    if (made%count > 0) call locate(made, c_loc(array(1)), c_loc(array(made%count)))
   end function
 
   type(span) function span_i16(array) result(made)
     integer(c_int16_t), intent(in), target :: array(:)
     made = span(c_null_ptr, size(array, kind=c_size_t), storage_size(array) / 8, DUOSORT_KEY_I16)
-    if (made%count > 0) made%first = c_loc(array(1))
+    if (made%count > 0) call locate(made, c_loc(array(1)), c_loc(array(made%count)))
   end function
 
   type(span) function span_i32(array) result(made)
     integer(c_int32_t), intent(in), target :: array(:)
     made = span(c_null_ptr, size(array, kind=c_size_t), storage_size(array) / 8, DUOSORT_KEY_I32)
-    if (made%count > 0) made%first = c_loc(array(1))
+    if (made%count > 0) call locate(made, c_loc(array(1)), c_loc(array(made%count)))
   end function
 
   type(span) function span_i64(array) result(made)
     integer(c_int64_t), intent(in), target :: array(:)
     made = span(c_null_ptr, size(array, kind=c_size_t), storage_size(array) / 8, DUOSORT_KEY_I64)
-    if (made%count > 0) made%first = c_loc(array(1))
+    if (made%count > 0) call locate(made, c_loc(array(1)), c_loc(array(made%count)))
   end function
 
   type(span) function span_f32(array) result(made)
     real(c_float), intent(in), target :: array(:)
     made = span(c_null_ptr, size(array, kind=c_size_t), storage_size(array) / 8, DUOSORT_KEY_F32)
-    if (made%count > 0) made%first = c_loc(array(1))
+    if (made%count > 0) call locate(made, c_loc(array(1)), c_loc(array(made%count)))
   end function
 
   type(span) function span_f64(array) result(made)
     real(c_double), intent(in), target :: array(:)
     made = span(c_null_ptr, size(array, kind=c_size_t), storage_size(array) / 8, DUOSORT_KEY_F64)
-    if (made%count > 0) made%first = c_loc(array(1))
+    if (made%count > 0) call locate(made, c_loc(array(1)), c_loc(array(made%count)))
   end function
 
   integer(c_int) function sort_i32(keys)
-    integer(c_int32_t), intent(inout), contiguous, target :: keys(:)
+    integer(c_int32_t), intent(inout), target :: keys(:)
     sort_i32 = sort_span(span_of(keys))
   end function
 
   integer(c_int) function sort_i64(keys)
-    integer(c_int64_t), intent(inout), contiguous, target :: keys(:)
+    integer(c_int64_t), intent(inout), target :: keys(:)
     sort_i64 = sort_span(span_of(keys))
   end function
 
   integer(c_int) function sort_f32(keys)
-    real(c_float), intent(inout), contiguous, target :: keys(:)
+    real(c_float), intent(inout), target :: keys(:)
     sort_f32 = sort_span(span_of(keys))
   end function
 
   integer(c_int) function sort_f64(keys)
-    real(c_double), intent(inout), contiguous, target :: keys(:)
+    real(c_double), intent(inout), target :: keys(:)
     sort_f64 = sort_span(span_of(keys))
   end function
 
   subroutine array_i8(keys, stat)
-    integer(c_int8_t), intent(inout), contiguous, target :: keys(:)
+    integer(c_int8_t), intent(inout), target :: keys(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys)), stat)
   end subroutine
 
   subroutine array_i16(keys, stat)
-    integer(c_int16_t), intent(inout), contiguous, target :: keys(:)
+    integer(c_int16_t), intent(inout), target :: keys(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys)), stat)
   end subroutine
 
   subroutine array_i32(keys, stat)
-    integer(c_int32_t), intent(inout), contiguous, target :: keys(:)
+    integer(c_int32_t), intent(inout), target :: keys(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys)), stat)
   end subroutine
 
   subroutine array_i64(keys, stat)
-    integer(c_int64_t), intent(inout), contiguous, target :: keys(:)
+    integer(c_int64_t), intent(inout), target :: keys(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys)), stat)
   end subroutine
 
   subroutine array_f32(keys, stat)
-    real(c_float), intent(inout), contiguous, target :: keys(:)
+    real(c_float), intent(inout), target :: keys(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys)), stat)
   end subroutine
 
   subroutine array_f64(keys, stat)
-    real(c_double), intent(inout), contiguous, target :: keys(:)
+    real(c_double), intent(inout), target :: keys(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys)), stat)
   end subroutine
 
   subroutine argsort_i8_i32(keys, order, stat)
-    integer(c_int8_t), intent(in), contiguous, target :: keys(:)
-    integer(c_int32_t), intent(out), contiguous, target :: order(:)
+    integer(c_int8_t), intent(in), target :: keys(:)
+    integer(c_int32_t), intent(out), target :: order(:)
     integer, intent(out), optional :: stat
     call report(argsort_span(span_of(keys), span_of(order)), stat)
   end subroutine
 
   subroutine argsort_i8_i64(keys, order, stat)
-    integer(c_int8_t), intent(in), contiguous, target :: keys(:)
-    integer(c_int64_t), intent(out), contiguous, target :: order(:)
+    integer(c_int8_t), intent(in), target :: keys(:)
+    integer(c_int64_t), intent(out), target :: order(:)
     integer, intent(out), optional :: stat
     call report(argsort_span(span_of(keys), span_of(order)), stat)
   end subroutine
 
   subroutine argsort_i16_i32(keys, order, stat)
-    integer(c_int16_t), intent(in), contiguous, target :: keys(:)
-    integer(c_int32_t), intent(out), contiguous, target :: order(:)
+    integer(c_int16_t), intent(in), target :: keys(:)
+    integer(c_int32_t), intent(out), target :: order(:)
     integer, intent(out), optional :: stat
     call report(argsort_span(span_of(keys), span_of(order)), stat)
   end subroutine
 
   subroutine argsort_i16_i64(keys, order, stat)
-    integer(c_int16_t), intent(in), contiguous, target :: keys(:)
-    integer(c_int64_t), intent(out), contiguous, target :: order(:)
+    integer(c_int16_t), intent(in), target :: keys(:)
+    integer(c_int64_t), intent(out), target :: order(:)
     integer, intent(out), optional :: stat
     call report(argsort_span(span_of(keys), span_of(order)), stat)
   end subroutine
 
   subroutine argsort_i32_i32(keys, order, stat)
-    integer(c_int32_t), intent(in), contiguous, target :: keys(:)
-    integer(c_int32_t), intent(out), contiguous, target :: order(:)
+    integer(c_int32_t), intent(in), target :: keys(:)
+    integer(c_int32_t), intent(out), target :: order(:)
     integer, intent(out), optional :: stat
     call report(argsort_span(span_of(keys), span_of(order)), stat)
   end subroutine
 
   subroutine argsort_i32_i64(keys, order, stat)
-    integer(c_int32_t), intent(in), contiguous, target :: keys(:)
-    integer(c_int64_t), intent(out), contiguous, target :: order(:)
+    integer(c_int32_t), intent(in), target :: keys(:)
+    integer(c_int64_t), intent(out), target :: order(:)
     integer, intent(out), optional :: stat
     call report(argsort_span(span_of(keys), span_of(order)), stat)
   end subroutine
 
   subroutine argsort_i64_i32(keys, order, stat)
-    integer(c_int64_t), intent(in), contiguous, target :: keys(:)
-    integer(c_int32_t), intent(out), contiguous, target :: order(:)
+    integer(c_int64_t), intent(in), target :: keys(:)
+    integer(c_int32_t), intent(out), target :: order(:)
     integer, intent(out), optional :: stat
     call report(argsort_span(span_of(keys), span_of(order)), stat)
   end subroutine
 
   subroutine argsort_i64_i64(keys, order, stat)
-    integer(c_int64_t), intent(in), contiguous, target :: keys(:)
-    integer(c_int64_t), intent(out), contiguous, target :: order(:)
+    integer(c_int64_t), intent(in), target :: keys(:)
+    integer(c_int64_t), intent(out), target :: order(:)
     integer, intent(out), optional :: stat
     call report(argsort_span(span_of(keys), span_of(order)), stat)
   end subroutine
 
   subroutine argsort_f32_i32(keys, order, stat)
-    real(c_float), intent(in), contiguous, target :: keys(:)
-    integer(c_int32_t), intent(out), contiguous, target :: order(:)
+    real(c_float), intent(in), target :: keys(:)
+    integer(c_int32_t), intent(out), target :: order(:)
     integer, intent(out), optional :: stat
     call report(argsort_span(span_of(keys), span_of(order)), stat)
   end subroutine
 
   subroutine argsort_f32_i64(keys, order, stat)
-    real(c_float), intent(in), contiguous, target :: keys(:)
-    integer(c_int64_t), intent(out), contiguous, target :: order(:)
+    real(c_float), intent(in), target :: keys(:)
+    integer(c_int64_t), intent(out), target :: order(:)
     integer, intent(out), optional :: stat
     call report(argsort_span(span_of(keys), span_of(order)), stat)
   end subroutine
 
   subroutine argsort_f64_i32(keys, order, stat)
-    real(c_double), intent(in), contiguous, target :: keys(:)
-    integer(c_int32_t), intent(out), contiguous, target :: order(:)
+    real(c_double), intent(in), target :: keys(:)
+    integer(c_int32_t), intent(out), target :: order(:)
     integer, intent(out), optional :: stat
     call report(argsort_span(span_of(keys), span_of(order)), stat)
   end subroutine
 
   subroutine argsort_f64_i64(keys, order, stat)
-    real(c_double), intent(in), contiguous, target :: keys(:)
-    integer(c_int64_t), intent(out), contiguous, target :: order(:)
+    real(c_double), intent(in), target :: keys(:)
+    integer(c_int64_t), intent(out), target :: order(:)
     integer, intent(out), optional :: stat
     call report(argsort_span(span_of(keys), span_of(order)), stat)
   end subroutine
 
   subroutine by_key_i32_i32(keys, values, stat)
-    integer(c_int32_t), intent(inout), contiguous, target :: keys(:), values(:)
+    integer(c_int32_t), intent(inout), target :: keys(:), values(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys), span_of(values)), stat)
   end subroutine
 
   subroutine by_key_i32_i64(keys, values, stat)
-    integer(c_int32_t), intent(inout), contiguous, target :: keys(:)
-    integer(c_int64_t), intent(inout), contiguous, target :: values(:)
+    integer(c_int32_t), intent(inout), target :: keys(:)
+    integer(c_int64_t), intent(inout), target :: values(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys), span_of(values)), stat)
   end subroutine
 
   subroutine by_key_i32_f32(keys, values, stat)
-    integer(c_int32_t), intent(inout), contiguous, target :: keys(:)
-    real(c_float), intent(inout), contiguous, target :: values(:)
+    integer(c_int32_t), intent(inout), target :: keys(:)
+    real(c_float), intent(inout), target :: values(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys), span_of(values)), stat)
   end subroutine
 
   subroutine by_key_i32_f64(keys, values, stat)
-    integer(c_int32_t), intent(inout), contiguous, target :: keys(:)
-    real(c_double), intent(inout), contiguous, target :: values(:)
+    integer(c_int32_t), intent(inout), target :: keys(:)
+    real(c_double), intent(inout), target :: values(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys), span_of(values)), stat)
   end subroutine
 
   subroutine by_key_i64_i32(keys, values, stat)
-    integer(c_int64_t), intent(inout), contiguous, target :: keys(:)
-    integer(c_int32_t), intent(inout), contiguous, target :: values(:)
+    integer(c_int64_t), intent(inout), target :: keys(:)
+    integer(c_int32_t), intent(inout), target :: values(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys), span_of(values)), stat)
   end subroutine
 
   subroutine by_key_i64_i64(keys, values, stat)
-    integer(c_int64_t), intent(inout), contiguous, target :: keys(:), values(:)
+    integer(c_int64_t), intent(inout), target :: keys(:), values(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys), span_of(values)), stat)
   end subroutine
 
   subroutine by_key_i64_f32(keys, values, stat)
-    integer(c_int64_t), intent(inout), contiguous, target :: keys(:)
-    real(c_float), intent(inout), contiguous, target :: values(:)
+    integer(c_int64_t), intent(inout), target :: keys(:)
+    real(c_float), intent(inout), target :: values(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys), span_of(values)), stat)
   end subroutine
 
   subroutine by_key_i64_f64(keys, values, stat)
-    integer(c_int64_t), intent(inout), contiguous, target :: keys(:)
-    real(c_double), intent(inout), contiguous, target :: values(:)
+    integer(c_int64_t), intent(inout), target :: keys(:)
+    real(c_double), intent(inout), target :: values(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys), span_of(values)), stat)
   end subroutine
 
   subroutine by_key_f32_i32(keys, values, stat)
-    real(c_float), intent(inout), contiguous, target :: keys(:)
-    integer(c_int32_t), intent(inout), contiguous, target :: values(:)
+    real(c_float), intent(inout), target :: keys(:)
+    integer(c_int32_t), intent(inout), target :: values(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys), span_of(values)), stat)
   end subroutine
 
   subroutine by_key_f32_i64(keys, values, stat)
-    real(c_float), intent(inout), contiguous, target :: keys(:)
-    integer(c_int64_t), intent(inout), contiguous, target :: values(:)
+    real(c_float), intent(inout), target :: keys(:)
+    integer(c_int64_t), intent(inout), target :: values(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys), span_of(values)), stat)
   end subroutine
 
   subroutine by_key_f32_f32(keys, values, stat)
-    real(c_float), intent(inout), contiguous, target :: keys(:), values(:)
+    real(c_float), intent(inout), target :: keys(:), values(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys), span_of(values)), stat)
   end subroutine
 
   subroutine by_key_f32_f64(keys, values, stat)
-    real(c_float), intent(inout), contiguous, target :: keys(:)
-    real(c_double), intent(inout), contiguous, target :: values(:)
+    real(c_float), intent(inout), target :: keys(:)
+    real(c_double), intent(inout), target :: values(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys), span_of(values)), stat)
   end subroutine
 
   subroutine by_key_f64_i32(keys, values, stat)
-    real(c_double), intent(inout), contiguous, target :: keys(:)
-    integer(c_int32_t), intent(inout), contiguous, target :: values(:)
+    real(c_double), intent(inout), target :: keys(:)
+    integer(c_int32_t), intent(inout), target :: values(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys), span_of(values)), stat)
   end subroutine
 
   subroutine by_key_f64_i64(keys, values, stat)
-    real(c_double), intent(inout), contiguous, target :: keys(:)
-    integer(c_int64_t), intent(inout), contiguous, target :: values(:)
+    real(c_double), intent(inout), target :: keys(:)
+    integer(c_int64_t), intent(inout), target :: values(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys), span_of(values)), stat)
   end subroutine
 
   subroutine by_key_f64_f32(keys, values, stat)
-    real(c_double), intent(inout), contiguous, target :: keys(:)
-    real(c_float), intent(inout), contiguous, target :: values(:)
+    real(c_double), intent(inout), target :: keys(:)
+    real(c_float), intent(inout), target :: values(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys), span_of(values)), stat)
   end subroutine
 
   subroutine by_key_f64_f64(keys, values, stat)
-    real(c_double), intent(inout), contiguous, target :: keys(:), values(:)
+    real(c_double), intent(inout), target :: keys(:), values(:)
     integer, intent(out), optional :: stat
     call report(sort_span(span_of(keys), span_of(values)), stat)
   end subroutine

@@ -167,6 +167,19 @@ contains
     call duosort_sort_array(grid(2, n:1:-1))
     call expect("a row, backwards", [grid(1, :), grid(2, n:1:-1)], [numbers, numbers(expected)])
 
+    grid(2, :) = [(i, i=1, n)]
+    associate (keys => grid(1, :), values => grid(2, :), backwards => wide(n:1:-1))
+      call duosort_argsort(keys, backwards)
+      call expect("argsort of associate names", int(backwards), expected)
+      call duosort_sort_by_key(keys, values)
+      call expect_moved("associate names", grid(1, :), grid(2, :))
+    end associate
+    associate (backwards => i8(n:1:-1))
+      call duosort_sort_array(backwards)
+      call expect("an associate name, backwards", int(i8(n:1:-1)), numbers(expected))
+    end associate
+    call reset()
+
     shifted = numbers
     call duosort_argsort(shifted, narrow)
     call expect("another lower bound", narrow, expected)
