@@ -19,6 +19,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -272,6 +273,9 @@ class plan {
     template <class Keys, class... Values> void sort(Keys &&keys, Values &&...values) {
         if constexpr ((detail::require_movable<Keys>() && ... &&
                        detail::require_movable<Values>())) {
+            if (desc_.flags & DUOSORT_KEEP_KEYS) {
+                throw error(DUOSORT_ERROR_INVALID, "a plan with DUOSORT_KEEP_KEYS is for argsort");
+            }
             duosort_arrays arrays = arrays_of(keys);
             [[maybe_unused]] std::size_t number = 0;
             (detail::check_length(++number, detail::size_of(values), arrays.count), ...);
@@ -346,6 +350,18 @@ inline const context &shared_context() {
     return *shared;
 }
 
+/* Takes the ranges of values that have these numbers. */
+template <class Keys, class Ranges, std::size_t... Numbers>
+void sort_by_key(Keys &keys, const Ranges &ranges, std::index_sequence<Numbers...> /*unused*/,
+                 duosort_order order) {
+    using Values = std::tuple_element_t<0, Ranges>;
+    if constexpr (require_keys<Keys>() && require_contiguous<Values>()) {
+        duosort_desc desc = desc_for<value<Keys>>(order);
+        desc.value_size = sizeof(element<Values>);
+        plan(shared_context(), desc).sort(keys, std::get<Numbers>(ranges)...);
+    }
+}
+
 } // namespace detail
 
 template <class Keys> void sort(Keys &&keys, duosort_order order = DUOSORT_ASCENDING) {
@@ -367,13 +383,16 @@ template <class Keys>
     return {};
 }
 
-/* Sorts the keys ascending, and moves the elements of each other range with them. */
+/* Sorts the keys, and moves the elements of each other range with them. A duosort_order may follow
+ * the ranges. */
 template <class Keys, class Values, class... More>
 void sort_by_key(Keys &&keys, Values &&values, More &&...more) {
-    if constexpr (detail::require_keys<Keys>() && detail::require_contiguous<Values>()) {
-        duosort_desc desc = desc_for<detail::value<Keys>>();
-        desc.value_size = sizeof(detail::element<Values>);
-        plan(detail::shared_context(), desc).sort(keys, values, more...);
+    constexpr std::size_t last = sizeof...(More);
+    const auto all = std::tie(values, more...);
+    if constexpr (std::is_same_v<std::decay_t<decltype(std::get<last>(all))>, duosort_order>) {
+        detail::sort_by_key(keys, all, std::make_index_sequence<last>(), std::get<last>(all));
+    } else {
+        detail::sort_by_key(keys, all, std::make_index_sequence<last + 1>(), DUOSORT_ASCENDING);
     }
 }
 

@@ -175,6 +175,15 @@ void test_values() {
     EXPECT(is_reordered(keys, input, order) && places == order);
     EXPECT(is_reordered(moved_positions, positions, order));
     EXPECT(is_reordered(moved_pairs, pairs, order));
+
+    const indices falling = stable_order(input.data(), input.size(), greater<int>);
+    keys = input;
+    moved_positions = positions;
+    moved_pairs = pairs;
+    duosort::sort_by_key(keys, moved_positions, moved_pairs, DUOSORT_DESCENDING);
+    EXPECT(is_reordered(keys, input, falling));
+    EXPECT(is_reordered(moved_positions, positions, falling));
+    EXPECT(is_reordered(moved_pairs, pairs, falling));
 }
 
 void test_plans() {
@@ -211,6 +220,9 @@ void test_mistakes() {
     EXPECT(refuses("the plan's value_size is 8", [&] { plan.sort(keys, three); }));
     EXPECT(refuses("values is NULL", [&] { plan.sort(keys); }));
     EXPECT(refuses("DUOSORT_KEEP_KEYS", [&] { return plan.argsort(keys); }));
+    desc.flags = DUOSORT_KEEP_KEYS;
+    plan = duosort::plan(duosort::context(), desc);
+    EXPECT(refuses("is for argsort", [&] { plan.sort(keys, std::vector<double>(3)); }));
     EXPECT(keys == input);
 
     char names[2][3] = {};
