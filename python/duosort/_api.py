@@ -247,7 +247,10 @@ def lexsort(
 
 def _demand_device_arrays(arrays: Sequence[object]) -> None:
     if not all(map(_is_on_device, arrays)):
-        raise TypeError("either every array or none must be a PyOpenCL array")
+        other = next(type(array) for array in arrays if not _is_on_device(array))
+        raise TypeError(
+            f"either every array or none must be a PyOpenCL array, but one is of type {other.__name__}"
+        )
 
 
 def _search_operands(a: Any, v: Any, sorter: Any) -> tuple[Array, Array] | None:
@@ -360,9 +363,11 @@ def sort_by_key(
     share memory with the keys, as a matrix does with its column. A call that fails changes nothing.
     """
     everything: tuple[Any, ...] = (keys, *arrays)
-    on_device = _is_on_device(keys)
+    on_device = any(map(_is_on_device, everything))
+    if on_device:
+        _demand_device_arrays(everything)
     for array in everything:
-        if not (_is_on_device(array) if on_device else isinstance(array, np.ndarray)):
+        if not (on_device or isinstance(array, np.ndarray)):
             raise TypeError(
                 "sort_by_key works in place, on NumPy arrays or on PyOpenCL arrays, "
                 f"and cannot take this {type(array).__name__}"
@@ -373,6 +378,8 @@ def sort_by_key(
             raise ValueError(f"there are {keys.shape[0]} keys, but an array of shape {array.shape}")
         if not (on_device or array.flags.writeable):
             raise ValueError("sort_by_key works in place, but an array is read-only")
+        if getattr(array, "hardmask", False):
+            raise ValueError("sort_by_key cannot move the elements under a hard mask")
     if on_device:
         _device.sort_by_key(keys, arrays, bool(descending))
         return

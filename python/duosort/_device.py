@@ -44,6 +44,8 @@ class _Call:
 
     def _place(self, array: Any, element_size: int) -> tuple[int, int]:
         """The cl_mem of the array or of a copy, and its offset in elements."""
+        if array.context != self.keys.context:
+            raise ValueError("the PyOpenCL arrays of a call must be in one context")
         array = readable(array, self.keys, element_size)
         self.arrays.append(array)
         return buffer_of(array).int_ptr, array.offset // element_size
@@ -158,6 +160,8 @@ def topk(array: Any, k: int, axis: int, descending: bool) -> tuple[Any, Any]:
 def lexsort(arrays: Sequence[Any], axis: int) -> Any:
     if any(array.shape != arrays[0].shape for array in arrays):
         raise ValueError("all keys need to be the same shape")
+    if len(arrays) > _library.MAX_KEYS:
+        raise ValueError(f"on a device, lexsort takes {_library.MAX_KEYS} keys, not {len(arrays)}")
     keys, *later_keys = (_axis_last(array, axis) for array in reversed(arrays))
     indices = empty(keys, keys.shape)
     _order_rows(keys, False, indices=indices, later_keys=later_keys)
@@ -186,6 +190,11 @@ def _gather(source: Any, indices: Any, like: Any) -> Any:
     return pyopencl().array.take(source, indices, out=result, wait_for=awaited)
 
 
+def _own_copy(part: Any, like: Any) -> Any:
+    """A slice would keep its whole buffer."""
+    return _buffers.copy(part, empty(like, part.shape, part.dtype), like.queue)
+
+
 def unique(
     array: Any, wants_index: bool, wants_inverse: bool, wants_counts: bool, equal_nan: bool
 ) -> list[Any]:
@@ -193,9 +202,9 @@ def unique(
     formats, count = (_key_of(array),), array.size
     if not equal_nan and array.dtype.kind == "f":
         raise ValueError("on a device, equal_nan must be true")
-    values = empty(array, count, array.dtype)
     if count == 0:
-        return [values] + [empty(array, 0)] * (wants_index + wants_inverse + wants_counts)
+        others = wants_index + wants_inverse + wants_counts
+        return [empty(array, 0, array.dtype)] + [empty(array, 0)] * others
     keys, order = temporary(array, count, array.dtype), temporary(array, count * wants_index)
     inverse, groups = (temporary(array, count * wants_inverse) for _ in range(2))
     call = _Call(_library.ClBuffers, array)
@@ -203,7 +212,7 @@ def unique(
     call.enqueue(_library.cl_sort, formats)
 
     offsets, group_count = temporary(array, (count + 1) * wants_index), temporary(array, 1)
-    counts = empty(array, count * wants_counts)
+    values, counts = temporary(array, count, array.dtype), temporary(array, count * wants_counts)
     call = _Call(_library.ClUniqueBuffers, keys)
     call.add(
         keys_out=values, offsets=offsets, counts=counts, groups=groups, group_count=group_count
@@ -211,13 +220,13 @@ def unique(
     call.enqueue(_library.cl_unique, formats)
     found = slice(int(group_count.get()[0]))
 
-    results = [values[found]]
+    results = [_own_copy(values[found], array)]
     if wants_index:
         results.append(_gather(order, offsets[found], array))
     if wants_inverse:
         results.append(_gather(groups, inverse, array))
     if wants_counts:
-        results.append(counts[found])
+        results.append(_own_copy(counts[found], array))
     return results
 
 

@@ -11,10 +11,10 @@ import numpy as np
 
 from . import _library
 from ._keys import Array, Key, decode, encode, encoding_of, is_readable
+from ._library import MAX_KEYS
 from ._plans import INDEX_SIZE, plan_for
 
 _ARRAYS_SIZE = sizeof(_library.Arrays)
-_MOST_KEYS = 1 + _library.MAX_LATER_KEYS
 
 
 def _address(array: Array) -> int:
@@ -121,10 +121,10 @@ def lexsort(arrays: Sequence[Array], axis: int) -> Array:
     if axis < arrays[0].ndim - 1:
         rows = [_axis_last(array, axis) for array in arrays]
         return np.ascontiguousarray(_axis_last(lexsort(rows, arrays[0].ndim - 1), axis))
-    order = _lexsort_rows(arrays[:_MOST_KEYS])
+    order = _lexsort_rows(arrays[:MAX_KEYS])
     # Each stable sort by more significant keys keeps the order so far among its ties.
-    for start in range(_MOST_KEYS, len(arrays), _MOST_KEYS):
-        ordered = [np.take_along_axis(key, order, -1) for key in arrays[start : start + _MOST_KEYS]]
+    for start in range(MAX_KEYS, len(arrays), MAX_KEYS):
+        ordered = [np.take_along_axis(key, order, -1) for key in arrays[start : start + MAX_KEYS]]
         order = np.take_along_axis(order, _lexsort_rows(ordered), -1)
     return order
 
@@ -239,6 +239,16 @@ def unique_slices(
     return results
 
 
+def _has_gaps(dtype: np.dtype[Any]) -> bool:
+    """As a view of some fields has, where the array's other fields lie."""
+    if dtype.subdtype:
+        return _has_gaps(dtype.base)
+    fields = [dtype[name] for name in dtype.names or ()]
+    return bool(fields) and (
+        sum(field.itemsize for field in fields) != dtype.itemsize or any(map(_has_gaps, fields))
+    )
+
+
 def can_sort_in_place(keys: Array, arrays: Sequence[Array]) -> bool:
     """Whether the library can move all of them where they lie."""
     encoding = encoding_of(keys.dtype) if type(keys) is np.ndarray else None
@@ -248,7 +258,9 @@ def can_sort_in_place(keys: Array, arrays: Sequence[Array]) -> bool:
     for array in arrays:
         if type(array) is not np.ndarray or array.dtype.hasobject or not array.size:
             return False
-        if not is_readable(array) or any(np.may_share_memory(array, other) for other in seen):
+        if not is_readable(array) or _has_gaps(array.dtype):
+            return False
+        if any(np.may_share_memory(array, other) for other in seen):
             return False
         seen.append(array)
     return True

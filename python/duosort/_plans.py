@@ -134,34 +134,49 @@ def _trim() -> None:
 
 def configure(
     *,
-    backend: Literal["auto", "cpu", "opencl"] = "auto",
-    threads: int = 0,
+    backend: Literal["auto", "cpu", "opencl"] | None = None,
+    threads: int | None = None,
     device: int | str | None = None,
-    kept_memory: int = _KEPT_MEMORY,
-) -> None:
-    """Sets where the whole process sorts NumPy arrays. What is left out returns to its default.
+    kept_memory: int | None = None,
+) -> dict[str, Any]:
+    """Sets where the whole process sorts NumPy arrays. What is left out stays as it is.
 
-    The defaults of the first three leave the choice to DUOSORT_BACKEND, DUOSORT_THREADS and
-    DUOSORT_DEVICE, or else to the library. If the call fails, the settings stay as they were.
+    Returns the settings as they were, so `configure(**those)` restores them. If the call fails,
+    nothing changes. The defaults of the first three leave the choice to DUOSORT_BACKEND,
+    DUOSORT_THREADS and DUOSORT_DEVICE, or else to the library.
 
     Args:
-        backend: "auto" takes a GPU where it is sooner done; "opencl" never falls back.
-        threads: the most CPU threads of one call.
-        device: an OpenCL device's index, or part of its name.
+        backend: "auto", the default, takes a GPU where it is sooner done; "opencl" never falls back.
+        threads: the most CPU threads of one call; 0 for the default.
+        device: an OpenCL device's index, or part of its name; "" for the default.
         kept_memory: the most bytes of scratch memory that are kept for later calls.
     """
     global _settings, _kept_memory
+    before: dict[str, Any] = {
+        "backend": _library.BACKENDS[_settings.backend],
+        "threads": _settings.threads,
+        "device": (_settings.device or b"").decode(),
+        "kept_memory": _kept_memory,
+    }
+    given = zip(before, (backend, threads, device, kept_memory))
+    wanted = before | {name: value for name, value in given if value is not None}
+    _settings, _kept_memory = _checked(**wanted)
+    _trim()
+    return before
+
+
+def _checked(
+    backend: str, threads: int, device: int | str, kept_memory: int
+) -> tuple[_Settings, int]:
     if backend not in _library.BACKENDS:
         raise ValueError(f"backend is {backend!r}, not 'auto', 'cpu' or 'opencl'")
     if not 0 <= operator.index(threads) < 1 << 32:
         raise ValueError(f"threads is {threads}, which is out of range")
     if operator.index(kept_memory) < 0:
         raise ValueError(f"kept_memory is {kept_memory}, which is negative")
-    selector = None if device is None else str(device).encode()
-    settings = _Settings(_library.BACKENDS.index(backend), threads, selector)
+    settings = _Settings(_library.BACKENDS.index(backend), threads, str(device).encode() or None)
     _host_context(settings)
-    _settings, _kept_memory = settings, kept_memory
-    _trim()
+    return settings, kept_memory
 
 
 def release() -> None:

@@ -37,10 +37,9 @@ def need_module(name):
 
 def need_opencl():
     try:
-        duosort.configure(backend="opencl")
+        duosort.configure(**duosort.configure(backend="opencl"))
     except duosort.Error as error:
         skip(str(error), "opencl")
-    duosort.configure()
 
 
 def need_backend():

@@ -192,6 +192,16 @@ class SortByKey(unittest.TestCase):
             duosort.sort_by_key(keys, values)
             assert_same((keys, values), (np.array([1, 2, 3]), expected))
 
+    def test_fields_outside_a_view_stay(self):
+        table = np.array([(3, 1, 7), (1, 2, 8), (2, 3, 9)], "i4, f4, i4")
+        duosort.sort_by_key(np.array([3, 1, 2]), table[["f0", "f1"]])
+        self.assertEqual(table.tolist(), [(1, 2, 7), (2, 3, 8), (3, 1, 9)])
+
+    def test_a_hard_mask_is_refused(self):
+        keys, values = np.array([2, 1]), np.ma.array([1, 2], mask=[1, 0], hard_mask=True)
+        self.assertRaisesRegex(ValueError, "hard mask", duosort.sort_by_key, keys, values)
+        self.assertEqual((keys.tolist(), values.data.tolist()), ([2, 1], [1, 2]))
+
     def test_a_refused_call_changes_nothing(self):
         keys, values = np.array([3, 1, 2]), np.arange(3)
         for error, words, bad in (

@@ -108,11 +108,15 @@ class Device(unittest.TestCase):
 
     def test_refusals_name_their_cause(self):
         array, matrix = self.up(np.ones(8)), self.up(np.ones((2, 3, 4)))
+        other_queue = cl.CommandQueue(cl.Context([self.queue.device]))
+        elsewhere = cl_array.to_device(other_queue, np.ones(16))
         for error, words, call in (
             (ValueError, "out of bounds", lambda: duosort.sort(matrix, 3)),
             (ValueError, "no queue", lambda: duosort.sort(array.with_queue(None))),
             (ValueError, "no axis", lambda: duosort.unique(matrix, axis=2)),
             (ValueError, "overlap", lambda: duosort.sort_by_key(array, array)),
+            (ValueError, "16 keys, not 17", lambda: duosort.lexsort([array] * 17)),
+            (ValueError, "one context", lambda: duosort.sort_by_key(array, elsewhere[::2])),
             (TypeError, "complex", lambda: duosort.sort(array.view(np.complex128))),
             (TypeError, "every array", lambda: duosort.lexsort((array, np.ones(8)))),
             (TypeError, "ndarray", lambda: duosort.sort_by_key(array, np.ones(8))),

@@ -18,7 +18,7 @@ def examples(page):
 class Manual(unittest.TestCase):
     def run_examples(self, page, blocks, names):
         """Those with prompts must print what they show. Each sees the names of those before it."""
-        self.addCleanup(duosort.configure)
+        self.addCleanup(duosort.configure, **duosort.configure())
         for block in blocks:
             if block.startswith(">>>"):
                 test = doctest.DocTestParser().get_doctest(block, names, page, page, 0)

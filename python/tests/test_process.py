@@ -42,7 +42,7 @@ def run_script(script, **variables):
 
 class Threads(unittest.TestCase):
     def test_sorts_while_another_thread_releases_and_configures(self):
-        self.addCleanup(duosort.configure)
+        self.addCleanup(duosort.configure, **duosort.configure())
         with ThreadPoolExecutor(4) as pool:
             sorts = [pool.submit(check_a_sort, i, LONG if i % 8 == 0 else 3000) for i in range(48)]
             for turn, sort in enumerate(sorts):
@@ -101,12 +101,24 @@ with multiprocessing.get_context("fork").Pool(1) as pool:
 
 class Settings(unittest.TestCase):
     def setUp(self):
-        self.addCleanup(duosort.configure)
+        self.addCleanup(duosort.configure, **duosort.configure())
 
     def test_threads(self):
         duosort.configure(backend="cpu", threads=1)
         check_a_sort(0, 4 * LONG)
         self.assertEqual(duosort.last_run(), duosort.Run("cpu", "this backend was asked for", 1))
+
+    def test_what_is_left_out_stays(self):
+        defaults = duosort.configure(backend="cpu", threads=1)
+        self.assertEqual(
+            defaults, {"backend": "auto", "threads": 0, "device": "", "kept_memory": 1 << 30}
+        )
+        duosort.configure(kept_memory=5)
+        self.assertEqual(
+            duosort.configure(**defaults),
+            {"backend": "cpu", "threads": 1, "device": "", "kept_memory": 5},
+        )
+        self.assertEqual(duosort.configure(), defaults)
 
     def test_bad_settings_change_nothing(self):
         duosort.configure(backend="cpu")
@@ -128,7 +140,7 @@ class Settings(unittest.TestCase):
 
 class Memory(unittest.TestCase):
     def setUp(self):
-        self.addCleanup(duosort.configure)
+        self.addCleanup(duosort.configure, **duosort.configure())
         self.addCleanup(duosort.release)
         duosort.release()
         self.created, self.destroyed = self.spy("plan_create"), self.spy("plan_destroy")
