@@ -69,7 +69,7 @@ typedef enum duosort_key_type {
 
 enum { DUOSORT_MAX_KEY_SIZE = 4096, DUOSORT_MAX_LATER_KEYS = 15 };
 
-/* ---- One-line calls: ascending, in place, safe from any thread. ---- */
+/* ---- One-line calls: ascending, and safe from any thread. The sorts are in place. ---- */
 
 DUOSORT_API duosort_status duosort_u32(uint32_t *keys, size_t count);
 DUOSORT_API duosort_status duosort_i32(int32_t *keys, size_t count);

@@ -8,13 +8,12 @@
 #include "kernels/common/table_args.h"
 #include "lib/opencl/planner/shape.h"
 
+/* clang-format off */
 #define DUO_FOR_EACH_KERNEL(X)                                                                     \
-    COMMON_KERNELS(X)                                                                              \
-    MERGE_KERNELS(X)                                                                               \
-    RADIX_KERNELS(X)                                                                               \
-    LOCAL_SORT_KERNELS(X)                                                                          \
-    SEGMENTS_KERNELS(X) MERGE_PATH_KERNELS(X) OPS_KERNELS(X) KEYS_KERNELS(X) UNIQUE_KERNELS(X)     \
-        SELECT_KERNELS(X) NUMBERS_KERNELS(X)
+    COMMON_KERNELS(X) MERGE_KERNELS(X) RADIX_KERNELS(X) LOCAL_SORT_KERNELS(X) SEGMENTS_KERNELS(X)  \
+    MERGE_PATH_KERNELS(X) OPS_KERNELS(X) KEYS_KERNELS(X) UNIQUE_KERNELS(X) SELECT_KERNELS(X)       \
+    NUMBERS_KERNELS(X)
+/* clang-format on */
 
 #define DUO_KERNEL_ID(name, ...) DUO_KERNEL_##name,
 typedef enum { DUO_FOR_EACH_KERNEL(DUO_KERNEL_ID) DUO_KERNELS } duo_kernel_id;
