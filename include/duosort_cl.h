@@ -75,7 +75,9 @@ typedef struct duosort_cl_buffers {
     cl_mem ranks;
     size_t ranks_offset;
     /* Optional: one index, such as duosort_cl_unique writes. If it is below segment_count, there
-     * are only that many segments, and nothing is read or written for the others. */
+     * are only that many segments, and nothing is read or written for the others. If it is above,
+     * a sort takes what follows the last offset as one more segment, a top-k leaves that out, and a
+     * merge gives meaningless results. */
     cl_mem group_count;
     size_t group_count_offset;
 } duosort_cl_buffers;
@@ -224,8 +226,8 @@ typedef struct duosort_cl_reduce_buffers {
 
 #define DUOSORT_CL_REDUCE_BUFFERS_INIT                                                             \
     {                                                                                              \
-        sizeof(duosort_cl_reduce_buffers), 0, DUOSORT_U32, 0, DUOSORT_SUM, NULL, NULL, 0, NULL, 0, \
-            NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0                                               \
+        sizeof(duosort_cl_reduce_buffers), 0, (duosort_key_type)0, 0, DUOSORT_SUM, NULL, NULL, 0,  \
+            NULL, 0, NULL, NULL, NULL, NULL, 0, 0, 0, 0, 0, 0                                      \
     }
 
 DUOSORT_API duosort_status duosort_cl_reduce(duosort_plan *plan, cl_command_queue queue,

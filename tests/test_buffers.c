@@ -261,6 +261,45 @@ START_TEST(the_count_of_segments_may_be_in_a_buffer) {
 }
 END_TEST
 
+/* As after a duosort_cl_unique that found more groups than it had room for. */
+static void leave_last_segment_out(call *what) {
+    guarded_array *arrays = what->arrays;
+    arrays[GROUP_COUNT] = make_array(1, sizeof(uint32_t));
+    store_number(start_of(arrays[GROUP_COUNT]), 0, sizeof(uint32_t), what->others + 7);
+    what->others--;
+    store_number(start_of(arrays[OFFSETS]), what->others + 1, sizeof(uint32_t), 0);
+}
+
+START_TEST(groups_that_had_no_room_are_sorted_as_one_segment) {
+    static const size_t lengths[] = {40, 0, 3, 9000, 700, 20257};
+    const duosort_desc desc = _i == 2 ? table_format(3) : (duosort_desc){.value_size = 4};
+    call what;
+    call wanted;
+    prepare_trial((trial){.desc = desc,
+                          .operation = _i == 1 ? TOP : SORT,
+                          .count = 30000,
+                          .distinct = 50,
+                          .k = 5,
+                          .segments = lengths,
+                          .segment_lengths = LENGTH(lengths)},
+                  &what, &wanted);
+    ck_assert_uint_eq(what.others, LENGTH(lengths));
+    leave_last_segment_out(&what);
+    leave_last_segment_out(&wanted);
+    for (size_t role = KEYS_OUT; what.operation == TOP && role <= VALUES_OUT; role += 2) {
+        const size_t size = what.k * what.arrays[role].element_size;
+        memcpy((char *)start_of(wanted.arrays[role]) + what.others * size,
+               (char *)start_of(what.arrays[role]) + what.others * size, size);
+    }
+    duosort_plan *plan = make_plan(desc);
+    const char *fault = fault_in(plan, &what, &wanted);
+    ck_assert_msg(!fault, "%s", fault);
+    duosort_plan_destroy(plan);
+    free_call(&what);
+    free_call(&wanted);
+}
+END_TEST
+
 START_TEST(bad_columns_are_refused) {
     cl_mem memory = make_buffer(CL_MEM_READ_WRITE, 400, NULL);
     cl_mem constant = make_buffer(CL_MEM_READ_ONLY, 400, NULL);
@@ -293,6 +332,7 @@ static void add_tests(void) {
     add_test(calls_share_the_scratch_without_waiting, 3);
     add_test(bad_buffers_are_refused, 1);
     add_test(the_count_of_segments_may_be_in_a_buffer, 5);
+    add_rounds(groups_that_had_no_room_are_sorted_as_one_segment, 3, 2);
     add_test(bad_columns_are_refused, 1);
     add_test(halves_of_one_buffer, 1);
 }

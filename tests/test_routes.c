@@ -466,6 +466,26 @@ START_TEST(every_operation_on_small_tiles) {
 }
 END_TEST
 
+/* A GPU's build has copies of some loops for the usual sizes and types, which a CPU's leaves out.
+ */
+START_TEST(the_generic_programs_as_a_gpu_builds_them) {
+    enum { FEW = 1500 };
+    const duosort_desc floats = {.key_type = DUOSORT_F32};
+    const duosort_desc mixed = table_format(5);
+    use_buffers(rows[0]);
+    fixture.context->devices[0]->facts.is_gpu = true;
+    check_and_free(floats, unique_call(&floats, FEW, 401, 0, 15));
+    check_and_free(mixed, unique_call(&mixed, FEW, 401, 0, 15));
+    for (unsigned i = 0; i < 3; i++) {
+        check_and_free(floats, reduce_call(i == 0 ? DUOSORT_I32 : DUOSORT_F32, 1,
+                                           i == 2 ? DUOSORT_MAX : DUOSORT_SUM, FEW, NULL));
+    }
+    check_and_free(floats, typed_scan_call(DUOSORT_F32, 3, FEW, true, DUOSORT_INCLUSIVE));
+    run_trial((trial){.desc = mixed, .count = FEW, .distinct = FEW / 9});
+    run_trial((trial){.desc = floats, .count = DUO_MIN_SELECTED_COUNT, .operation = TOP, .k = 50});
+}
+END_TEST
+
 static void add_tests(void) {
     add_rounds(constant_digits_get_no_pass, LENGTH(rows), 1);
     add_rounds(the_sample_decides_on_a_local_sort, LENGTH(rows), 1);
@@ -489,6 +509,7 @@ static void add_tests(void) {
     add_rounds(merge_path_at_every_number_of_levels, 3, 0);
     add_rounds(groups_across_spans, 2, 0);
     add_rounds(reductions_and_scans_at_every_level, 2, 0);
+    add_rounds(the_generic_programs_as_a_gpu_builds_them, 1, 0);
     tcase_set_tags(add_rounds(bad_tables_cause_no_stray_access, 10, 0), "racy");
     add_rounds(every_operation_on_small_tiles, INVERT + 1, 0);
     tcase_set_tags(add_rounds(long_buckets_and_large_bins_are_deferred, LENGTH(rows), 0), "large");

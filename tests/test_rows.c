@@ -166,22 +166,6 @@ START_TEST(a_device_refuses_by_name_the_sums_that_it_cannot_do) {
 }
 END_TEST
 
-/* A GPU's build has copies of some loops for the usual sizes and types, which a CPU's leaves out.
- */
-START_TEST(the_generic_programs_as_a_gpu_builds_them) {
-    const duosort_desc floats = {.key_type = DUOSORT_F32};
-    const duosort_desc mixed = table_format(5);
-    use_buffers("portable,group=32");
-    fixture.context->devices[0]->facts.is_gpu = true;
-    check_and_free(floats, unique_call(&floats, 3000, 901, 0, 15));
-    check_and_free(mixed, unique_call(&mixed, 3000, 901, 0, 15));
-    for (unsigned i = 0; i < 3; i++) {
-        check_and_free(floats, reduce_call(i == 0 ? DUOSORT_I32 : DUOSORT_F32, 1,
-                                           i == 2 ? DUOSORT_MAX : DUOSORT_SUM, 3000, NULL));
-    }
-}
-END_TEST
-
 /* ---- Drivers that end long loops early ---- */
 
 enum { SHORT_LOOP_GROUP = 32, LONGEST_ARRAY = 1 << 21 }; /* as on Mesa's llvmpipe */
@@ -366,7 +350,6 @@ static void add_tests(void) {
     add_rounds(work_groups_adapt_to_limits, 8, 0);
     add_rounds(tiles_adapt_to_local_memory, 1, 0);
     add_test(a_device_refuses_by_name_the_sums_that_it_cannot_do, 4);
-    add_rounds(the_generic_programs_as_a_gpu_builds_them, 1, 0);
     tcase_set_tags(add_rounds(short_loops_take_a_long_host_array_in_pieces, 2, 1), "loops");
     tcase_set_tags(add_test(short_loops_refuse_long_buffers_by_name, 1), "loops");
     tcase_set_tags(add_rounds(short_loops_sort_the_longest_arrays, 6, 0), "loops");

@@ -54,9 +54,8 @@ KERNEL void find_ties(KEY_PARAMETERS, ARRAY(ties), ARRAY(prefixes), ARRAY(indice
     group_sync();
     const tie_tables tables = tie_tables_at(AT(ties), args.count);
     const ulong count = tables.header->count;
-    segment_list segments =
-        list_segments(AT(offsets), args.segment_count, AT(groups), args.offset_size, count);
-    segments.length = max(segments.length, 1UL);
+    const segment_list segments = with_remainder(
+        list_segments(AT(offsets), args.segment_count, AT(groups), args.offset_size, count));
     global const ulong *prefixes = (global const ulong *)AT(prefixes);
     ulong longest = 1;
     for (ulong i = global_id(); i < count; i += global_size()) {

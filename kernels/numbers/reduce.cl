@@ -52,12 +52,12 @@ INLINE word fold_as(word so_far, number_source *from, uint length, const number_
     word pending[LEAF_LEVELS] = {0};
     ROLLED for (uint leaf = 0; leaf < length / LEAF; leaf++) {
         word carried = take_leaf(from, LEAF, args, operation);
+        const uint carries = popcount(leaf & ~(leaf + 1));
         UNROLLED for (uint level = 0; level < LEAF_LEVELS; level++) {
-            const uint low_bits = leaf & ((2U << level) - 1);
-            if (low_bits == (2U << level) - 1) {
+            if (level < carries) {
                 carried = combine(pending[level], carried, args, operation);
             }
-            pending[level] = low_bits == (1U << level) - 1 ? carried : pending[level];
+            pending[level] = level == carries ? carried : pending[level];
         }
     }
     UNROLLED for (uint done = 1; done <= LEAF_LEVELS; done++) {

@@ -4,6 +4,7 @@
 typedef struct {
     global const uchar *offsets;
     ulong length;
+    ulong last_offset; /* its index; a segment may follow it */
     position key_count;
     uint offset_size;
 } segment_list;
@@ -24,12 +25,23 @@ INLINE segment_list list_segments(global const uchar *offsets, ulong segment_cou
                                   global const uchar *groups, uint offset_size, ulong key_count) {
     const ulong length =
         groups ? min(load_offset(groups, 0, offset_size), segment_count) : segment_count;
-    const segment_list list = {offsets, offsets ? length : 1, (position)key_count, offset_size};
+    const segment_list list = {offsets, offsets ? length : 1, offsets ? length : 0,
+                               (position)key_count, offset_size};
+    return list;
+}
+
+/* Adds a segment from the last offset to the end. It is empty unless groups were left out for lack
+ * of room, and a sort must not lose those. */
+INLINE segment_list with_remainder(segment_list list) {
+    list.length = list.last_offset + 1;
     return list;
 }
 
 INLINE ulong offset_of(const segment_list *list, ulong i) {
-    return list->offsets ? load_offset(list->offsets, i, list->offset_size) : i * list->key_count;
+    if (i > list->last_offset) {
+        return list->key_count;
+    }
+    return list->offsets ? load_offset(list->offsets, i, list->offset_size) : 0;
 }
 
 INLINE segment segment_of(const segment_list *list, ulong number) {

@@ -137,9 +137,9 @@ KERNEL void sort_batches(SEGMENT_PARAMETERS) {
     local segments_memory memory;
     ASSERT_LOCAL_MEMORY(sort_batches, sizeof memory);
     const arrays all = ARRAYS;
-    segment_list list = list_segments(offsets + args.offsets_at, args.segment_count,
-                                      groups + args.groups_at, args.offset_size, args.count);
-    list.length = max(list.length, 1UL);
+    const segment_list list =
+        with_remainder(list_segments(offsets + args.offsets_at, args.segment_count,
+                                     groups + args.groups_at, args.offset_size, args.count));
     map_segments(memory.span, all.table, &list, args);
     clear_facts(&memory.facts);
     lanes_init(&memory.method.bins.group.lanes);
