@@ -19,6 +19,13 @@ def main(duosort, folder):
     assert np.array_equal(np.load(path), np.arange(COUNT, dtype="u8") * SPREAD)
     assert list(Path(folder).iterdir()) == [path]
 
+    # The default bound leaves room for the program's own addresses.
+    keys = np.random.default_rng(0).random(12_000_000)
+    np.save(path, keys)
+    script = 'ulimit -v 70000 && exec "$0" sort "$1" "$1"'
+    subprocess.run(["sh", "-c", script, duosort, path], check=True)
+    assert np.array_equal(np.load(path), np.sort(keys))
+
 
 if __name__ == "__main__":
     main(*sys.argv[1:])

@@ -69,7 +69,11 @@ class Refusals(CommandTest):
         self.assert_refuses("a structured type", records, "--type", "bytes13")
         self.assert_refuses("have 13 bytes", records, "--record-size", 16)
         self.assert_refuses("one dimension", floats, "--unique")
-        self.assert_refuses("it has none", floats, "--key", "x")
+        self.assert_refuses("needs a structured array", floats, "--key", "0")
+        self.assert_refuses("takes one index", records, "--key", "f1[1,1]")
+        self.assert_refuses(":asc or :desc", records, "--key", "f0:descending")
+        self.assert_refuses("needs --type.* is empty", b"")
+        self.assert_refuses("needs --type.* does not start as", b"\x1f\x8b\x08\0")
         for key in ("f2", "f1[3]", "f0[0]", "f1.x", "f0:down", ""):
             self.assert_refuses("no field .* it has f0, f1", records, "--key", key)
         self.assert_refuses("needs --record-size", bytes(8), "--key", "u32@0")
@@ -99,6 +103,8 @@ class Refusals(CommandTest):
             b"  1.0D+00\t-.5\n  nan\tinf\n",
             b"name,age\nAda,36\nAlan,41\n",
             b"3, 1, 2",
+            b'{"v":12}\n{"v":7}\n',
+            b"x=12\nx=7\n",
             b"a,b\n1,2\n,\n3,4\n,\n,\n",
             table.getvalue().encode(),
         )
@@ -107,6 +113,12 @@ class Refusals(CommandTest):
                 self.assert_refuses("text, with lines of decimal.*--raw", text, "--type", "u16")
         self.assert_refuses("--raw", texts[0], "--record-size", 6, "--key", "f32@1")
         self.assert_refuses("needs --type.* text", texts[0])
+
+    def test_a_raw_output_named_npy_gets_a_warning(self):
+        (self.folder / "in").write_bytes(bytes([2, 1]))
+        done = self.run_sort("--type=u8", "--permutation=p.npy", "in", "out.npy")
+        self.assertRegex(done.stderr, b"out.npy will be raw.*\n.*p.npy will be .*--npy-permutation")
+        self.assertEqual((done.returncode, (self.folder / "out.npy").read_bytes()), (0, b"\1\2"))
 
     def test_what_is_sorted_as_bytes(self):
         text, npy = b"30\n10\n20\n40\n", saved(np.arange(4))

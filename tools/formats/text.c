@@ -12,7 +12,7 @@ enum {
 };
 
 static const char line_ends[] = "\r\n";
-static const char separators[] = " \t,;|\"'[]()";
+static const char separators[] = " \t,;:=|\"'[](){}";
 
 /* Copies the characters after any byte order mark. Those of UTF-16 that are not ASCII become '?'.
  * False if there is a control character that text does not have. */

@@ -98,8 +98,9 @@ static contents examine_raw(input *in, const sort_options *chosen) {
     }
     const bool is_text = !chosen->raw && is_decimal_text(in->ahead, sampled);
     if (!chosen->type_name && chosen->key_count == 0) {
-        fail_usage("sort needs --type, as %s is %s", name,
-                   is_text ? "not a .npy file but text, which is for sort -g" : "not read as .npy");
+        const char *kind = sampled == 0 ? "is empty" : "does not start as a .npy file does";
+        kind = is_text ? "is not a .npy file but text, which is for sort -g" : kind;
+        fail_usage("sort needs --type, as %s %s", name, chosen->raw ? "is read as raw" : kind);
     }
     contents found = {.keys = raw_keys(chosen),
                       .record_size = chosen->record_size ? chosen->record_size : chosen->type.size,

@@ -51,7 +51,7 @@ duosort_desc describe_keys(const key_list *list, size_t record_size,
     desc.key_offset = first.key_offset;
     desc.float_order = list->float_order;
     desc.later_key_count = encoded ? (encoded - 1) / DUOSORT_MAX_KEY_SIZE : list->count - 1;
-    desc.later_keys = later_keys;
+    desc.later_keys = desc.later_key_count > 0 ? later_keys : NULL;
     for (size_t i = 0; i < desc.later_key_count; i++) {
         later_keys[i] = key_of(list, i + 1);
     }

@@ -2,6 +2,7 @@
 
 #include "tools/files/descriptors.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -62,6 +63,19 @@ sort_endpoints checked_endpoints(const sort_options *chosen) {
         check_log(&ends, &errors);
     }
     return ends;
+}
+
+void warn_if_named_npy(const sort_endpoints *ends, size_t which, const char *advice) {
+    const char *suffix = strrchr(ends->outputs[which].name, '.');
+    const endpoint errors = locate_standard_error();
+    bool warns = suffix && strcmp(suffix, ".npy") == 0;
+    for (size_t i = 0; i < ends->output_count; i++) {
+        warns &= !outputs_collide(&ends->outputs[i], &errors);
+    }
+    if (warns) {
+        fprintf(stderr, "duosort: %s will be raw, despite its name; %s\n",
+                ends->outputs[which].name, advice);
+    }
 }
 
 const char *choose_temp_folder(const sort_options *chosen, const sort_endpoints *ends,

@@ -18,4 +18,7 @@ sort_endpoints checked_endpoints(const sort_options *chosen);
 const char *choose_temp_folder(const sort_options *chosen, const sort_endpoints *ends,
                                char room[PATH_MAX]);
 
+/* For an output that is written raw. It is silent if standard error is an output too. */
+void warn_if_named_npy(const sort_endpoints *ends, size_t which, const char *advice);
+
 #endif

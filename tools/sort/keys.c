@@ -217,6 +217,11 @@ static bool find_field(const npy_type *type, const char *path, field *found) {
 }
 
 static _Noreturn void refuse_field(const npy_type *type, const char *path, const char *file_name) {
+    if (type->code) {
+        fail_usage(
+            "--key needs a structured array, but %s holds %s; each row of it is sorted on its own",
+            file_name, type->code);
+    }
     char names[200] = "";
     size_t size = 0;
     for (const npy_type *member = type + 1; member < after(type) && size < sizeof names;
@@ -226,8 +231,10 @@ static _Noreturn void refuse_field(const npy_type *type, const char *path, const
                                      member->name);
         }
     }
-    fail_usage("%s has no field \"%s\"; it has %s%s", file_name, path, size ? names : "none",
-               size < sizeof names ? "" : "...");
+    fail_usage("%s has no field \"%s\"; it has %s%s%s%s", file_name, path, size ? names : "none",
+               size < sizeof names ? "" : "...",
+               strchr(path, '[') ? "; a sub-array takes one index, from 0 and below its size" : "",
+               strchr(path, ':') ? "; a direction is :asc or :desc" : "");
 }
 
 static void add_npy_option(key_builder *builder, const npy_type *type, const char *text) {

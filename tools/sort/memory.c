@@ -69,12 +69,16 @@ static uint64_t machine_memory(void) {
 
 /* The other half is for the page cache, thread stacks, an OpenCL driver and other processes. */
 size_t default_memory(void) {
+    enum {
+        FIXED_ADDRESSES = 64 << 20
+    }; /* the program, its stacks and its pools took up to 55 MB */
     struct rlimit space = {.rlim_cur = RLIM_INFINITY};
     struct rlimit data = space;
     getrlimit(RLIMIT_AS, &space);
     getrlimit(RLIMIT_DATA, &data);
+    const uint64_t addresses = lesser(space.rlim_cur, data.rlim_cur);
     const uint64_t limit = lesser(cgroup_memory("/proc/self/cgroup", "/sys/fs/cgroup"),
-                                  lesser(space.rlim_cur, data.rlim_cur));
+                                  addresses - lesser(FIXED_ADDRESSES, addresses / 8 * 7));
     return lesser(lesser(machine_memory(), limit), SIZE_MAX / 2) / 2;
 }
 

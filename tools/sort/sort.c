@@ -96,6 +96,12 @@ int run_sort(int argc, char **argv) {
     progress_start();
     input in = input_open(&ends.input);
     contents found = examine_input(&in, &chosen);
+    if (!found.is_npy && !chosen.raw) {
+        warn_if_named_npy(&ends, 0, "only a .npy IN gives a .npy OUT");
+    }
+    if (chosen.permutation && !chosen.npy_permutation) {
+        warn_if_named_npy(&ends, 1, "--npy-permutation makes it a .npy file");
+    }
     sort_report report = {0};
     sort_job job = {.options = &chosen,
                     .contents = &found,

@@ -247,7 +247,7 @@ void merge_batch(const sorter *tool, batch *part) {
     arrays.keys = part->columns[key_column_of(job)];
     arrays.values = part->columns[value_column_of(job)];
     arrays.more_value_count = positions.input && positions.input != arrays.values;
-    arrays.more_values = &positions;
+    arrays.more_values = arrays.more_value_count > 0 ? &positions : NULL;
     arrays.segment_count = part->segment_count;
     arrays.segment_offsets = part->segment_offsets;
     if (part->segment_count > 1) {
