@@ -164,7 +164,7 @@ typedef struct duosort_desc {
     size_t struct_size;
     size_t max_count;          /* of a sort; 0: no limit, and scratch grows with the calls */
     size_t value_size;         /* bytes in each opaque value; 0: no values */
-    size_t index_size;         /* of indices, offsets and bounds: 4 (the default) or 8 */
+    size_t index_size;         /* of indices, offsets, ranks and counts: 4 (the default) or 8 */
     duosort_key_type key_type; /* DUOSORT_U32 by default */
     duosort_order order;
     duosort_float_order float_order;
@@ -328,7 +328,7 @@ typedef struct duosort_unique_arrays {
     const void *keys;
     void *keys_out;                   /* each group's first key, or record */
     const duosort_column *later_keys; /* as in duosort_arrays; an output that is NULL is left out */
-    void *offsets;                    /* where each group starts, and where the last one ends */
+    void *offsets; /* where each group starts; one more for the end of the last */
     void *counts;
     void *groups;      /* each element's group, from 0 */
     void *group_count; /* one index, which may exceed max_groups */
@@ -352,7 +352,7 @@ typedef enum duosort_reduction {
 typedef struct duosort_reduce_arrays {
     size_t struct_size;
     size_t count;
-    duosort_key_type element_type; /* DUOSORT_U32 by default */
+    duosort_key_type element_type; /* must be set */
     unsigned components; /* numbers in each element, reduced apart: 1 (the default) to 4 */
     duosort_reduction reduction;
     const void *input;
@@ -368,8 +368,8 @@ typedef struct duosort_reduce_arrays {
 
 #define DUOSORT_REDUCE_ARRAYS_INIT                                                                 \
     {                                                                                              \
-        sizeof(duosort_reduce_arrays), 0, DUOSORT_U32, 0, DUOSORT_SUM, NULL, NULL, 0, NULL, 0,     \
-            NULL, NULL, NULL, NULL                                                                 \
+        sizeof(duosort_reduce_arrays), 0, (duosort_key_type)0, 0, DUOSORT_SUM, NULL, NULL, 0,      \
+            NULL, 0, NULL, NULL, NULL, NULL                                                        \
     }
 
 DUOSORT_API duosort_status duosort_reduce(duosort_plan *plan, const duosort_reduce_arrays *arrays);

@@ -62,7 +62,7 @@ typedef struct duosort_mpi_arrays {
     uint64_t *origins;
     duosort_mpi_share share;
     size_t output_count;  /* for DUOSORT_MPI_GIVEN; otherwise the room in the outputs; 0: count */
-    size_t *sorted_count; /* optional: gets the number of this rank's results */
+    size_t *sorted_count; /* optional: gets this rank's share, even if a rank has too little room */
     const duosort_column *later_keys; /* these three as in duosort_arrays */
     size_t more_value_count;
     const duosort_column *more_values;
@@ -77,25 +77,27 @@ typedef struct duosort_mpi_arrays {
 /* Where one sort took each element. */
 typedef struct duosort_mpi_route duosort_mpi_route;
 
-/* `route` is NULL on all ranks, or on none. It gets a new route, or NULL if the sort fails. */
+/* `route` is NULL on all ranks, or on none. It gets a new route, or NULL if the sort fails. A route
+ * that it held before is still yours to destroy. */
 DUOSORT_API duosort_status duosort_mpi_sort(duosort_mpi_plan *plan,
                                             const duosort_mpi_arrays *arrays,
                                             duosort_mpi_route **route);
 
 /* The most bytes that this rank holds for such a sort, with a route or without, apart from the
- * scratch of its local sorts. Of the arrays' addresses, only whether `origins` is NULL counts. It
- * takes the outputs to be filled. This call alone is local. */
+ * scratch of its local sorts. Of the arrays' addresses, only `origins` counts: give it any but NULL
+ * if any rank will ask for origins. It takes the outputs to be filled. This call alone is local. */
 DUOSORT_API duosort_status duosort_mpi_scratch_size(const duosort_mpi_plan *plan,
                                                     const duosort_mpi_arrays *arrays,
                                                     int with_route, size_t *size);
 
-/* ---- Routes. `input` and `output` may overlap. ---- */
+/* ---- Routes. `input` and `output` may overlap, and only an empty one may be NULL. ---- */
 
-/* Moves an array as the sort moved its input. */
+/* Moves an array as the sort moved its input: `count` elements in, and this rank's share out. */
 DUOSORT_API duosort_status duosort_mpi_forward(duosort_mpi_route *route, size_t element_size,
                                                const void *input, void *output);
 
-/* Moves an array that lies like the sort's output back to where the elements came from. */
+/* Moves an array that lies like the sort's output back to where the elements came from: the share
+ * in, and `count` out. */
 DUOSORT_API duosort_status duosort_mpi_backward(duosort_mpi_route *route, size_t element_size,
                                                 const void *input, void *output);
 

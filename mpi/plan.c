@@ -55,7 +55,7 @@ duosort_status duo_mpi_agree_on_call(const duosort_mpi_plan *plan, duosort_statu
         {"the function called", call->function, true},
         {"the route", call->route, true},
         {"element_size", call->element_size, false},
-        {"whether route is NULL", call->makes_route, true},
+        {"whether a route is asked for", call->makes_route, true},
         {"more_value_count", call->more_value_count, false},
         {"an element_size in more_values", call->more_value_sizes, true},
     };
@@ -129,7 +129,7 @@ static duosort_status make_local_plan(duosort_context *context, const duosort_de
     for (size_t i = 0; i < local.later_key_count; i++) {
         plan->later_keys[i] = local.later_keys[i];
     }
-    plan->desc.later_keys = plan->later_keys;
+    plan->desc.later_keys = local.later_keys ? plan->later_keys : NULL;
     return DUOSORT_OK;
 }
 

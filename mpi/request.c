@@ -101,9 +101,9 @@ static duosort_status check_values(const duosort_desc *desc, const duosort_mpi_a
         return FAIL(DUOSORT_ERROR_TOO_LARGE, "more_value_count is %zu; the limit is %d",
                     arrays->more_value_count, MAX_MORE_VALUES);
     }
-    if (arrays->more_value_count > 0 && !arrays->more_values) {
-        return FAIL(DUOSORT_ERROR_INVALID, "more_values is NULL, but more_value_count is %zu",
-                    arrays->more_value_count);
+    if ((arrays->more_value_count > 0) != (arrays->more_values != NULL)) {
+        return FAIL(DUOSORT_ERROR_INVALID, "more_values is %s, but more_value_count is %zu",
+                    arrays->more_values ? "given" : "NULL", arrays->more_value_count);
     }
     return DUOSORT_OK;
 }
@@ -269,6 +269,9 @@ duosort_status duo_mpi_make_job(duosort_mpi_plan *plan, const duosort_mpi_arrays
 
     const splitter *end = &plan->splitters[plan->ranks.rank];
     const uint64_t share = end->target - (end > plan->splitters ? end[-1].target : 0);
+    if (arrays->sorted_count) {
+        *arrays->sorted_count = (size_t)share;
+    }
     if (share > arrays->output_count) {
         return FAIL(DUOSORT_ERROR_INVALID,
                     "its share is %" PRIu64 " elements, but output_count gives room for %zu", share,

@@ -196,8 +196,5 @@ duosort_status duosort_mpi_sort(duosort_mpi_plan *plan, const duosort_mpi_arrays
         duo_mpi_finish_route(made);
         *route = made;
     }
-    if (asked.sorted_count) {
-        *asked.sorted_count = job.output_count;
-    }
     return DUOSORT_OK;
 }

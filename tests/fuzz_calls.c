@@ -31,8 +31,8 @@ static size_t any_count(source *from) {
 static void add_later_keys(source *from, duosort_desc *desc) {
     static duosort_later_key later[3];
     size_t end = desc->key_offset + (desc->key_type <= DUOSORT_BYTES ? size_of_key(desc) : 0);
-    desc->later_keys = later;
     desc->later_key_count = rarely(from, LENGTH(later) + 1);
+    desc->later_keys = desc->later_key_count > 0 ? later : NULL;
     for (duosort_later_key *key = later; key < later + desc->later_key_count; key++) {
         key->key_type = (duosort_key_type)(next(from) % DUOSORT_BYTES + 1);
         key->order = (duosort_order)rarely(from, 2);

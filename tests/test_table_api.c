@@ -41,6 +41,7 @@ static const struct {
      INVALID,
      "not within a record of 20"},
     {{.later_key_count = 1}, INVALID, "desc.later_keys is NULL"},
+    {{.later_keys = later}, INVALID, "desc.later_keys is given, but later_key_count is 0"},
     {{.later_key_count = 16, .later_keys = later}, TOO_LARGE, "the limit is 15"},
     {{.later_key_count = 2, .later_keys = later}, INVALID, "desc.later_keys[1].key_size is 0"},
     {{.later_key_count = 1, .later_keys = &field}, INVALID, "desc.later_keys[0].key_offset 4"},
@@ -79,6 +80,7 @@ static const struct {
      {.permutation = memory + 40, .later_keys = COLUMNS_OF({memory + 10, memory + 20, 0})},
      "later_keys[0].output is given"},
     {{0}, {.more_value_count = 2}, "more_values is NULL"},
+    {{0}, {.more_values = COLUMNS_OF({memory + 10, NULL, 4})}, "but more_value_count is 0"},
     {{0},
      {.more_value_count = 1, .more_values = COLUMNS_OF({memory + 10, NULL, 0})},
      "more_values[0].element_size is 0"},
@@ -180,8 +182,9 @@ START_TEST(bad_groups_reductions_and_scans) {
     unique->keys_out = memory;
     ASSERT_FAILS(duosort_unique(plan, unique), INVALID, "keys_out overlaps keys");
 
-    duosort_reduce_arrays *reduce =
-        ARRAYS(duosort_reduce_arrays, .count = 10, .input = memory, .element_type = DUOSORT_F16);
+    duosort_reduce_arrays *reduce = ARRAYS(duosort_reduce_arrays, .count = 10, .input = memory);
+    ASSERT_FAILS(duosort_reduce(plan, reduce), INVALID, "element_type is not set");
+    reduce->element_type = DUOSORT_F16;
     ASSERT_FAILS(duosort_reduce(plan, reduce), INVALID, "element_type is none of U32");
     reduce->element_type = DUOSORT_F32;
     reduce->components = 5;
@@ -190,8 +193,14 @@ START_TEST(bad_groups_reductions_and_scans) {
     ASSERT_FAILS(duosort_reduce(plan, reduce), INVALID, "output is NULL");
     reduce->output = memory + 19;
     ASSERT_FAILS(duosort_reduce(plan, reduce), INVALID, "output overlaps input");
-    reduce->keys = memory + 100;
+    reduce->later_keys = COLUMNS_OF({memory + 200, NULL, 0});
+    ASSERT_FAILS(duosort_reduce(plan, reduce), INVALID, "later_keys is given, but keys is NULL");
+    reduce->max_groups = 3;
+    ASSERT_FAILS(duosort_reduce(plan, reduce), INVALID, "max_groups is given, but keys is NULL");
+    reduce->group_count = memory + 300;
     reduce->segment_count = 1;
+    ASSERT_FAILS(duosort_reduce(plan, reduce), INVALID, "takes group_count only on buffers");
+    reduce->keys = memory + 100;
     ASSERT_FAILS(duosort_reduce(plan, reduce), INVALID, "keys or segments, but not both");
     reduce->reduction = (duosort_reduction)3;
     ASSERT_FAILS(duosort_reduce(plan, reduce), INVALID, "reduction is 3");
@@ -208,6 +217,15 @@ START_TEST(bad_groups_reductions_and_scans) {
     ASSERT_SAME_BYTES(memory, before, sizeof memory);
     duosort_plan_destroy(plan);
     duosort_plan_destroy(wide);
+}
+END_TEST
+
+START_TEST(a_reduction_of_no_segments_writes_nothing) {
+    duosort_plan *plan = make_plan((duosort_desc){0});
+    ASSERT_OK(duosort_reduce(plan, ARRAYS(duosort_reduce_arrays, .element_type = DUOSORT_F64,
+                                          .output = memory, .segment_offsets = (uint32_t[]){0})));
+    ASSERT_SAME_BYTES(memory, before, sizeof memory);
+    duosort_plan_destroy(plan);
 }
 END_TEST
 
@@ -273,6 +291,7 @@ static void add_tests(void) {
     add_test(one_array_may_be_read_as_two_keys, 1);
     add_test(bad_selections_and_merges, 1);
     add_test(bad_groups_reductions_and_scans, 1);
+    add_test(a_reduction_of_no_segments_writes_nothing, 1);
     add_test(one_line_calls_of_every_type, DUOSORT_I128);
     add_test(bad_one_line_calls, 1);
     add_test(plans_of_any_keys_are_prepared_and_described, 6);

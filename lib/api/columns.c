@@ -18,6 +18,9 @@ static duo_moved_column read_column(const void *list, size_t struct_size, size_t
 }
 
 static duosort_status check_lists(const duo_job *job, duo_column_lists lists, size_t key_arrays) {
+    if (lists.later_keys && job->operation == DUO_OP_REDUCE) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "later_keys is given, but keys is NULL");
+    }
     if (lists.later_keys && key_arrays == 0) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID, "later_keys is given, but the plan%s",
                         job->format->key_count > 1 ? "'s are fields of its records" : " has none");
@@ -29,6 +32,9 @@ static duosort_status check_lists(const duo_job *job, duo_column_lists lists, si
     if (!lists.more_values && lists.more_value_count > 0) {
         return DUO_FAIL(DUOSORT_ERROR_INVALID, "more_values is NULL, but more_value_count is %zu",
                         lists.more_value_count);
+    }
+    if (lists.more_values && lists.more_value_count == 0) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "more_values is given, but more_value_count is 0");
     }
     enum { BYTES_EACH = 256 }; /* more than a column and the checks of it take */
     return duo_check_count("more_value_count", lists.more_value_count, BYTES_EACH);
@@ -62,7 +68,7 @@ duosort_status duo_request_columns(duosort_plan *plan, duo_column_lists lists, d
     const bool looks_at_keys = duo_operations[job->operation].order != 0;
     const size_t key_arrays =
         looks_at_keys && job->format->has_key_arrays ? job->format->key_count - 1 : 0;
-    if (key_arrays == 0 && !lists.later_keys && lists.more_value_count == 0) {
+    if (key_arrays == 0 && !lists.later_keys && !lists.more_values && lists.more_value_count == 0) {
         return DUOSORT_OK;
     }
     DUO_TRY(check_lists(job, lists, key_arrays));

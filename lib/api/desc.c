@@ -79,10 +79,9 @@ static duosort_status check_keys(const duosort_desc *desc) {
         return DUO_FAIL(DUOSORT_ERROR_TOO_LARGE, "desc.later_key_count is %zu; the limit is %d",
                         desc->later_key_count, DUOSORT_MAX_LATER_KEYS);
     }
-    if (desc->later_key_count > 0 && !desc->later_keys) {
-        return DUO_FAIL(DUOSORT_ERROR_INVALID,
-                        "desc.later_keys is NULL, but later_key_count is %zu",
-                        desc->later_key_count);
+    if ((desc->later_key_count > 0) != (desc->later_keys != NULL)) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "desc.later_keys is %s, but later_key_count is %zu",
+                        desc->later_keys ? "given" : "NULL", desc->later_key_count);
     }
     for (size_t i = 0; i < desc->later_key_count; i++) {
         status = check_key(desc->later_keys[i], desc->record_size);

@@ -34,8 +34,8 @@ static bool is_plain_sort(const duosort_plan *plan, const duosort_arrays *arrays
     const uintptr_t others = (uintptr_t)arrays->keys_out | (uintptr_t)arrays->values_out |
                              (uintptr_t)arrays->inverse | (uintptr_t)arrays->segment_offsets |
                              (uintptr_t)arrays->later_keys | (uintptr_t)arrays->ranks |
-                             arrays->segment_count | arrays->padded_count |
-                             arrays->more_value_count | arrays->rank_count;
+                             (uintptr_t)arrays->more_values | arrays->segment_count |
+                             arrays->padded_count | arrays->more_value_count | arrays->rank_count;
     if (others != 0 || !arrays->keys || !format->is_simple ||
         format->record_size != format->key_size || format->keep_keys || format->in_slabs ||
         count - 1 > plan->most.count - 1 || plan->context->backend == DUOSORT_BACKEND_OPENCL) {

@@ -35,7 +35,11 @@ static duosort_status check_numbers(key_type_facts type, unsigned components, du
 
 static duosort_status request_by_key(const duosort_reduce_arrays *arrays, duo_job *job) {
     if (arrays->segment_count > 0 || arrays->segment_offsets) {
-        return DUO_FAIL(DUOSORT_ERROR_INVALID, "a reduction takes keys or segments, but not both");
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "%s",
+                        arrays->keys || arrays->keys_out
+                            ? "a reduction takes keys or segments, but not both"
+                            : "a reduction by segment takes group_count only on buffers; pass the "
+                              "number as segment_count");
     }
     DUO_TRY(count_groups(arrays->max_groups, job));
     duo_add_table_arrays(
@@ -45,10 +49,14 @@ static duosort_status request_by_key(const duosort_reduce_arrays *arrays, duo_jo
 }
 
 static duosort_status request_by_segment(const duosort_reduce_arrays *arrays, duo_job *job) {
+    if (arrays->max_groups > 0) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "max_groups is given, but keys is NULL");
+    }
     DUO_TRY(duo_check_segments(job, arrays->segment_count, arrays->segment_offsets));
     DUO_TRY(duo_check_count("segment_count", arrays->segment_count, job->element_size));
     job->segment_count = arrays->segment_count;
-    job->entries = duo_max(arrays->segment_count, 1);
+    job->entries =
+        arrays->segment_offsets ? arrays->segment_count : duo_max(arrays->segment_count, 1);
     duo_add_table_arrays(
         job,
         (const void *[DUO_ROLES]){
@@ -62,6 +70,9 @@ duosort_status duo_request_reduce(const duosort_plan *plan, const duosort_reduce
     const bool by_key = arrays->keys || arrays->keys_out || arrays->group_count;
     DUO_TRY(
         duo_start_request(plan, by_key ? DUO_OP_REDUCE_BY_KEY : DUO_OP_REDUCE, arrays->count, job));
+    if (arrays->element_type == 0) {
+        return DUO_FAIL(DUOSORT_ERROR_INVALID, "element_type is not set, and has no default");
+    }
     DUO_TRY(duo_check_choice("element_type", arrays->element_type, DUOSORT_BYTES));
     DUO_TRY(duo_check_choice("reduction", arrays->reduction, DUOSORT_MAX));
     DUO_TRY(check_numbers(facts_of_key_type(arrays->element_type), arrays->components, job));

@@ -45,7 +45,9 @@ static void expect_differences_found(void) {
     expect_no_plan(&good, WITH(good, begin_bit = 1), invalid, "desc.begin_bit");
     expect_no_plan(&good, WITH(good, end_bit = 31), invalid, "desc.end_bit");
     expect_no_plan(&good, WITH(good, flags = DUOSORT_ONE_BASED), invalid, "desc.flags");
-    expect_no_plan(&good, WITH(good, later_key_count = 0), invalid, "desc.later_key_count");
+    expect_no_plan(&good, WITH(good, later_key_count = 0), invalid, "desc.later_keys is given");
+    bad.later_keys = NULL;
+    expect_no_plan(&good, &bad, invalid, "desc.later_key_count is 0, which differs");
     expect_no_plan(&good, WITH(good, later_keys = &longer), invalid, "later_keys[0].key_size");
 }
 
@@ -132,8 +134,10 @@ static void expect_bad_fields_found(fixture *with) {
     expect_no_sort(with, WITH(good, struct_size = 1), invalid, "_INIT");
     expect_no_sort(with, WITH(good, share = 3), invalid, "share is 3");
     expect_no_sort(with, WITH(good, count = SIZE_MAX), too_large, "the address space allows");
+    *good.sorted_count = 0;
     expect_no_sort(with, WITH(good, output_count = 99), invalid,
                    "its share is 100 elements, but output_count gives room for 99");
+    EXPECT(*good.sorted_count == 100);
     expect_no_sort(with, WITH(good, keys = NULL), invalid, "keys is NULL");
     expect_no_sort(with, WITH(good, values = NULL), invalid, "values is NULL");
     expect_no_sort(with, WITH(good, keys_out = (char *)good.keys + 4), invalid,
@@ -165,11 +169,15 @@ static void expect_disagreements_found(fixture *with) {
     duosort_mpi_arrays bad;
     duosort_column column = good.more_values[0];
     column.element_size--;
-    expect_no_sort(with, WITH(good, more_value_count = 0), invalid, "more_value_count is 0");
+    bad = good;
+    bad.more_value_count = 0;
+    expect_no_sort(with, &bad, invalid, "more_values is given, but more_value_count is 0");
+    bad.more_values = NULL;
+    expect_no_sort(with, &bad, invalid, "more_value_count is 0, which differs");
     expect_no_sort(with, WITH(good, more_values = &column), invalid, "element_size in more_values");
     duosort_mpi_route *route;
     expect_agreed(duosort_mpi_sort(with->plan, &good, is_culprit() ? &route : NULL), invalid,
-                  culprit(), "whether route is NULL");
+                  culprit(), "whether a route is asked for");
 }
 
 static void expect_breaches_of_plan_found(void) {

@@ -69,7 +69,7 @@ static duosort_desc random_desc(uint64_t *state, duosort_later_key later_keys[3]
     desc.flags = random_below(state, 4) == 0 ? DUOSORT_KEEP_KEYS : 0;
     desc.flags |= random_below(state, 4) == 0 ? DUOSORT_ONE_BASED : 0;
     desc.later_key_count = random_below(state, 2) ? 1 + random_below(state, 3) : 0;
-    desc.later_keys = later_keys;
+    desc.later_keys = desc.later_key_count > 0 ? later_keys : NULL;
     for (size_t i = 0; i < desc.later_key_count; i++) {
         later_keys[i] = random_key(state);
     }

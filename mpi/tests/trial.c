@@ -192,7 +192,7 @@ static void offer_arrays(const recipe *how, size_t key_arrays, trial *made) {
         .sorted_count = &made->sorted_count,
         .later_keys = key_arrays > 1 ? &made->columns[1] : NULL,
         .more_value_count = how->more_value_count,
-        .more_values = values + has_values};
+        .more_values = how->more_value_count > 0 ? values + has_values : NULL};
 }
 
 void start_trial(const recipe *how, trial *made) {

@@ -87,7 +87,7 @@ static duosort_status enqueue(duosort_plan *plan, const call *what, const cl_mem
     const duosort_cl_buffers sort = {
         sizeof sort, count, what->padded_count, in[KEYS], in[KEYS_OUT], in[VALUES], in[VALUES_OUT],
         in[PERMUTATION], in[INVERSE], segments, in[OFFSETS], G, G, G, G, G, G, G, later_keys,
-        what->more_values, columns + what->later_keys, in[RANKS] ? what->others : 0, in[RANKS], G,
+        what->more_values, what->more_values > 0 ? columns + what->later_keys : NULL, in[RANKS] ? what->others : 0, in[RANKS], G,
         in[GROUP_COUNT], G};
     const duosort_cl_unique_buffers unique = {
         sizeof unique, count, what->others, in[KEYS], in[KEYS_OUT], later_keys, in[OFFSETS],

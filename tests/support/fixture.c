@@ -31,7 +31,7 @@ duosort_status run_on_host(duosort_plan *plan, const call *what) {
                                  at[OFFSETS],
                                  later_keys,
                                  what->more_values,
-                                 columns + what->later_keys,
+                                 what->more_values > 0 ? columns + what->later_keys : NULL,
                                  at[RANKS] ? what->others : 0,
                                  at[RANKS]};
     const duosort_unique_arrays unique = {

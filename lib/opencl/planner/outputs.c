@@ -104,7 +104,7 @@ static void plan_gathers(duo_planner *planner, const duo_job *job, duo_array ord
                               format->index_base,
                               job->kept,
                               job->count,
-                              .limit = {0}};
+                              .limit.groups = {0}};
     if (duo_pads_segments(job)) {
         by.limit = duo_limit_of(job, job->kept / job->segment_count);
     }

@@ -165,7 +165,7 @@ static duo_device_indexing indexing_of(const duo_job *job) {
                                  job->format->index_base,
                                  job->count,
                                  job->range,
-                                 .limit = {0}};
+                                 .limit.groups = {0}};
 }
 
 void duo_plan_gather_elements(duo_planner *planner, const duo_job *job) {

@@ -71,8 +71,8 @@ static void add_check_steps(duo_planner *planner, const void *context) {
     const duo_array keys = {test->buffer, 0};
     const duo_array payload = {test->payload_size > 0 ? test->buffer : NULL, test->payload};
     if (variant->kind == DUO_PROGRAM_OPS) {
-        const duo_device_indexing by = {
-            {test->buffer, test->ranks}, 4, 0, test->count, test->count, .limit = {0}};
+        const duo_device_indexing by = {{test->buffer, test->ranks}, 4, 0, test->count, test->count,
+                                        .limit.groups = {0}};
         const duo_array scattered = {test->buffer, test->scattered};
         duo_plan_move(planner, DUO_OP_SCATTER, &by, keys, scattered, variant->key.size);
         duo_plan_copy(planner, scattered, keys, test->count, variant->key.size);

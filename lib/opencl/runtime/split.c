@@ -77,7 +77,7 @@ static void join_pieces(duo_planner *planner, const void *context) {
                                            0,
                                            length_of(all, q),
                                            job->count,
-                                           .limit = {0}};
+                                           .limit.groups = {0}};
         duo_plan_move(planner, DUO_OP_SCATTER, &ranks, piece_of(all, q, DUO_PIECE_INDICES), order,
                       all->index_size);
     }
