@@ -10,8 +10,10 @@ KERNEL void pack_prefixes(KEY_PARAMETERS, ARRAY(prefixes), ARRAY(indices), ARRAY
     group_sync();
     const ulong count = listed_buffer ? *(global const uint *)AT(listed) : args.count;
     if (ties_buffer && global_id() == 0) {
-        const ties_header header = {count, 0, 0};
-        *(global ties_header *)AT(ties) = header;
+        /* Field by field: Mesa 22's compiler crashes on a copy of the whole. */
+        global ties_header *header = (global ties_header *)AT(ties);
+        header->count = count;
+        header->passes = 0;
     }
     for (ulong first = group_id() * PART_TILE; first < args.count;
          first += group_count() * PART_TILE) {

@@ -14,11 +14,7 @@ typedef struct {
     key_layout layout;
 } key_list;
 
-#define COPY_KEY(n)                                                                                \
-    if ((n) < layout.key_count) {                                                                  \
-        filled->buffers[n] = keys_##n;                                                             \
-        copy_entry(&filled->layout.entries[n], layout.entries[n]);                                 \
-    }
+#define COPY_KEY(n) copy_key(filled, n, layout.key_count, keys_##n, layout.entries[n]);
 
 /* For a kernel that takes KEY_PARAMETERS. A barrier must follow. */
 #define FILL_KEY_LIST(list)                                                                        \
@@ -32,7 +28,13 @@ typedef struct {
     }
 
 /* Field by field, because a copy of the whole would take the argument's address. */
-INLINE void copy_entry(local key_entry *to, key_entry from) {
+INLINE void copy_key(local key_list *list, uint key, uint key_count, global uchar *buffer,
+                     key_entry from) {
+    if (key >= key_count) {
+        return;
+    }
+    local key_entry *to = &list->layout.entries[key];
+    list->buffers[key] = buffer;
     to->at = from.at;
     to->nan_above = from.nan_above;
     to->stride = from.stride;
