@@ -322,7 +322,8 @@ END_TEST
 
 /* A field added later must not land in padding that older programs left unset. */
 #define ASSERT_ENDS_WITH(type, field)                                                              \
-    ck_assert_uint_eq(offsetof(type, field) + sizeof(((type *)NULL)->field), sizeof(type))
+    ck_assert_uint_eq(offsetof(type, field) + sizeof(__typeof__(((type *)NULL)->field)),           \
+                      sizeof(type))
 
 START_TEST(structs_end_without_padding) {
     ASSERT_ENDS_WITH(duosort_config, device_memory);

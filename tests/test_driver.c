@@ -49,7 +49,7 @@ START_TEST(a_plan_that_is_prepared_for_tables_only_launches) {
     use_buffers(NULL);
     duosort_plan *plan = make_plan(desc);
     reset_spies();
-    for (size_t i = 0; i < 4 * (MERGE + 1); i++) {
+    for (size_t i = 0; i / 4 <= MERGE; i++) {
         trial which = {.desc = desc,
                        .count = i & 1 ? LARGE : 300,
                        .operation = (operation)(i / 4),

@@ -66,6 +66,7 @@ static duosort_status add_output_claim(placing *all, claim made, duo_usage usage
     }
     claim *first = &all->claims[before - 1];
     const duo_extent *second = &last_claim(all)->extent;
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the input has a claim */
     if (first->extent.space == second->space && first->extent.start == second->start) {
         all->count = before;
         first->size = made.size;

@@ -174,7 +174,7 @@ START_TEST(keys_that_fit_one_word) {
     for (int64_t i = 0; i < 2 * (int64_t)COUNT; i++) {
         keys[i] = _i == 0 && i % 2 == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__)
                       ? -7
-                      : i * i % 1013 - 500 * _i;
+                      : i * i % 1013 - (_i ? 500 : 0);
     }
     run_trial((trial){.desc = descs[_i], .count = COUNT, .keys = keys, .inverse = _i});
     free(keys);

@@ -2,6 +2,7 @@
 
 #include "tests/support/reference.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 static void *random_bytes(size_t size, uint64_t seed) {
@@ -45,6 +46,7 @@ static unsigned char *similar_keys(size_t size, size_t count) {
 }
 
 void *tied_keys(const duosort_desc *desc, size_t count, size_t distinct) {
+    assert(distinct > 0 || count == 0);
     const size_t size = size_of_key(desc);
     char *values = desc->key_type >= DUOSORT_U128 ? (void *)similar_keys(size, distinct)
                                                   : awkward_keys(desc->key_type, distinct);
@@ -132,6 +134,7 @@ size_t index_size_of(const duosort_desc *desc) { return desc->index_size ? desc-
 
 size_t cut_segments(size_t count, const size_t *lengths, size_t length_count, size_t index_size,
                     guarded_array *offsets) {
+    assert(length_count > 0);
     size_t segments = 0;
     for (size_t end = 0; end < count || segments < length_count; segments++) {
         end += lengths[segments % length_count];

@@ -68,7 +68,7 @@ static uint64_t compared_bits(const duosort_desc *desc, uint64_t key) {
 
 static double as_real(const duosort_desc *desc, uint64_t key) {
     if (desc->key_type == DUOSORT_F16) {
-        const int exponent = key >> 10 & 31;
+        const int exponent = (int)(key >> 10 & 31);
         const double fraction = (double)(key & 1023);
         const double magnitude = exponent == 31  ? (fraction > 0 ? NAN : INFINITY)
                                  : exponent == 0 ? ldexp(fraction, -24)

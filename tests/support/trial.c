@@ -79,7 +79,7 @@ static call start_call(const trial *which) {
                                    index_size, &made.arrays[OFFSETS]);
     }
     made.arrays[RANKS] = make_array(which->rank_count, which->ranks ? index_size : 0);
-    for (size_t i = 0; i < which->rank_count; i++) {
+    for (size_t i = 0; which->ranks && i < which->rank_count; i++) {
         store_number(start_of(made.arrays[RANKS]), i, index_size, which->ranks[i]);
     }
     made.padded_count = which->padded ? output_count(which, &made) : 0;

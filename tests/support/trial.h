@@ -9,8 +9,8 @@ typedef struct {
     duosort_desc desc;
     size_t count;
     const void *keys; /* NULL: made from the pattern */
+    size_t distinct;  /* if not 0, or for types that the patterns lack, the keys are tied_keys */
     key_pattern pattern;
-    size_t distinct; /* if not 0, or for types that the patterns lack, the keys are tied_keys */
     bool keys_apart; /* out of place */
     bool values_apart;
     bool permutation;

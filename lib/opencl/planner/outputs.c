@@ -82,7 +82,7 @@ static size_t widest_slice(const duo_planner *planner, size_t count, size_t size
     const size_t start = duo_round_up(planner->taken, DUO_ALIGNMENT);
     const size_t fitting = duo_max((room - duo_min(start, room)) / duo_max(count, 1), 1);
     const size_t word = duo_min(duo_word_size(size), (size_t)1 << duo_bit_width(fitting / 2));
-    return duo_min(fitting / word * word, size);
+    return duo_min(fitting & ~(word - 1), size);
 }
 
 void duo_plan_columns(duo_planner *planner, const duo_job *job, const duo_device_indexing *by,
