@@ -332,21 +332,25 @@ START_TEST(groups_of_any_keys) {
 }
 END_TEST
 
+/* The results are the reference's, which check_call holds the library to. */
 START_TEST(known_float_sums) {
     /* From the left they would sum to 1, and exactly to 7. */
     const float addends[] = {1e8F, 0, 3, 3, -1e8F, 0, 1};
     call what = reduce_call(DUOSORT_F32, 0, DUOSORT_SUM, LENGTH(addends), NULL);
     memcpy(start_of(what.arrays[VALUES]), addends, sizeof addends);
     check_call(u32, &what);
+    expect_reduction(&u32, &what);
     ASSERT_HOLDS(what.arrays[VALUES_OUT], float, 9);
     /* 2^24 + 1 rounds to even, but 1 + 1 is added first. */
     memcpy(start_of(what.arrays[VALUES]), (float[]){0x1p24F, 0, 1, 1, -0.0F, INFINITY, -INFINITY},
            sizeof addends);
     add_segments(&u32, &what, (const size_t[]){4, 0, 1, 2}, 4);
     check_call(u32, &what);
+    expect_reduction(&u32, &what);
     ASSERT_HOLDS(what.arrays[VALUES_OUT], uint32_t, 0x4b800001, 0, 0x80000000, 0x7fc00000);
     what.mode = DUOSORT_MAX;
     check_call(u32, &what);
+    expect_reduction(&u32, &what);
     ASSERT_HOLDS(what.arrays[VALUES_OUT], float, 0x1p24F, -INFINITY, -0.0F, INFINITY);
     free_call(&what);
 }

@@ -155,10 +155,17 @@ void free_call(call *what) {
     }
 }
 
+/* A device may refuse float sums whose bits it cannot give. test_rows.c tests when it does. */
+static bool is_allowed_refusal(duosort_status status) {
+    return status == DUOSORT_ERROR_UNSUPPORTED && !is_required("sums") &&
+           strstr(duosort_last_error(), "would not have the stated bits");
+}
+
 const char *fault_in(duosort_plan *plan, const call *what, const call *wanted) {
     static _Thread_local char fault[64];
-    if (fixture.run(plan, what) != DUOSORT_OK) {
-        return duosort_last_error();
+    const duosort_status status = fixture.run(plan, what);
+    if (status != DUOSORT_OK) {
+        return is_allowed_refusal(status) ? NULL : duosort_last_error();
     }
     for (size_t role = 0; role < ROLES; role++) {
         const guarded_array got = what->arrays[role];
