@@ -3,6 +3,8 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -I$(srcdir)/include -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120
 AM_CFLAGS = -std=c11 -Wall -Wextra $(OPENMP_CFLAGS) $(CHECK_CFLAGS)
 AM_CXXFLAGS = -std=c++17 -Wall -Wextra
+# Static libraries take the objects of shared ones, so the parts need not be compiled twice.
+AM_LIBTOOLFLAGS = --tag=disable-static
 
 c_headers = include/duosort.h include/duosort_cl.h
 include_HEADERS = $(c_headers) include/duosort.f90
@@ -24,6 +26,7 @@ TESTS = $(check_PROGRAMS)
 lib_LTLIBRARIES = libduosort.la
 libduosort_la_SOURCES =
 libduosort_la_LIBADD = libcore.la
+libduosort_la_LIBTOOLFLAGS =
 # Releases only add functions, so each raises the first and the last of these numbers together.
 libduosort_la_LDFLAGS = -version-info 0:0:0 -no-undefined $(OPENMP_CFLAGS) \
 	-export-symbols $(srcdir)/packaging/exports.txt
@@ -40,7 +43,6 @@ include packaging/local.mk
 include tests/local.mk
 include tests/languages/local.mk
 include tools/local.mk
-duosort_SOURCES += tools/selftest.h tools/selftest_tables.c
 include bench/local.mk
 include mpi/local.mk
 include python/local.mk

@@ -13,6 +13,7 @@ mpi_liblayer_la_CPPFLAGS = $(mpi_cppflags)
 mpi_liblayer_la_CFLAGS = $(library_cflags)
 
 libduosort_mpi_la_SOURCES =
+libduosort_mpi_la_LIBTOOLFLAGS =
 libduosort_mpi_la_LIBADD = mpi/liblayer.la libduosort.la $(MPI_LIBS)
 libduosort_mpi_la_LDFLAGS = -version-info 0:0:0 -no-undefined $(OPENMP_CFLAGS)
 

@@ -7,8 +7,8 @@ libworkload_la_LIBADD = -lm
 bin_PROGRAMS = duosort
 duosort_SOURCES = \
 	tools/bench.c tools/command.c tools/command.h tools/devices.c tools/main.c \
-	tools/progress.c tools/progress.h tools/selftest.c tools/task.h tools/timing.c \
-	tools/timing.h tools/tune.c
+	tools/progress.c tools/progress.h tools/selftest.c tools/selftest.h \
+	tools/selftest_tables.c tools/task.h tools/timing.c tools/timing.h tools/tune.c
 duosort_SOURCES += \
 	tools/files/access.c tools/files/access.h tools/files/descriptors.c \
 	tools/files/descriptors.h tools/files/draft.c tools/files/draft.h tools/files/endpoint.c \

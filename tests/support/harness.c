@@ -67,13 +67,23 @@ static void start_test(void) {
     }
 }
 
+static size_t rounds_to_run(size_t rounds, size_t quick_rounds) {
+    const size_t most = strtoul(setting("DUOSORT_TEST_ROUNDS"), NULL, 10);
+    if (*setting("DUOSORT_TEST_FULL")) {
+        return rounds;
+    }
+    if (most > 0) {
+        return most < rounds ? most : rounds;
+    }
+    return current.venue == ON_EVERY_DEVICE ? quick_rounds : rounds;
+}
+
 TCase *add_rounds(const TTest *test, size_t rounds, size_t quick_rounds) {
-    const bool is_quick = current.venue == ON_EVERY_DEVICE && !*setting("DUOSORT_TEST_FULL");
     TCase *own = tcase_create(test->name);
     tcase_set_timeout(own, 0);
     tcase_add_checked_fixture(own, start_test,
                               current.venue == IN_A_PROCESS_EACH ? current.after_all : NULL);
-    tcase_add_loop_test(own, test, 0, (int)(is_quick ? quick_rounds : rounds));
+    tcase_add_loop_test(own, test, 0, (int)rounds_to_run(rounds, quick_rounds));
     suite_add_tcase(tests, own);
     return own;
 }

@@ -49,7 +49,7 @@ typedef struct {
 } test_suite;
 
 /* Its rounds are numbered in _i. Kernels take seconds to build, so on a device only the first
- * `quick_rounds` run, unless DUOSORT_TEST_FULL is set. */
+ * `quick_rounds` run, unless DUOSORT_TEST_FULL or DUOSORT_TEST_ROUNDS is set. */
 TCase *add_rounds(const TTest *test, size_t rounds, size_t quick_rounds);
 
 static inline TCase *add_test(const TTest *test, size_t rounds) {
