@@ -159,7 +159,7 @@ def configure(
         "kept_memory": _kept_memory,
     }
     given = zip(before, (backend, threads, device, kept_memory))
-    wanted = before | {name: value for name, value in given if value is not None}
+    wanted: dict[str, Any] = before | {name: value for name, value in given if value is not None}
     _settings, _kept_memory = _checked(**wanted)
     _trim()
     return before
