@@ -321,6 +321,7 @@ END_TEST
 
 /* The select's control block is the first thing that a top-k takes of the scratch. */
 static select_control observe_top(trial which) {
+    /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it is the scratch's layout */
     static struct {
         sort_control sort;
         digit_table tables[MAX_DIGITS];
