@@ -35,9 +35,8 @@ endif
 
 cuda_headers = $(peer_headers) bench/cuda.cuh $(c_headers) tools/workload.h
 cuda_compile = $(AM_V_GEN)$(NVCC) $(NVCCFLAGS) -I$(srcdir) $(AM_CPPFLAGS) $(CPPFLAGS) -o $@ -c
-cuda_link = $(AM_V_GEN)$(NVCC) $(NVCCFLAGS) -o $@
-cuda_libraries = .libs/libcore.a .libs/libworkload.a -Xcompiler "$(OPENMP_CFLAGS) $(LDFLAGS)" \
-	-lOpenCL $(LIBS)
+cuda_link = $(AM_V_GEN)$(NVCC) $(NVCCFLAGS) -forward-unknown-to-host-compiler -o $@
+cuda_libraries = .libs/libcore.a .libs/libworkload.a $(OPENMP_CFLAGS) $(LDFLAGS) -lOpenCL $(LIBS)
 cub.o: bench/cub.cu $(cuda_headers)
 	$(cuda_compile) $(srcdir)/bench/cub.cu
 cub_pipeline.o: bench/cub_pipeline.cu $(cuda_headers)

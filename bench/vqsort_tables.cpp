@@ -202,6 +202,7 @@ void groups() {
     uint32_t group_count = 0;
     duosort_reduce_arrays sums = DUOSORT_REDUCE_ARRAYS_INIT;
     sums.count = count;
+    sums.element_type = DUOSORT_U32;
     sums.keys = cells.data();
     sums.input = addends.data();
     sums.output = ours.data();
