@@ -15,10 +15,8 @@ INLINE void order_vectors(vector *low, vector *high) {
     const __m512i a = (__m512i)*low;
     const __m512i b = (__m512i)*high;
     *low = (vector)(sizeof(word) == 4 ? _mm512_min_epu32(a, b) : _mm512_min_epu64(a, b));
-    /* Intel's cores have one port for 64-bit minima and maxima, and it is the shuffles' too. */
-    *high =
-        (vector)(sizeof(word) == 4 ? _mm512_max_epu32(a, b)
-                                   : _mm512_ternarylogic_epi64(a, b, (__m512i)*low, XOR_OF_THREE));
+    /* Intel's cores have one port for minima and maxima, and two for logic. */
+    *high = (vector)_mm512_ternarylogic_epi64(a, b, (__m512i)*low, XOR_OF_THREE);
 }
 
 /* Each compression merges into its source. One into zeros has a false dependency on Zen 4, and one
