@@ -190,7 +190,8 @@ END_TEST
 
 /* Past the size from which outputs are written around the cache. */
 START_TEST(streamed_outputs) {
-    use_backend(DUOSORT_BACKEND_CPU, 5); /* too many for the quicksort */
+    /* Five are too many for the quicksort. On Intel's cores, two prefetch their outputs instead. */
+    use_backend(DUOSORT_BACKEND_CPU, _i == 0 ? 5 : 2);
     run_trial((trial){.count = 2200001, .keys_apart = true});
     run_trial((trial){.count = 600000, .pattern = PATTERN_ZIPF, .permutation = true});
     run_trial((trial){.count = 700001,
@@ -473,7 +474,7 @@ static void add_tests(void) {
     add_test(keys_that_overflow_every_bin, 2);
     add_test(few_values_that_cannot_be_counted, 2);
     add_test(floats_of_every_magnitude, 10);
-    add_test(streamed_outputs, 1);
+    add_test(streamed_outputs, 2);
     add_test(order_that_is_already_there, 8);
     add_test(a_long_tail_of_low_keys, 1);
     add_test(narrow_ranges_are_counted, 3);

@@ -104,7 +104,7 @@ INLINE bool fill_bins(const duo_word_sort *sort, const uint32_t *numbers, bin_ta
                 scaled[i] = (uint32_t)((words[i] - lowest) >> shift) * factor >> (SCALED_BITS + 1);
             }
         }
-        duo_prefetch_blocks(&sort->hints->upcoming, sort->hints->prefetch_size);
+        duo_prefetch_upcoming(&sort->hints->upcoming, sort->hints->prefetch_size);
         fill_batch(bins, numbers ? numbers + first : scaled, words, count);
         if ((size_t)(bins->spills_end - bins->spills) > duo_most_spills(sort->count)) {
             return false;
@@ -165,7 +165,7 @@ INLINE void empty_bins(const duo_word_sort *sort, bin_table *bins) {
         const word *const loads = bins->cursors + first;
         const bool exactly = sort->count - position < GROUP_WORDS ||
                              any_bits((vector)(load_vector(loads) > DUO_BIN_DEPTH));
-        duo_prefetch_blocks(&sort->hints->upcoming, sort->hints->prefetch_size);
+        duo_prefetch_upcoming(&sort->hints->upcoming, sort->hints->prefetch_size);
         vector rows[DUO_BIN_DEPTH];
         sort_bin_group(bins, first, rows);
         if (exactly) {

@@ -48,12 +48,20 @@ typedef struct {
     size_t position;
 } duo_block;
 
-/* The blocks that a thread will read next. A leaf prefetches them a little at a time while it
- * computes, as a long burst would stall it. */
+typedef struct {
+    const char *start;
+    size_t size;
+    size_t prefetched;
+} duo_upcoming_output;
+
+/* The blocks that a thread will read next, and the outputs that it will write. A leaf prefetches
+ * them a little at a time while it computes, as a long burst would stall it. */
 typedef struct {
     const duo_block *next;
     const duo_block *end;
     size_t offset; /* within the next */
+    duo_upcoming_output outputs[DUO_MOST_COLUMNS];
+    size_t output_count;
 } duo_upcoming;
 
 /* The address may lie past an array, so it is not worked out as a pointer. */
@@ -83,7 +91,13 @@ INLINE void duo_prefetch_element(const void *array, size_t index, size_t size) {
 }
 
 /* `size` is a multiple of 64. */
-INLINE void duo_prefetch_blocks(duo_upcoming *upcoming, size_t size) {
+INLINE void duo_prefetch_upcoming(duo_upcoming *upcoming, size_t size) {
+    if (upcoming->output_count > 0) {
+        duo_upcoming_output *const output = &upcoming->outputs[upcoming->output_count - 1];
+        duo_prefetch(output->start, output->prefetched, size);
+        output->prefetched += size;
+        upcoming->output_count -= output->prefetched >= output->size;
+    }
     const size_t step = size < DUO_BLOCK_SIZE ? size : DUO_BLOCK_SIZE;
     for (size_t done = 0; done < size && upcoming->next != upcoming->end; done += step) {
         duo_prefetch(upcoming->next->elements, upcoming->offset, step);

@@ -66,7 +66,7 @@ static bool order_by_counting(const packed_sort *sort) {
         offsets[i] = (uint32_t)(radix_keys[i] - lowest);
     }
     for (size_t done = 0; done < sort->count; done += DUO_BATCH) {
-        duo_prefetch_blocks(&sort->hints->upcoming, 2 * (size_t)DUO_BLOCK_SIZE);
+        duo_prefetch_upcoming(&sort->hints->upcoming, 2 * (size_t)DUO_BLOCK_SIZE);
         ISA_NAME(duo_count_offsets)(offsets + done, duo_min(sort->count - done, DUO_BATCH), starts);
     }
     for (uint32_t value = 0, start = 0; value < values; value++) {
@@ -75,7 +75,7 @@ static bool order_by_counting(const packed_sort *sort) {
         start = end;
     }
     for (size_t done = 0; done < sort->count; done += DUO_BATCH) {
-        duo_prefetch_blocks(&sort->hints->upcoming, 2 * (size_t)DUO_BLOCK_SIZE);
+        duo_prefetch_upcoming(&sort->hints->upcoming, 2 * (size_t)DUO_BLOCK_SIZE);
         ISA_NAME(duo_place_numbers)
         (offsets + done, duo_min(sort->count - done, DUO_BATCH), (uint32_t)done, starts,
          (char *)sort->sorted);

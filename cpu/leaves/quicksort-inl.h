@@ -136,7 +136,7 @@ static void sort_into(word_sink *sink, unsorted all, word *spare, unsigned level
     if (all.lowest == all.highest) {
         write_copies(sink, all.lowest, all.count);
     } else if (all.count > 0) {
-        duo_prefetch_blocks(sink->upcoming, sizeof(word) * NETWORK_WORDS);
+        duo_prefetch_upcoming(sink->upcoming, sizeof(word) * NETWORK_WORDS);
         sort_by_network(all.words, all.count, sink->next, plain_words, sink->by);
         sink->next += all.count * sizeof(word);
     }

@@ -19,7 +19,7 @@ typedef enum { DUO_UNKNOWN, DUO_EVEN, DUO_UNEVEN } duo_spread;
 /* What a thread carries from one bucket to the next. */
 typedef struct {
     duo_upcoming upcoming;
-    size_t prefetch_size; /* of the upcoming blocks, for each 32 to 64 words that are binned */
+    size_t prefetch_size; /* of what is upcoming, for each 32 to 64 words that are binned */
     duo_spread spread;
     unsigned skips; /* of the bins, which overflowed in a recent bucket */
 } duo_leaf_hints;

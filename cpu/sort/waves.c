@@ -12,7 +12,10 @@
 enum {
     TASKS_PER_THREAD = 16,     /* so that no thread is left with much when the others are done */
     WAVE_PER_THREAD = 4 << 20, /* bytes; hundreds of buckets, so that the barriers do not show */
-    EVICTED_AT_ONCE = 64 /* for each time that the threads meet at the counters of free slots */
+    EVICTED_AT_ONCE = 64, /* for each time that the threads meet at the counters of free slots */
+    /* A leaf that prefetches its outputs computes meanwhile, whereas a stream stalls it. On a Xeon
+     * that gained 5% on one thread and 3% on two. The extra reads would weigh more on many. */
+    MOST_PREFETCHING_THREADS = 2
 };
 
 typedef struct {
@@ -145,13 +148,25 @@ static bool fits_a_leaf(const duo_partition *partition, bucket_blocks bucket) {
     return blocks[bucket.end].position - blocks[bucket.first].position <= DUO_BUCKET_CAPACITY;
 }
 
+static void add_upcoming_outputs(const duo_table *table, size_t begin, size_t end,
+                                 duo_upcoming *upcoming) {
+    for (size_t c = 0; c < table->column_count; c++) {
+        const duo_column *column = &table->columns[c];
+        if (column->output) {
+            upcoming->outputs[upcoming->output_count++] = (duo_upcoming_output){
+                column->output + begin * column->width, (end - begin) * column->width, 0};
+        }
+    }
+}
+
 /* A task is an even share of the wave's blocks. It sorts the buckets that start there, and copies
  * its share of any that is too large. */
 static void sort_task(void *context, size_t task, unsigned worker) {
     const wave *self = context;
     const duo_partition *partition = self->partition;
     duo_sort sort = *partition->part->sort;
-    sort.table.streams = partition->streams;
+    const bool prefetches_outputs =
+        partition->streams && duo_prefetches_stores() && sort.threads <= MOST_PREFETCHING_THREADS;
     char *const scratch = duo_scratch_of(partition->part, worker);
     const duo_block *blocks = partition->blocks;
     const size_t count = self->end - self->first;
@@ -162,11 +177,17 @@ static void sort_task(void *context, size_t task, unsigned worker) {
     for (size_t next = self->first + duo_part_start(count, task, self->tasks); next < stop;) {
         const bucket_blocks bucket = bucket_with(partition, next);
         if (!fits_a_leaf(partition, bucket)) {
+            sort.table.streams = partition->streams;
             duo_copy_blocks(&sort, blocks + next, blocks + duo_min(bucket.end, stop), scratch);
         } else if (bucket.first == next) {
             const size_t next_end =
                 bucket.end < stop ? bucket_with(partition, bucket.end).end : bucket.end;
-            hints.upcoming = (duo_upcoming){blocks + bucket.end, blocks + next_end, 0};
+            hints.upcoming = (duo_upcoming){.next = blocks + bucket.end, .end = blocks + next_end};
+            if (prefetches_outputs) {
+                add_upcoming_outputs(&sort.table, blocks[next].position,
+                                     blocks[bucket.end].position, &hints.upcoming);
+            }
+            sort.table.streams = partition->streams && !prefetches_outputs;
             duo_sort_blocks(&sort, blocks + next, blocks + bucket.end, scratch, &hints);
         }
         next = bucket.end;
