@@ -291,6 +291,11 @@ START_TEST(uneven_bare_keys) {
         {.desc = {.key_type = DUOSORT_F32}, .pattern = PATTERN_ACTIVATIONS},
         {.desc = {.key_type = DUOSORT_F64, .order = DUOSORT_DESCENDING},
          .pattern = PATTERN_ACTIVATIONS},
+        {.desc = {.key_type = DUOSORT_I32}, .distinct = 2},
+        {.desc = {.key_type = DUOSORT_U64, .order = DUOSORT_DESCENDING},
+         .distinct = 7,
+         .keys_apart = true},
+        {.desc = {.key_type = DUOSORT_F32, .float_order = DUOSORT_FLOAT_TOTAL}, .distinct = 30},
     };
     use_backend(DUOSORT_BACKEND_CPU, threads[_i]);
     for (size_t i = 0; i < LENGTH(kinds); i++) {

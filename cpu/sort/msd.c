@@ -48,13 +48,27 @@ size_t duo_msd_arrange(duo_sort *sort, char *memory) {
 
 /* ---- One part ---- */
 
+/* A quicksort takes a pass for each doubling of the distinct keys, and wider vectors make a pass
+ * cheaper. On a Xeon it kept up with hashing to about 128, 32 and 8 of them with 16, 8 and 4 lanes.
+ */
+static bool has_few_distinct(const duo_part *part, duo_sample sample) {
+    const size_t lanes = part->sort->leaves->vector_size / part->sort->table.element.size;
+    size_t begin = 0;
+    for (size_t distinct = 0; distinct < lanes * lanes / 2 && begin < sample.count; distinct++) {
+        begin = duo_end_of_run(sample, begin);
+    }
+    return begin == sample.count;
+}
+
 static void sort_unordered(const duo_part *part, const duo_part_sample *sampled) {
     const size_t buckets = duo_buckets_for(part->span.count);
     duo_bucket_map map =
         duo_fit_map(sampled->sample, buckets, part->sort->table.element.format->key_size,
                     &duo_report_of(part, 0)->map_tables);
-    if (duo_sort_by_counting(part, sampled) || duo_sort_by_hashing(part, sampled->sample) ||
-        duo_sort_by_quicksort(part, sampled->sample, map.shape)) {
+    if ((has_few_distinct(part, sampled->sample) &&
+         duo_sort_by_quicksort(part, sampled->sample, true)) ||
+        duo_sort_by_counting(part, sampled) || duo_sort_by_hashing(part, sampled->sample) ||
+        duo_sort_by_quicksort(part, sampled->sample, map.shape == DUO_TREE)) {
         return;
     }
     if (part->span.depth >= TRUSTED_DEPTH) {

@@ -204,7 +204,7 @@ void duo_merge_segments(const duo_part *part);
 /* ---- quicksort.c ---- */
 
 /* Sorts bare keys where they lie, or returns false if that would be slower or not stable. */
-bool duo_sort_by_quicksort(const duo_part *part, duo_sample sample, duo_map_shape shape);
+bool duo_sort_by_quicksort(const duo_part *part, duo_sample sample, bool is_uneven);
 
 /* ---- Counting. Both return false if the keys do not suit, and have then written no output. ----
  */

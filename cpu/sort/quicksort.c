@@ -1,7 +1,7 @@
 /* A quicksort of bare keys in the outputs. Each of its passes costs a fraction of a scatter and
- * needs no map, so it wins on data that stays in the last-level cache, and on very uneven keys. The
- * threads make the first cuts together, at pivots from the sample, and then take the spans as they
- * come free. */
+ * needs no map, so it wins on data that stays in the last-level cache, and on few or very uneven
+ * keys. The threads make the first cuts together, at pivots from the sample, and then take the
+ * spans as they come free. */
 #include "cpu/sort/part.h"
 
 enum {
@@ -158,10 +158,10 @@ static void sort_span(void *context, size_t span, unsigned worker) {
                              highest);
 }
 
-bool duo_sort_by_quicksort(const duo_part *part, duo_sample sample, duo_map_shape shape) {
+bool duo_sort_by_quicksort(const duo_part *part, duo_sample sample, bool is_uneven) {
     const duo_table *table = &part->sort->table;
     const size_t size = table->element.size;
-    const bool is_faster = shape == DUO_TREE || part->span.count * size <= MOST_EVEN_BYTES;
+    const bool is_faster = is_uneven || part->span.count * size <= MOST_EVEN_BYTES;
     if (!duo_is_bare(&table->element) || size < 4 || !is_faster || part->threads > MOST_THREADS ||
         part->sort->leaves->vector_size < LEAST_VECTOR_SIZE) {
         return false;
