@@ -277,7 +277,8 @@ static void sum_reports(const duo_partition *partition) {
 /* Returns the block's number. */
 static size_t list_block(scatterer *self, size_t bucket, size_t place, size_t count) {
     const size_t number = self->report->blocks[bucket]++;
-    duo_prefetch_element(self->partition->blocks, number + 4, sizeof(duo_block)); /* the next line */
+    /* Four blocks on is the next cache line. */
+    duo_prefetch_element(self->partition->blocks, number + 4, sizeof(duo_block));
     self->partition->blocks[number] = (duo_block){self->next[place], self->report->keys[bucket]};
     self->report->keys[bucket] += count;
     self->next[place] += count * self->partition->part->sort->table.element.size;
