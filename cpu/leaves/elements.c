@@ -184,5 +184,11 @@ INLINE void gather_as(char *restrict to, const char *restrict from, const uint32
 
 void duo_gather(char *to, const char *from, size_t size, const uint32_t *indices, uint32_t mask,
                 size_t count) {
-    DUO_FOR_SIZE(size, gather_as, to, from, indices, mask, count);
+    if (size <= DUO_MOST_ELEMENT) {
+        DUO_FOR_SIZE(size, gather_as, to, from, indices, mask, count);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        memcpy(to + i * size, from + (indices[i] & mask) * size, size);
+    }
 }

@@ -174,7 +174,8 @@ INLINE void duo_copy_element(char *restrict to, const char *restrict from, size_
     }
 }
 
-/* Calls function(arguments..., size, unit) with constants for duo_move. */
+/* Calls function(arguments..., size, unit) with constants for duo_move, which serve sizes up to
+ * DUO_MOST_ELEMENT. */
 #define DUO_FOR_SIZE(size, function, ...)                                                          \
     ((size) == 4   ? function(__VA_ARGS__, 4, 4)                                                   \
      : (size) == 8 ? function(__VA_ARGS__, 8, 8)                                                   \
@@ -198,7 +199,7 @@ void duo_unpack(const duo_table *table, const char *elements, size_t first, size
 /* Gives the outputs what the inputs hold, in the same order. */
 void duo_copy_columns(const duo_table *table, size_t first, size_t count);
 
-/* to[i] = from[indices[i] & mask] */
+/* to[i] = from[indices[i] & mask], for elements of any size */
 void duo_gather(char *to, const char *from, size_t size, const uint32_t *indices, uint32_t mask,
                 size_t count);
 

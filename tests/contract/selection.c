@@ -114,6 +114,25 @@ END_TEST
 START_TEST(a_partition_at_any_ranks) { try_ranks(_i, PARTITION); }
 END_TEST
 
+/* Without values or indices, the records themselves are collected. */
+START_TEST(wide_records_arrive_whole) {
+    static const size_t sizes[] = {64, 32, 33, 201};
+    static const operation kinds[] = {TOP, SELECT, PARTITION, MERGE};
+    for (size_t i = 0; i < LENGTH(kinds); i++) {
+        const bool has_ranks = kinds[i] == SELECT || kinds[i] == PARTITION;
+        run_trial((trial){.desc = {.record_size = sizes[_i], .key_offset = 20},
+                          .count = 9000,
+                          .operation = kinds[i],
+                          .keys_apart = true,
+                          .k = kinds[i] == TOP ? 50 : 0,
+                          .ranks = has_ranks ? (const size_t[]){700, 4000} : NULL,
+                          .rank_count = has_ranks ? 2 : 0,
+                          .segments = kinds[i] == MERGE ? (const size_t[]){4000} : NULL,
+                          .segment_lengths = 1});
+    }
+}
+END_TEST
+
 START_TEST(a_known_partition) {
     uint32_t keys[] = {5, 9, 1, 5, 7, 0, 5};
     call what;
@@ -189,6 +208,7 @@ void add_selection_contract(void) {
     add_rounds(top_of_each_segment, FORMATS, QUICK_FORMATS - 2);
     add_rounds(the_elements_at_any_ranks, FORMATS, QUICK_FORMATS - 2);
     add_rounds(a_partition_at_any_ranks, FORMATS, QUICK_FORMATS - 2);
+    add_test(wide_records_arrive_whole, 4);
     add_test(a_known_partition, 1);
     add_rounds(merges_of_any_number_of_segments, FORMATS, QUICK_FORMATS - 2);
     add_test(unsorted_segments_cause_no_stray_access, 2);
