@@ -1,6 +1,7 @@
 /* The CPU backend: the contract, and the paths of its own. */
 #include "cpu/leaves/leaves.h"
 #include "cpu/sort/msd.h"
+#include "cpu/sort/partition.h"
 #include "cpu/sort/sort.h"
 #include "lib/core/process.h"
 #include "lib/core/threads.h"
@@ -326,12 +327,30 @@ START_TEST(partitions_in_place) {
          .desc = {.key_type = DUOSORT_U64, .value_size = 24},
          .pattern = PATTERN_NARROW,
          .values_apart = true},
+        /* Kept keys take the full copy even so. */
+        {.count = 600003, .desc = {.value_size = 24, .flags = DUOSORT_KEEP_KEYS}, .inverse = true},
     };
     const size_t usual = duo_cpu_most_copied;
     use_backend(DUOSORT_BACKEND_CPU, _i == 0 ? 1 : 2);
     duo_cpu_most_copied = 0;
     run_trial(kinds[_i]);
     duo_cpu_most_copied = usual;
+}
+END_TEST
+
+/* Kept keys get their output from the scratch, after it is measured and before it is divided. */
+START_TEST(scratch_is_divided_as_it_was_measured) {
+    char memory;
+    duo_sort sort = {.count = 269000000,
+                     .threads = 256,
+                     .table = {.element.size = 8,
+                               .column_count = 2,
+                               .columns = {{4, &memory, 4, NULL}, {4, &memory, 4, &memory}}}};
+    const duo_partition_needs measured = duo_needs_of_partition(&sort);
+    sort.table.columns[0].output = &memory;
+    const duo_partition_needs divided = duo_needs_of_partition(&sort);
+    ck_assert_uint_eq(divided.pool_size, measured.pool_size);
+    ck_assert_uint_eq(divided.residents, measured.residents);
 }
 END_TEST
 
@@ -486,7 +505,8 @@ static void add_tests(void) {
     add_test(frequent_values_are_hashed, 4);
     add_test(uneven_bare_keys, 3);
     add_test(one_negative_zero_at_the_end, 2);
-    add_test(partitions_in_place, 3);
+    add_test(partitions_in_place, 4);
+    add_test(scratch_is_divided_as_it_was_measured, 1);
     add_test(large_sorts_take_little_scratch, 1);
     add_test(a_small_stack_is_enough, 1);
     add_test(scratch_is_a_copy_and_a_tenth, LENGTH(scratch_users));

@@ -50,7 +50,7 @@ typedef struct {
 static size_t largest_pool(const duo_sort *sort, size_t blocks) {
     const duo_table *table = &sort->table;
     const size_t size = sort->count * table->element.size;
-    if (size <= sort->most_copied || !table->columns[0].output || blocks >= UINT32_MAX) {
+    if (size <= sort->most_copied || blocks >= UINT32_MAX) {
         return SIZE_MAX;
     }
     const bool has_indices = !table->columns[table->column_count - 1].input;

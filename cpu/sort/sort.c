@@ -131,8 +131,10 @@ static void arrange(const duo_cpu_plan *plan, const duo_job *job, arrangement *a
     all->in_scratch_size =
         all->in_scratch ? duo_round_up(job->count * all->in_scratch->width, 256) : 0;
     arrange_merge(job, all);
-    /* A merge needs no pools, and outputs that are cut short have no room for blocks. */
-    sort->most_copied = all->merges ? 0 : job->kept < job->count ? SIZE_MAX : sort->most_copied;
+    /* A merge needs no pools. Outputs that are cut short, or lack the keys, have no room for
+     * blocks. */
+    const bool lacks_room = job->kept < job->count || !sort->table.columns[0].output;
+    sort->most_copied = all->merges ? 0 : lacks_room ? SIZE_MAX : sort->most_copied;
     all->scratch_size =
         all->in_scratch_size +
         duo_max(all->copies_size + duo_msd_arrange(sort, NULL), duo_spare_size(&all->outputs));
