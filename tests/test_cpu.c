@@ -237,6 +237,19 @@ START_TEST(order_that_is_already_there) {
 }
 END_TEST
 
+/* Too few for a sample: sorted and reversed, with and without ties, and with the last out of place.
+ */
+START_TEST(order_among_few_keys) {
+    enum { COUNT = 1501 };
+    int32_t keys[COUNT];
+    for (int32_t i = 0; i < COUNT; i++) {
+        keys[i] = (_i & 1 ? -i : i) / (_i & 2 ? 3 : 1);
+    }
+    keys[COUNT - 1] = _i & 4 ? keys[COUNT / 2] : keys[COUNT - 1];
+    run_with_each_load(DUOSORT_I32, COUNT, keys);
+}
+END_TEST
+
 /* The tail is long enough to be a part, and goes before all of the head. */
 START_TEST(a_long_tail_of_low_keys) {
     enum { COUNT = 400000 };
@@ -500,6 +513,7 @@ static void add_tests(void) {
     add_test(floats_of_every_magnitude, 10);
     add_test(streamed_outputs, 2);
     add_test(order_that_is_already_there, 8);
+    add_test(order_among_few_keys, 8);
     add_test(a_long_tail_of_low_keys, 1);
     add_test(narrow_ranges_are_counted, 3);
     add_test(frequent_values_are_hashed, 4);

@@ -10,6 +10,7 @@ enum {
     FILL_BATCH = 64, /* words between prefetches */
     FILL_GROUP = 4,  /* words whose loads all come before their stores */
     GROUP_WORDS = DUO_BIN_DEPTH * LANES,
+    PAGE_WORDS = 4096 / sizeof(word),
     /* Words are cut to so many bits before they are scaled to a bin's number. */
     SCALED_BITS = 17,
     /* The next buckets are likely to overflow too, so this many go straight to the quicksort. */
@@ -44,6 +45,11 @@ INLINE bin_table arrange_bins(const duo_word_sort *sort) {
         (void *)(bins.spills + duo_most_spills(sort->count) + DUO_BATCH);
     for (word bin = 0; bin < bins.stride; bin += LANES) {
         store_vector(bins.cursors + bin, lane_numbers() + bin);
+    }
+    /* Evenly spaced keys never reach the deep rows. Those are read by masked loads, which take
+     * hundreds of cycles on a page that has not been touched. */
+    for (size_t at = 0; at < (size_t)DUO_BIN_DEPTH * bins.stride; at += PAGE_WORDS) {
+        bins.entries[at] = 0;
     }
     return bins;
 }

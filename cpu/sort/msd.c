@@ -187,7 +187,7 @@ void duo_msd_sort(const duo_sort *sort) {
     if (sort->count <= DUO_LEAST_PART) {
         if (sort->segment_count > 0) {
             take_segments(sort, whole.span, sort->thread_areas);
-        } else {
+        } else if (!duo_sort_if_monotone(&whole)) {
             duo_sort_locally(sort, 0, sort->count, sort->thread_areas);
         }
         return;

@@ -187,6 +187,10 @@ void duo_keep_order(const duo_part *part);
 /* Sorts a part whose keys never rise, or returns false. */
 bool duo_sort_by_reversing(const duo_part *part);
 
+/* Sorts a part of the inputs that is too short for a sample, if its keys never fall or never rise.
+ * It needs no report. */
+bool duo_sort_if_monotone(const duo_part *part);
+
 size_t duo_longest_tail(const duo_part *part);
 
 /* Merges a part of the inputs whose first `head` keys are in order with the rest, which has been

@@ -124,13 +124,18 @@ static void reverse_ties(void *context, size_t thread, unsigned worker) {
     exchange(&sort->table, run, end, (end - run) / 2);
 }
 
+/* Whether reversing keys that never rise would change the bytes of a stable sort. */
+static bool has_distinct_ties(const duo_part *part, duo_key_range range) {
+    return range.has_ties && !(range.reversible && duo_is_bare(&part->sort->table.element));
+}
+
 bool duo_sort_by_reversing(const duo_part *part) {
     const duo_key_range range = duo_scan_range(part);
     if (!range.descending) {
         return false;
     }
     duo_keep_order(part);
-    if (range.has_ties && !(range.reversible && duo_is_bare(&part->sort->table.element))) {
+    if (has_distinct_ties(part, range)) {
         for (size_t thread = 0; thread < part->threads; thread++) {
             const duo_span share = duo_share_of(part, thread);
             duo_report_of(part, thread)->count = end_of_ties(part, share.begin + share.count);
@@ -139,6 +144,34 @@ bool duo_sort_by_reversing(const duo_part *part) {
         duo_for_each_thread(part, reverse_ties, &shared);
     }
     duo_run_shares(part->threads, part->span.count / 2, reverse_share, part);
+    return true;
+}
+
+/* ---- Too few keys for a sample ---- */
+
+bool duo_sort_if_monotone(const duo_part *part) {
+    /* A look at the first few rules out all but one in 60 random inputs, for 1% of the time of a
+     * sort of the fewest. */
+    enum { FIRST_KEYS = 5, LEAST_COUNT = 1024 };
+    const duo_sort *sort = part->sort;
+    if (part->span.count < LEAST_COUNT) {
+        return false;
+    }
+    duo_reader reader;
+    duo_open_key_reader(&reader, sort, (duo_span){part->span.begin, FIRST_KEYS, 0});
+    duo_key_range range = duo_no_keys;
+    while (duo_read_batch(&reader)) {
+        range = duo_join_ranges(
+            range, sort->leaves->scan_range(&reader.table.element, reader.elements, reader.count));
+        if (!range.ascending && (!range.descending || has_distinct_ties(part, range))) {
+            return false;
+        }
+        reader.left.count = part->span.begin + part->span.count - reader.left.begin;
+    }
+    duo_keep_order(part);
+    if (!range.ascending) {
+        reverse_share(part, 0, part->span.count / 2, 0);
+    }
     return true;
 }
 
