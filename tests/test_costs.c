@@ -121,6 +121,20 @@ START_TEST(a_close_race_outlasts_a_slow_start) {
 }
 END_TEST
 
+/* As when the program does other work between its sorts, and the device falls idle. */
+START_TEST(a_slow_first_sort_of_each_series_does_not_lose_the_gpu) {
+    prepare_gpu();
+    const machine warm = {.cpu = 95e-6, .gpu = 80e-6};
+    run_sorts(warm, 1 << 14, 40, true);
+    const size_t before = running.gpu_sorts;
+    for (int series = 0; series < 20; series++) {
+        run_sorts((machine){.cpu = warm.cpu, .gpu = 300e-6}, 1 << 14, 1, true);
+        run_sorts(warm, 1 << 14, 49, true);
+    }
+    ck_assert_uint_ge(running.gpu_sorts - before, 950);
+}
+END_TEST
+
 START_TEST(a_backend_that_was_far_behind_can_come_back) {
     prepare_gpu();
     const machine busy = {.cpu = 1e-3, .gpu = 20e-3};
@@ -225,6 +239,7 @@ static void add_tests(void) {
     add_test(a_close_race_is_timed_and_a_change_is_noticed, 1);
     add_test(one_slow_timing_does_not_bar_a_backend, 2);
     add_test(a_close_race_outlasts_a_slow_start, 1);
+    add_test(a_slow_first_sort_of_each_series_does_not_lose_the_gpu, 1);
     add_test(a_backend_that_was_far_behind_can_come_back, 1);
     add_test(trials_stay_cheap_when_they_turn_slow, 1);
     add_test(a_second_sort_that_repays_the_start_gets_it, 1);

@@ -112,14 +112,17 @@ double duo_predict(duo_cost_query at, duosort_backend backend) {
     return modelled(at, backend) * (correction > 0 ? correction : 1);
 }
 
-/* Whatever disturbs a timing makes it longer, so a shorter one is believed at once. */
+/* Whatever disturbs a timing makes it longer, so a shorter one is believed at once, and a longer
+ * one only after another. A device's first sort after a pause is often slow. */
 static void add_timing(duo_timings *here, double seconds, double modelled_seconds) {
     const float before = here->correction;
-    const float now = (float)(seconds / modelled_seconds);
+    const float ratio = (float)(seconds / modelled_seconds);
+    const float now = before > 0 && here->latest_ratio < ratio ? here->latest_ratio : ratio;
     const float capped = now < OUTLIER_RATIO * before ? now : OUTLIER_RATIO * before;
     here->correction = before == 0 || now < before ? now : before + (capped - before) / SMOOTHING;
     here->timings++;
     here->latest = (float)seconds;
+    here->latest_ratio = ratio;
     here->sorts_since_timed = 0;
 }
 
