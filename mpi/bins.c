@@ -33,13 +33,39 @@ static AVX2 void compare_with_avx2(const bin_map *map, const uint64_t *words, si
     compare(map, words, count, bins, histogram);
 }
 
-/* Without branches. It reads up to a whole number of WAYS words. */
-static void search(const bin_map *map, const uint64_t *words, size_t count, uint16_t *bins,
-                   uint64_t *histogram) {
+void duo_mpi_cut_cells(bin_map *map) {
+    if (map->threshold_count <= MAX_COMPARED_THRESHOLDS) {
+        return;
+    }
     const uint64_t *const thresholds = map->thresholds;
-    const size_t first_step = (size_t)1 << bit_width(map->threshold_count) >> 1;
+    const unsigned width = bit_width(thresholds[map->threshold_count - 1] - thresholds[0]);
+    map->cell_shift = width > CELL_BITS ? width - CELL_BITS : 0;
+    size_t most = 0;
+    for (size_t cell = 0, bin = 0; cell < CELLS; cell++) {
+        map->first_bins[cell] = (uint16_t)bin;
+        while (bin < map->threshold_count &&
+               (thresholds[bin] - thresholds[0]) >> map->cell_shift == cell) {
+            bin++;
+        }
+        most = larger(most, bin - map->first_bins[cell]);
+    }
+    map->first_step = (size_t)1 << bit_width(most / 2);
+}
+
+/* Without branches. It goes on to a whole number of WAYS words. */
+static void search(const bin_map *map, const uint64_t *words, size_t count, uint16_t *bins) {
+    const uint64_t *const thresholds = map->thresholds;
+    const uint64_t lowest = thresholds[0];
+    const uint64_t highest = thresholds[map->threshold_count - 1];
+    const unsigned shift = map->cell_shift;
+    const size_t first_step = map->first_step;
     for (size_t first = 0; first < count; first += WAYS) {
-        size_t found[WAYS] = {0};
+        size_t found[WAYS];
+#pragma GCC unroll 4
+        for (size_t way = 0; way < WAYS; way++) {
+            const uint64_t raised = words[first + way] > lowest ? words[first + way] : lowest;
+            found[way] = map->first_bins[((raised < highest ? raised : highest) - lowest) >> shift];
+        }
         for (size_t step = first_step; step > 0; step /= 2) {
             const uint64_t *const probes = thresholds + step - 1;
 #pragma GCC unroll 4
@@ -49,11 +75,27 @@ static void search(const bin_map *map, const uint64_t *words, size_t count, uint
         }
 #pragma GCC unroll 4
         for (size_t way = 0; way < WAYS; way++) {
-            if (first + way < count) {
-                bins[first + way] = (uint16_t)found[way];
-                histogram[found[way]]++;
-            }
+            bins[first + way] = (uint16_t)found[way];
         }
+    }
+}
+
+/* Apart from the search, and in batches: see BATCH. */
+static void count_bins(const uint16_t *bins, size_t count, uint64_t *histogram) {
+    size_t first = 0;
+    for (; first + BATCH <= count; first += BATCH) {
+        size_t batch[BATCH];
+#pragma GCC unroll 8
+        for (size_t i = 0; i < BATCH; i++) {
+            batch[i] = bins[first + i];
+        }
+#pragma GCC unroll 8
+        for (size_t i = 0; i < BATCH; i++) {
+            histogram[batch[i]]++;
+        }
+    }
+    for (; first < count; first++) {
+        histogram[bins[first]]++;
     }
 }
 
@@ -65,7 +107,10 @@ void duo_mpi_find_bins(const bin_map *map, size_t first, size_t count, uint16_t 
     }
     if (map->threshold_count > MAX_COMPARED_THRESHOLDS) {
         memset(words + count, 0, WAYS * sizeof *words);
-        search(map, words, count, bins, histogram);
+        uint16_t found[BLOCK + WAYS];
+        search(map, words, count, found);
+        count_bins(found, count, histogram);
+        memcpy(bins, found, count * sizeof *bins);
     } else if (has_avx2()) {
         compare_with_avx2(map, words, count, bins, histogram);
     } else {

@@ -7,18 +7,28 @@
 
 #include "mpi/plan.h"
 
+/* The range of the thresholds is cut into equal *cells*, so that a search starts near its result.
+ * So many leave most cells of up to 100 ranks with one threshold, and take 16 KiB of the cache. */
+enum { CELL_BITS = 13, CELLS = 1 << CELL_BITS };
+
 typedef struct {
     const key_words *words;
     const char *keys[MAX_KEY_ARRAYS];
-    const uint64_t *thresholds; /* rising; then all ones, up to a power of two */
+    const uint64_t *thresholds; /* rising; then all ones, up to twice the most bins */
     size_t threshold_count;
+    unsigned cell_shift;
+    size_t first_step; /* of a binary search among the thresholds of any cell */
+    uint16_t first_bins[CELLS];
 } bin_map;
 
-/* A power of two, which is also the room for thresholds. */
+/* A power of two. */
 size_t duo_mpi_max_bins(size_t ranks);
 
 /* Collective. It overwrites the first column's `sent`. */
 duosort_status duo_mpi_make_bins(const sort_job *job, bin_map *map);
+
+/* Fills in the cells, once the map has its thresholds. */
+void duo_mpi_cut_cells(bin_map *map);
 
 enum { BLOCK = 512 }; /* elements whose words, bins and places stay in the first-level cache */
 

@@ -121,6 +121,18 @@ static void find_places(block part, uint64_t *cursors, uint64_t *places) {
     }
 }
 
+/* Fetches the lines that the next block will write, if its elements spread evenly over the ranks.
+ * Processors follow only a few streams of stores by themselves. */
+static void prefetch_bins(const moving_column *array, const uint64_t *cursors, size_t bin_count,
+                          size_t ranks) {
+    const size_t share = BLOCK * array->size / ranks;
+    for (size_t bin = 0; bin < bin_count && share >= CACHE_LINE; bin++) {
+        for (size_t at = 0; at < share; at += CACHE_LINE) {
+            __builtin_prefetch(array->sent + cursors[bin] * array->size + share + at, 1);
+        }
+    }
+}
+
 static void move_block(const partition *state, block part, uint64_t *cursors) {
     const sort_job *job = state->job;
     const moving_column *const columns = job->plan->columns;
@@ -142,6 +154,7 @@ static void move_block(const partition *state, block part, uint64_t *cursors) {
     find_places(part, cursors, places);
     for (size_t i = 0; i < job->column_count; i++) {
         scatter_block(&columns[i], part, places);
+        prefetch_bins(&columns[i], cursors, state->map->threshold_count + 1, job->plan->ranks.size);
     }
 }
 

@@ -20,7 +20,7 @@ static size_t lay_out_tables(duosort_mpi_plan *plan, arena memory) {
     plan->requests = take(&memory, ranks, sizeof(rank_request));
     plan->splitters = take(&memory, ranks, sizeof(splitter));
     plan->sample_splitters = take(&memory, 2 * ranks, sizeof(splitter));
-    plan->thresholds = take(&memory, plan->max_bins, sizeof(uint64_t));
+    plan->thresholds = take(&memory, 2 * plan->max_bins, sizeof(uint64_t));
     plan->own_histogram = take(&memory, histogram_length, sizeof(uint64_t));
     plan->histogram = take(&memory, histogram_length, sizeof(uint64_t));
     plan->span_tables = take(&memory, plan->threads * span_table_length(plan), sizeof(uint64_t));

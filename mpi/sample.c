@@ -15,16 +15,22 @@ enum {
 /* A splitter has two ends, and each may be a frequent word that has a threshold on either side. */
 size_t duo_mpi_max_bins(size_t ranks) { return (size_t)1 << bit_width(4 * ranks - 1); }
 
-/* One word from each stretch of `stride` elements. A multiplicative hash picks it, so that periodic
- * keys do not fool the sample. */
+/* One from each stretch of `stride` elements. A multiplicative hash picks it, so that periodic keys
+ * do not fool the sample. */
+static size_t sampled_element(size_t i, uint64_t stride) {
+    return (size_t)(i * stride + (i * UINT64_C(0x9e3779b97f4a7c15) >> 32) % stride);
+}
+
 static duosort_status draw_sample(const sort_job *job, const bin_map *map, uint64_t stride,
                                   uint64_t *sample) {
+    enum { AHEAD = 16 }; /* cache misses that a core has in flight */
     duosort_arrays arrays = DUOSORT_ARRAYS_INIT;
     arrays.count = (size_t)(job->count / stride);
     arrays.keys = sample;
     for (size_t i = 0; i < arrays.count; i++) {
-        const uint64_t offset = (i * UINT64_C(0x9e3779b97f4a7c15) >> 32) % stride;
-        sample[i] = word_at(map->words, 0, map->keys, (size_t)(i * stride + offset));
+        const size_t later = sampled_element(smaller(i + AHEAD, arrays.count - 1), stride);
+        __builtin_prefetch(map->keys[0] + later * job->plan->columns[0].size);
+        sample[i] = word_at(map->words, 0, map->keys, sampled_element(i, stride));
     }
     return duosort_sort(job->plan->sample_plan, &arrays);
 }
@@ -113,8 +119,9 @@ duosort_status duo_mpi_make_bins(const sort_job *job, bin_map *map) {
         map->threshold_count =
             order_thresholds(plan->thresholds, list_thresholds(&search, plan->thresholds));
     }
-    for (size_t i = map->threshold_count; i < duo_mpi_max_bins(ranks); i++) {
+    for (size_t i = map->threshold_count; i < 2 * plan->max_bins; i++) {
         plan->thresholds[i] = UINT64_MAX;
     }
+    duo_mpi_cut_cells(map);
     return DUOSORT_OK;
 }
