@@ -83,6 +83,11 @@ static const struct {
      {.value_size = 4},
      {.count = 1 << 24},
      "histogram schedule scatter scatter scatter scatter cut_spans local_sort sort_deferred"},
+    {H100,
+     {.key_type = DUOSORT_U64, .end_bit = 24},
+     {.count = 1 << 24},
+     "histogram find_branches find_branches schedule scatter scatter scatter scatter cut_spans "
+     "local_sort sort_deferred"},
     {H100, {0}, {.count = 20000, .segments = true}, "sort_batches merge_batches merge_batches"},
     {H100,
      {.later_key_count = 1, .later_keys = &(const duosort_later_key){.key_type = DUOSORT_I32}},
@@ -187,6 +192,22 @@ START_TEST(two_segments_are_merged_in_one_pass) {
 }
 END_TEST
 
+/* In place, a late tile could not be read again. */
+START_TEST(only_a_large_scan_into_another_array_is_chained) {
+    static char arrays[2];
+    use_device(H100, NULL);
+    model_job((duosort_desc){0}, (duo_workload){0});
+    duo_job job;
+    duo_start_job(&job, DUO_OP_SCAN, &model.format, _i == 0 ? 1 << 20 : 1 << 26);
+    job.element_size = sizeof(uint32_t);
+    job.numbers = (duo_numbers){KEY_UNSIGNED, sizeof(uint32_t), 1};
+    duo_add_table_arrays(&job, (const void *[DUO_ROLES]){arrays, arrays + (_i != 1)});
+    plan_job(&job, 0);
+    ck_assert_str_eq(step_names(),
+                     _i == 2 ? "clear_words chain_tiles_32" : "sum_spans_32 scan_spans_32");
+}
+END_TEST
+
 START_TEST(the_nvidia_row_keeps_its_tuned_tiles) {
     use_device(H100, NULL);
     plan_sort((duosort_desc){.key_type = DUOSORT_U64}, (duo_workload){.count = 1 << 20}, 0);
@@ -230,6 +251,7 @@ static void add_tests(void) {
     add_test(a_longer_string_takes_no_more_launches, 1);
     add_test(a_top_k_takes_a_few_times_k_and_a_tenth, 4);
     add_test(two_segments_are_merged_in_one_pass, 1);
+    add_test(only_a_large_scan_into_another_array_is_chained, 3);
     add_test(the_nvidia_row_keeps_its_tuned_tiles, 1);
     add_test(a_row_is_cut_to_the_devices_lanes, LENGTH(widths));
     add_test(opencl_was_never_loaded, 1);

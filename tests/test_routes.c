@@ -108,6 +108,55 @@ START_TEST(the_local_sort_is_stable_when_keys_tie) {
 }
 END_TEST
 
+/* Clusters of close keys share a bin, which takes several steps of transpositions to sort. A
+ * negative zero ties with another key, so that floats need ranks after all. */
+START_TEST(bare_keys_are_transposed_until_they_are_in_order) {
+    enum { CLUSTER_SIZE = 40 };
+    static const duosort_key_type types[] = {DUOSORT_U32, DUOSORT_F32, DUOSORT_I64};
+    const duosort_desc desc = {.key_type = types[_i % 3], .order = (duosort_order)(_i % 2)};
+    const size_t size = key_size_of(desc.key_type);
+    void *keys = masked_keys(desc.key_type, COUNT, ~(UINT64_C(3) << (8 * size - 3)));
+    for (size_t i = 0; i < 3 * (size_t)CLUSTER_SIZE; i++) {
+        store_number(keys, 30 * i + 7, size, load_number(keys, i % 3, size) ^ (i * 37 & 0xff));
+    }
+    if (_i == 4) {
+        store_number(keys, 5, size, 0);
+        store_number(keys, 6, size, UINT32_C(1) << 31);
+    }
+    use_buffers(rows[_i / 3]);
+    const sort_control control =
+        observe((trial){.desc = desc, .keys = keys, .keys_apart = _i == 0});
+    ck_assert_uint_gt(control.local_bits, 0);
+    ck_assert_uint_eq(control.deferred, 0);
+    ck_assert_uint_eq(control.ties_are_identical, _i != 4);
+    free(keys);
+}
+END_TEST
+
+/* Twelve values vary in every digit, and differ first in digit 7 or 4. Single keys then add
+ * branches at lower digits, or fill the trie. */
+START_TEST(only_digits_at_which_keys_branch_get_a_pass) {
+    static const struct {
+        uint64_t flips; /* a key for each of its bytes that is not 0 */
+        size_t random_keys;
+        unsigned passes;
+    } cases[] = {{0, 0, 2}, {0x0100, 0, 3}, {0x0001010001010101, 0, 8}, {0, 200, 8}};
+    uint64_t *keys = masked_keys(DUOSORT_U64, COUNT, UINT64_MAX);
+    for (size_t i = cases[_i].random_keys; i < COUNT; i++) {
+        const uint64_t value = keys[i] % 12;
+        keys[i] = value / 3 * UINT64_C(0x3511170000000000) + (value % 3 << 32) + value * 0x13070b05;
+    }
+    for (unsigned digit = 0; digit < MAX_DIGITS; digit++) {
+        keys[COUNT - 1 - digit] = keys[COUNT / 2] ^ (cases[_i].flips & UINT64_C(0xff) << 8 * digit);
+    }
+    use_buffers(rows[0]);
+    const sort_control control =
+        observe((trial){.desc.key_type = DUOSORT_U64, .keys = keys, .permutation = true});
+    ck_assert_uint_eq(passes_that(&control, PASS_SCATTER), cases[_i].passes);
+    free(keys);
+}
+END_TEST
+
 /* Among enough keys, the sample misses a bucket that is too long for a batch. */
 START_TEST(long_buckets_and_large_bins_are_deferred) {
     enum { MANY = 1 << 20, LONG_BUCKET = TINY_TILE + 100, LARGE_BIN = 80 };
@@ -137,6 +186,7 @@ static const trial atomic_rankings[] = {
      .pattern = PATTERN_AND4},
     {.desc = {.value_size = 4}, .pattern = PATTERN_AND2},
     {.desc = {.value_size = 4}, .pattern = PATTERN_SIXTEEN},
+    {.desc = {.value_size = 8}}, /* in halves */
 };
 
 START_TEST(atomic_ranks_pass_their_check) {
@@ -196,6 +246,7 @@ END_TEST
 START_TEST(payloads_of_several_words) {
     use_buffers(rows[_i]);
     ck_assert_uint_gt(observe((trial){.desc = {.value_size = 6}}).local_bits, 0);
+    run_trial((trial){.count = COUNT, .desc = {.value_size = 16, .index_size = 8}});
     run_trial((trial){.count = COUNT,
                       .desc = {.value_size = 24, .layout = DUOSORT_LAYOUT_SLAB},
                       .inverse = true});
@@ -265,7 +316,43 @@ START_TEST(bad_offsets_cause_no_stray_access) {
 }
 END_TEST
 
+/* With groups of 4, a look-back takes several rounds. Under stress it also meets tiles that never
+ * publish their sums. */
+START_TEST(a_scan_looks_back_over_earlier_tiles) {
+    use_buffers(_i / 2 == 0 ? "nvidia" TINY ",group=4,stress=1" : rows[0]);
+    const duosort_desc desc = {0};
+    call what = scan_call(_i / 2 == 0 ? 1501 : 9001, _i % 2 ? 8 : 4, true,
+                          _i % 2 ? DUOSORT_INCLUSIVE : DUOSORT_EXCLUSIVE);
+    check_and_free(desc, what);
+}
+END_TEST
+
 /* ---- Tables ---- */
+
+/* Strings start with so many equal bytes, but for the last one, which may differ sooner. What
+ * follows fills a prefix, or less, and ties often. */
+START_TEST(prefixes_skip_the_bits_that_all_keys_share) {
+    enum { STRINGS = 1100, SIZE = 29 };
+    static const size_t shared[][2] = {{11, 11}, {24, 24}, {18, 3}, {SIZE, SIZE}, {9, 0}};
+    unsigned char(*keys)[SIZE] = allocate((size_t)STRINGS * SIZE);
+    make_keys(keys, DUOSORT_U8, (size_t)STRINGS * SIZE, PATTERN_BITS, test_seed());
+    for (size_t i = 0; i < STRINGS; i++) {
+        for (size_t byte = 0; byte < SIZE; byte++) {
+            keys[i][byte] = byte < shared[_i][0] ? 0x5a : keys[i][byte] & 4;
+        }
+    }
+    if (shared[_i][1] < shared[_i][0]) {
+        keys[STRINGS - 1][shared[_i][1]] = 0x58;
+    }
+    use_buffers(rows[0]);
+    run_trial((trial){
+        .desc = {.key_type = DUOSORT_BYTES, .key_size = SIZE, .order = (duosort_order)(_i % 2)},
+        .count = STRINGS,
+        .keys = keys,
+        .permutation = true});
+    free(keys);
+}
+END_TEST
 
 /* Strings whose first 8 bytes tie in runs of these lengths, on both sides of a pair of passes and
  * of the longest reach. Most tie on the next 8 as well. */
@@ -351,6 +438,29 @@ START_TEST(a_select_reads_a_short_list_once_few_are_kept) {
 }
 END_TEST
 
+/* The sample is the first tile of 512 keys, in which 40 have low first digits. The other tiles have
+ * some such keys, or none, or too many for the list. */
+START_TEST(a_guess_from_a_sample_lists_the_first_keys_or_is_ignored) {
+    enum { MANY = 32000, SAMPLE = 512, K = 60 };
+    static const size_t low_periods[] = {20, MANY, 2, 20};
+    const duosort_key_type type = _i < 3 ? DUOSORT_U32 : DUOSORT_U64;
+    const size_t size = key_size_of(type);
+    void *keys = masked_keys(type, MANY, UINT64_MAX);
+    for (size_t i = 0; i < MANY; i++) {
+        const uint64_t key = load_number(keys, i, size);
+        const bool is_low = i < SAMPLE ? i < 40 : i % low_periods[_i] == 0;
+        store_number(keys, i, size, is_low ? key >> 11 : key | UINT64_C(1) << (8 * size - 1));
+    }
+    use_buffers(rows[0]);
+    fixture.context->devices[0]->facts.units = 4; /* on which the list's room depends */
+    const select_control control =
+        observe_top((trial){.desc.key_type = type, .count = MANY, .keys = keys, .k = K});
+    ck_assert_uint_eq(control.guessed,
+                      40 + (MANY - 1) / low_periods[_i] - (SAMPLE - 1) / low_periods[_i]);
+    free(keys);
+}
+END_TEST
+
 /* The digits go on into the index, which for longer keys is in a later word. */
 START_TEST(a_select_tells_equal_keys_apart_by_index) {
     enum { K = 100 };
@@ -400,10 +510,16 @@ END_TEST
 
 /* Groups that are longer than a span, and groups of one, some of which have no room. */
 START_TEST(groups_across_spans) {
-    const duosort_desc desc = _i == 0 ? (duosort_desc){.key_type = DUOSORT_F32} : table_format(4);
+    const duosort_desc descs[] = {
+        {.key_type = DUOSORT_F32},
+        table_format(4),
+        {.key_type = DUOSORT_F64, .float_order = DUOSORT_FLOAT_TOTAL},
+        {.key_type = DUOSORT_I32, .begin_bit = 9, .end_bit = 11},
+        {.key_type = DUOSORT_U64, .order = DUOSORT_DESCENDING, .index_size = 8}};
+    const duosort_desc desc = descs[_i];
     use_buffers(rows[0]);
-    check_and_free(desc, unique_call(&desc, 5 * (size_t)1024, 3, 0, 15));
-    check_and_free(desc, unique_call(&desc, 2500, 2000, 1500, 15));
+    check_and_free(desc, unique_call(&desc, 6 * (size_t)1024, 3, 0, 15));
+    check_and_free(desc, unique_call(&desc, 4500, 2000, 3500, 15));
 }
 END_TEST
 
@@ -492,6 +608,8 @@ static void add_tests(void) {
     add_rounds(the_sample_decides_on_a_local_sort, LENGTH(rows), 1);
     add_rounds(the_local_sort_skips_constant_bits_between_two_fields, 1, 0);
     add_rounds(the_local_sort_is_stable_when_keys_tie, LENGTH(rows), 0);
+    add_rounds(bare_keys_are_transposed_until_they_are_in_order, 6, 0);
+    add_rounds(only_digits_at_which_keys_branch_get_a_pass, 4, 0);
     add_rounds(atomic_ranks_pass_their_check, LENGTH(atomic_rankings), 0);
     add_rounds(misordered_tiles_are_repaired_and_late_ones_recounted, LENGTH(atomic_rankings), 3);
     add_rounds(padding_never_displaces_a_key, 1, 0);
@@ -500,15 +618,18 @@ static void add_tests(void) {
     add_test(one_to_three_merges, 4);
     add_test(segments_of_every_number_of_merges, 4);
     tcase_set_tags(add_test(bad_offsets_cause_no_stray_access, 4), "racy");
+    add_rounds(a_scan_looks_back_over_earlier_tiles, 4, 0);
+    add_rounds(prefixes_skip_the_bits_that_all_keys_share, 5, 0);
     add_rounds(ties_of_every_number_of_passes, 2, 0);
     add_rounds(columns_move_through_the_scratch, 1, 0);
     add_rounds(half_floats_on_every_route, 2, 0);
     add_rounds(a_select_reads_a_short_list_once_few_are_kept, 1, 0);
+    add_rounds(a_guess_from_a_sample_lists_the_first_keys_or_is_ignored, 4, 0);
     add_rounds(a_select_tells_equal_keys_apart_by_index, 2, 0);
     add_rounds(kept_keys_overflow_the_stage, 1, 0);
     add_rounds(a_median_is_selected_and_partitioned_around, 1, 0);
     add_rounds(merge_path_at_every_number_of_levels, 3, 0);
-    add_rounds(groups_across_spans, 2, 0);
+    add_rounds(groups_across_spans, 5, 0);
     add_rounds(reductions_and_scans_at_every_level, 2, 0);
     add_rounds(the_generic_programs_as_a_gpu_builds_them, 1, 0);
     tcase_set_tags(add_rounds(bad_tables_cause_no_stray_access, 10, 0), "racy");

@@ -27,6 +27,7 @@ static const struct {
     {"f32", SORTS, {.key = {4, 4, 0, true}, .word_size = 1}},
     {"f16", PASSES, {.key = {2, 2, 0, true}, .word_size = 1}},
     {"u32+u32", SORTS, {.key = {4, 4, 0, false}, .word_size = 4, .words = 1}},
+    {"f32+u64", PASSES, {.key = {4, 4, 0, true}, .word_size = 8, .words = 1}},
     {"f64+u64", SORTS | MERGE_PATH, {.key = {8, 8, 0, true}, .word_size = 8, .words = 1}},
     {"u16+6", SORTS, {.wide = true, .key = {2, 2, 0, false}, .word_size = 2, .words = 3}},
 };

@@ -12,27 +12,28 @@
 #define TILE (GROUP * TILE_ROWS)
 #define BATCH (GROUP * BATCH_ROWS)
 #define CLUSTER (GROUP < MAX_CLUSTER ? GROUP : MAX_CLUSTER)
+#define HAS_TRIE (LOOKBACK > 0 && WORD_SIZE == 8) /* see radix/branches.cl */
 
 /* The bytes of the types that kernels keep in local memory, without their few scalar fields. */
 #define LANES_MEMORY (EMULATED_LANES ? (SUB_GROUPS * RADIX + GROUP) * 4 : 0)
 #define GROUP_MEMORY (LANES_MEMORY + SUB_GROUPS * 4)
-#define TILE_MEMORY                                                                                \
-    (TILE * LARGER(HELD_SIZE, VALUE_SIZE) + RADIX * (POSITION_SIZE + SUB_GROUPS * 4) + GROUP_MEMORY)
-#define BATCH_MEMORY (BATCH * 8 + GROUP_MEMORY)
+#define TILE_MEMORY (TILE * HELD_SIZE + RADIX * (POSITION_SIZE + SUB_GROUPS * 4) + GROUP_MEMORY)
+#define BATCH_MEMORY (LARGER(BATCH * 8, (BATCH + BATCH_ROWS) * WORD_SIZE) + GROUP_MEMORY)
 #define BLOCK_MERGE_MEMORY (BATCH * (KEY_SIZE + (VALUE_WORDS > 0 ? 2 : 0)) + GROUP * 4)
 #define SEGMENTS_MEMORY (LARGER(BATCH_MEMORY, BLOCK_MERGE_MEMORY) + BATCH / 8)
-#define SUMS_MEMORY ((GROUP + GROUP / CLUSTER) * 8)
+#define SUMS_MEMORY ((GROUP + 2 * GROUP / CLUSTER) * 8)
+#define CHAIN_MEMORY (CHAINED_PARTS * TILE * 8 + SUMS_MEMORY)
 #define BOUNDS_MEMORY ((MAX_BLOCKS + 1) * 8 + TILE * 4 + SUMS_MEMORY)
 #define KEY_LIST_MEMORY (KEY_ENTRIES * 8 + sizeof(key_layout))
 #define MARK_MEMORY (KEY_LIST_MEMORY + GROUP * HEAD_ROWS)
-#define HEADS_MEMORY (GROUP * (HEAD_ROWS * 2 + 4) + SUMS_MEMORY)
+#define HEADS_MEMORY (GROUP * (HEAD_ROWS * 2 + 12) + SUMS_MEMORY)
 #define SELECT_MEMORY                                                                              \
     (KEY_LIST_MEMORY + MAX_SELECT_WORDS * 8 + (SELECT_RADIX + SELECT_STAGE) * 4 + SUMS_MEMORY)
 
 /* A reduction holds STAGED numbers at a time. */
 #define STAGED LARGER(TILE, (size_t)4 * BLOCK_LENGTH)
 #define TILE_SLOTS (STAGED / BLOCK_LENGTH - 1)
-#define STAGED_MEMORY ((STAGED + STAGED / 32) * WORD_SIZE)
+#define STAGED_MEMORY ((STAGED + TILE_SLOTS * BLOCK_PARTS) * 33 / 32 * WORD_SIZE)
 #define SCANNED_MEMORY ((TILE + TILE / 32 + GROUP) * WORD_SIZE)
 
 enum { SCALAR_FIELDS = 128 }; /* the most bytes by which a kernel may differ from its entry */
@@ -51,6 +52,7 @@ enum { SCALAR_FIELDS = 128 }; /* the most bytes by which a kernel may differ fro
 #define RADIX_KERNELS(X)                                                                           \
     X(reset,          BUFFERS(6),        sort_args,    0,                             1)           \
     X(histogram,      BUFFERS(6),        sort_args,    RADIX * (COPIES + 1) * 4,      1)           \
+    X(find_branches,  BUFFERS(6),        sort_args,    0,                             HAS_TRIE)    \
     X(schedule,       BUFFERS(6),        sort_args,    RADIX * POSITION_SIZE,         1)           \
     X(count_spans,    BUFFERS(6),        sort_args,    RADIX * 4,                     !LOOKBACK)   \
     X(scatter,        BUFFERS(6),        sort_args,    TILE_MEMORY,                   1)
@@ -70,6 +72,7 @@ enum { SCALAR_FIELDS = 128 }; /* the most bytes by which a kernel may differ fro
 
 #define OPS_KERNELS(X)                                                                             \
     X(extract_keys,   OFFSET_BUFFERS(2), column_args,  0,                             1)           \
+    X(clear_words,    OFFSET_BUFFERS(1), reorder_args, 0,                             1)           \
     X(copy_elements,  OFFSET_BUFFERS(2), reorder_args, 0,                             1)           \
     X(move_elements,  OFFSET_BUFFERS(4), reorder_args, 0,                             1)           \
     X(invert,         OFFSET_BUFFERS(2), reorder_args, 0,                             1)           \
@@ -79,11 +82,14 @@ enum { SCALAR_FIELDS = 128 }; /* the most bytes by which a kernel may differ fro
     X(sum_spans_64,   OFFSET_BUFFERS(2), scan_args,    SUMS_MEMORY,                   1)           \
     X(scan_spans_32,  OFFSET_BUFFERS(4), scan_args,    TILE * 8 + SUMS_MEMORY,        1)           \
     X(scan_spans_64,  OFFSET_BUFFERS(4), scan_args,    TILE * 8 + SUMS_MEMORY,        1)           \
+    X(chain_tiles_32, OFFSET_BUFFERS(4), scan_args,    CHAIN_MEMORY,                  LOOKBACK)    \
+    X(chain_tiles_64, OFFSET_BUFFERS(4), scan_args,    CHAIN_MEMORY,                  LOOKBACK)    \
     X(search,         OFFSET_BUFFERS(4), search_args,  0,                             1)           \
     X(add_ranks,      OFFSET_BUFFERS(3), search_args,  0,                             1)           \
     X(bounds,         OFFSET_BUFFERS(4), search_args,  BOUNDS_MEMORY,                 1)
 
 #define KEYS_KERNELS(X)                                                                            \
+    X(find_shared_bits, KEYS_AND_BUFFERS(1), prefix_args,  KEY_LIST_MEMORY,       1)               \
     X(pack_prefixes,    KEYS_AND_BUFFERS(4), prefix_args,  KEY_LIST_MEMORY,       1)               \
     X(unpack_prefixes,  KEYS_AND_BUFFERS(1), prefix_args,  KEY_LIST_MEMORY,       1)               \
     X(find_ties,        KEYS_AND_BUFFERS(6), prefix_args,  KEY_LIST_MEMORY,       1)               \
@@ -92,10 +98,10 @@ enum { SCALAR_FIELDS = 128 }; /* the most bytes by which a kernel may differ fro
 
 #define UNIQUE_KERNELS(X)                                                                          \
     X(mark_heads,       KEYS_AND_BUFFERS(2), group_args,   MARK_MEMORY,           1)               \
+    X(mark_plain_heads, OFFSET_BUFFERS(3),   group_args,   0,                     1)               \
     X(list_groups,      OFFSET_BUFFERS(8),   group_args,   HEADS_MEMORY,          1)
 
 #define SELECT_KERNELS(X)                                                                          \
-    X(start_select,     OFFSET_BUFFERS(1),   select_args,  0,                     1)               \
     X(select_digit,     KEYS_AND_BUFFERS(4), select_args,  SELECT_MEMORY,         1)               \
     X(pick_ranks,       OFFSET_BUFFERS(4),   rank_args,    0,                     1)               \
     X(pick_tops,        OFFSET_BUFFERS(4),   rank_args,    0,                     1)               \

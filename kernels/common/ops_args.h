@@ -58,6 +58,13 @@ typedef struct {
     uint32_t inclusive;
 } scan_args;
 
+/* A tile of a chained scan is so many of the other's, as no loads are in flight during a look-back.
+ */
+enum { CHAINED_PARTS = 2, MAX_STATUS_WORDS = 3 };
+
+/* The words in which a chained scan publishes a sum of this size. Each tile has two sums. */
+INLINE uint32_t status_words_for(uint32_t size) { return size / 4 + 1; }
+
 typedef struct {
     key_column column;
     uint64_t count;   /* of the sorted keys */

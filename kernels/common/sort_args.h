@@ -38,10 +38,13 @@ typedef struct {
     uint32_t min_saved_passes; /* for the local sort to be chosen */
     uint32_t spans;            /* ranges of the array, one for each work-group */
     uint32_t seed;             /* picks the histogram's sample */
-    uint32_t pass;       /* which entry of the schedule to carry out, or which merge of segments */
+    uint32_t
+        pass; /* the entry of the schedule, the merge of segments, or the launch of find_branches */
     uint32_t from;       /* merge steps: the buffer to read */
     uint32_t to;         /* merge steps: the buffer to write */
     uint32_t run_length; /* merge steps: the length of the runs to make or to join */
+    uint32_t trie_slots; /* on each level of the trie; 0 if find_branches is not enqueued */
+    uint32_t unused;
 } sort_args;
 
 enum { PASS_IDLE, PASS_SCATTER, PASS_COPY };
@@ -61,7 +64,7 @@ typedef struct {
 typedef struct {
     uint32_t varying[2]; /* low and high word: the bits in which radix keys differ */
     uint32_t lossy;      /* some radix key differs from its ordered key */
-    uint32_t unused;
+    uint32_t branching;  /* a bit for each digit at which the keys' trie branches */
 } key_summary;
 
 /* How often the radix keys of a sample tie on one digit and all above it. */
@@ -86,10 +89,10 @@ typedef struct {
     sample_ties ties[MAX_DIGITS];
     pass_descriptor passes[MAX_DIGITS];
     uint64_t varying;
-    uint32_t local_bits; /* low bits of a radix key that are left to the local sort, or 0 */
-    uint32_t local_from; /* the buffer that the local sort reads */
-    uint32_t deferred;   /* ranges that the local sort has left to sort_deferred */
-    uint32_t unused;
+    uint32_t local_bits;         /* low bits of a radix key that are left to the local sort, or 0 */
+    uint32_t local_from;         /* the buffer that the local sort reads */
+    uint32_t deferred;           /* ranges that the local sort has left to sort_deferred */
+    uint32_t ties_are_identical; /* as in a pass */
 } sort_control;
 
 typedef struct {

@@ -50,7 +50,7 @@ typedef struct {
     uint32_t index_size;  /* of the indices that are sorted along */
     uint32_t offset_size; /* of the caller's offsets, ranks and counts */
     uint32_t pass;
-    uint32_t unused;
+    uint32_t skips_shared; /* prefixes start at the first bit in which keys differ */
 } prefix_args;
 
 enum {
@@ -61,9 +61,9 @@ enum {
 
 /* A key_range for each mark follows, and then two bytes for each element. */
 typedef struct {
-    uint64_t count;  /* of the elements, without the padding of a list */
-    uint32_t passes; /* that the longest tie needs */
-    uint32_t unused;
+    uint64_t count;    /* of the elements, without the padding of a list */
+    uint32_t passes;   /* that the longest tie needs */
+    uint32_t unshared; /* the keys' bits from the first one in which they differ */
 } ties_header;
 
 /* For `length` elements that tie. It is even, so that they end in the buffers they started in. */
@@ -77,7 +77,7 @@ INLINE uint32_t tie_passes_for(uint64_t length) {
 
 /* ---- Groups ---- */
 
-enum { HEAD_ROWS = 16 }; /* elements for each work-item, whose flags fill a ushort */
+enum { HEAD_ROWS = 32 }; /* elements for each work-item, whose flags fill a uint */
 
 typedef struct {
     uint64_t heads;
@@ -85,10 +85,14 @@ typedef struct {
 } span_heads;
 
 typedef struct {
+    key_order order; /* of plain keys */
     uint64_t count;
     uint64_t room;
+    uint64_t starts_at; /* from the spans to what map_blocks would write; 0 if nothing needs it */
     uint32_t index_size;
     uint32_t record_size; /* of one word, if keys are to be written */
+    uint32_t is_float;
+    uint32_t unused;
 } group_args;
 
 /* ---- Selection ---- */
@@ -97,8 +101,9 @@ enum {
     SELECT_BITS = 11, /* of a digit; the last of each 64 bits is shorter */
     SELECT_RADIX = 1 << SELECT_BITS,
     SELECT_ROUNDS_PER_WORD = 6,
-    MAX_SELECT_WORDS = 34, /* see MAX_SELECTED_KEY_BITS */
-    SELECT_STAGE = 1024    /* indices that a work-group holds, to append them with one atomic */
+    MAX_SELECT_WORDS = 34,    /* see MAX_SELECTED_KEY_BITS */
+    SAMPLED_TILE_PERIOD = 64, /* a sample is one tile in so many */
+    SELECT_STAGE = 1024       /* indices that a work-group holds, to append them with one atomic */
 };
 
 /* The leading bits of a compound key that so many rounds settle. */
@@ -120,7 +125,7 @@ typedef struct {
     uint32_t candidates; /* these two count the indices that have been appended */
     uint32_t listed;
     uint32_t left_out; /* elements that precede all candidates */
-    uint32_t unused;
+    uint32_t guessed; /* elements that the first round listed on a guess, or would have with room */
     uint32_t counts[3][SELECT_RADIX];
 } select_control;
 
@@ -132,6 +137,8 @@ typedef struct {
     uint32_t max_listed;
     uint32_t round;
     uint32_t index_size;
+    uint32_t sampled_rank; /* what the rank is at most likely to be in the sample; 0 without one */
+    uint32_t is_sample;    /* this launch only counts the first digit of a sample */
 } select_args;
 
 typedef struct {
@@ -149,7 +156,7 @@ typedef struct {
 
 enum { ADD_INTEGERS, ADD_FLOATS, KEEP_FIRST };
 
-enum { BLOCK_BITS = 8, BLOCK_LENGTH = 1 << BLOCK_BITS }; /* see reduce.cl */
+enum { BLOCK_BITS = 8, BLOCK_LENGTH = 1 << BLOCK_BITS, BLOCK_PARTS = 8 }; /* see reduce.cl */
 
 typedef struct {
     key_order order;   /* for KEEP_FIRST */

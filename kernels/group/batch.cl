@@ -23,11 +23,12 @@ typedef struct {
             uint bins[BATCH]; /* a count, and then an extent */
             uint bucket_starts[BATCH + 1];
         } binning;
-        word residuals[BATCH];
+        word residuals[BATCH + BATCH_ROWS]; /* the last are for bare_batch.cl */
         uint ranks[BATCH];
         value_word payload[BATCH];
     } exchange;
     uint has_large_bin;
+    uint failed_checks; /* for bare_batch.cl */
     group_memory group;
 } batch_memory;
 
@@ -77,25 +78,42 @@ INLINE uint list_buckets(local batch_memory *memory, batch_rows *rows) {
     }
     if (item_id() == 0) {
         bucket_starts[buckets.total] = BATCH;
-        memory->has_large_bin = 0;
+        memory->has_large_bin = memory->failed_checks = 0;
     }
     group_sync();
     return bucket_starts[buckets.total - 1];
 }
 
-INLINE void choose_bins(local batch_memory *memory, batch_rows *rows) {
+/* The bucket of each of a work-item's rows in turn. */
+typedef struct {
+    local const uint *next_start;
+    uint start;
+    uint end;
+} bucket_cursor;
+
+INLINE bucket_cursor first_bucket(local const batch_memory *memory, const batch_rows *rows) {
     local const uint *next_start = memory->exchange.binning.bucket_starts + rows->buckets_before;
-    uint start = rows->buckets_before > 0 ? next_start[-1] : 0;
-    uint end = *next_start;
+    const bucket_cursor bucket = {next_start, rows->buckets_before > 0 ? next_start[-1] : 0,
+                                  *next_start};
+    return bucket;
+}
+
+INLINE void advance_to_row(bucket_cursor *bucket, const batch_rows *rows, uint row) {
+    if (rows->heads >> row & 1) {
+        bucket->start = bucket->end;
+        bucket->end = *++bucket->next_start;
+    }
+}
+
+INLINE void choose_bins(local batch_memory *memory, batch_rows *rows) {
+    bucket_cursor bucket = first_bucket(memory, rows);
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-        if (rows->heads >> row & 1) {
-            start = end;
-            end = *++next_start;
-        }
-        const word length = end - start;
+        advance_to_row(&bucket, rows, row);
+        const word length = bucket.end - bucket.start;
         const word product = rows->residuals[row] * length;
-        const word residual = product + (blocked_index() - start + row);
-        const uint bin = start + (uint)mul_hi(rows->residuals[row], length) + (residual < product);
+        const word residual = product + (blocked_index() - bucket.start + row);
+        const uint bin =
+            bucket.start + (uint)mul_hi(rows->residuals[row], length) + (residual < product);
         rows->residuals[row] = residual;
         rows->ranks[row] = bin << 16 | atomic_inc(&memory->exchange.binning.bins[bin]);
     }
@@ -215,13 +233,16 @@ INLINE void move_payload(local batch_memory *memory, const batch_rows *rows, sor
     group_sync();
 }
 
-/* Sorts the first `size` keys. If a bin is too large, it writes nothing and returns false. */
-INLINE bool sort_buckets(local batch_memory *memory, batch_rows *rows, sort_buffer from,
-                         sort_buffer to, position first, uint size, position end) {
+/* The payload of a batch, and the keys of the next. */
+INLINE void prefetch_batch(sort_buffer from, position first, uint size, position end) {
     const position next = first + size;
     prefetch_payload(from, first, size);
     group_prefetch(from.keys + next, (uint)min(end - next, (position)BATCH) * sizeof(key_bits));
+}
 
+/* Sorts the first `size` keys. If a bin is too large, it writes nothing and returns false. */
+INLINE bool sort_buckets(local batch_memory *memory, batch_rows *rows, sort_buffer from,
+                         sort_buffer to, position first, uint size) {
     /* The last active work-item may also bin some unused indices, which does no harm. */
     if (blocked_index() < size) {
         choose_bins(memory, rows);

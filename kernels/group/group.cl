@@ -56,10 +56,3 @@ INLINE group_sums group_scan(local group_memory *memory, uint value) {
     }
     return sums;
 }
-
-INLINE void group_prefetch(global const void *start, uint bytes) {
-    const uint line = 128; /* bytes in a cache line of NVIDIA's GPUs */
-    ROLLED for (uint at = item_id() * line; at < bytes; at += GROUP * line) {
-        prefetch_line((global const uchar *)start + at);
-    }
-}

@@ -1,5 +1,52 @@
 /* Keys of any format are sorted by their prefixes, on the routes for plain keys. */
 
+/* Fewer shared bits cost a prefix little, so the search for them ends as soon as it can. */
+enum { MIN_SKIPPED_BITS = 8 };
+
+/* The first bit before `limit` in which a key of these rows differs from the first element's. */
+INLINE uint first_difference(local const key_list *list, ulong first, uint rows, uint limit) {
+    ulong elements[PART_ROWS];
+    stripe_rows(elements, first);
+    for (uint from = 0; from < limit; from += 64) {
+        ulong words[PART_ROWS];
+        load_compound_rows(words, list, elements, rows, from, 64);
+        const ulong model = load_compound_word(list, 0, from);
+        ulong differing = 0;
+        UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
+            differing |= rows >> row & 1 ? words[row] ^ model : 0;
+        }
+        limit = differing != 0 ? min(limit, from + (uint)clz(differing)) : limit;
+    }
+    return limit;
+}
+
+/* Keys rarely fill their type, and strings often start alike. The header has been cleared. */
+KERNEL void find_shared_bits(KEY_PARAMETERS, ARRAY(ties), const prefix_args args) {
+    local key_list list;
+    local uint shared;
+    ASSERT_LOCAL_MEMORY(find_shared_bits, sizeof list + sizeof shared);
+    uint own = layout.key_bits - 64;
+    FILL_KEY_LIST(list)
+    if (item_id() == 0) {
+        shared = own;
+    }
+    group_sync();
+    for (ulong first = group_id() * PART_TILE; first < args.count && own >= MIN_SKIPPED_BITS;
+         first += group_count() * PART_TILE) {
+        own = first_difference(&list, first, rows_below(first, args.count), own);
+    }
+    atomic_min(&shared, own >= MIN_SKIPPED_BITS ? own : 0);
+    group_sync();
+    if (item_id() == 0) {
+        atomic_max(&((global ties_header *)AT(ties))->unshared, layout.key_bits - shared);
+    }
+}
+
+/* The bit of the compound key at which prefixes start. */
+INLINE uint prefix_start(global const uchar *ties, uint key_bits, prefix_args args) {
+    return args.skips_shared ? key_bits - ((global const ties_header *)ties)->unshared : 0;
+}
+
 /* With `indices`, takes only the first `listed` of those elements, and pads them with the highest
  * prefix. `ties` is there if the prefixes may leave ties to break. */
 KERNEL void pack_prefixes(KEY_PARAMETERS, ARRAY(prefixes), ARRAY(indices), ARRAY(listed),
@@ -9,6 +56,7 @@ KERNEL void pack_prefixes(KEY_PARAMETERS, ARRAY(prefixes), ARRAY(indices), ARRAY
     FILL_KEY_LIST(list)
     group_sync();
     const ulong count = listed_buffer ? *(global const uint *)AT(listed) : args.count;
+    const uint from = prefix_start(AT(ties), layout.key_bits, args);
     if (ties_buffer && global_id() == 0) {
         /* Field by field: Mesa 22's compiler crashes on a copy of the whole. */
         global ties_header *header = (global ties_header *)AT(ties);
@@ -27,7 +75,7 @@ KERNEL void pack_prefixes(KEY_PARAMETERS, ARRAY(prefixes), ARRAY(indices), ARRAY
                     load_word(AT(indices), elements[row], args.index_size) - args.index_base;
             }
         }
-        load_compound_rows(words, &list, elements, rows, 0, args.bits);
+        load_compound_rows(words, &list, elements, rows, from, args.bits);
         const uint padded_rows = rows_below(first, args.count);
         stripe_rows(elements, first);
         UNROLLED for (uint row = 0; row < PART_ROWS; row++) {

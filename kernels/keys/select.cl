@@ -6,7 +6,11 @@
  * An element is *kept* if it ties or, for a top-k, is below. Once few enough are kept, a round
  * appends their indices to the *short list*, and later rounds read only those elements. Once they
  * fit the *candidates*, a round appends them there, and later rounds do nothing. The atomics append
- * in any order, but compound keys never tie, so sorting the candidates gives one result. */
+ * in any order, but compound keys never tie, so sorting the candidates gives one result.
+ *
+ * For a top-k of many keys, a launch on a sample first *guesses* how high the threshold's first
+ * digit can be. The first round then makes the short list already, which saves a read of the keys.
+ * If that list turns out too short or too long, it is ignored. */
 
 #define OWNED_DIGITS (SELECT_RADIX / GROUP)
 
@@ -14,6 +18,8 @@ typedef struct {
     key_list list;
     ulong threshold[MAX_SELECT_WORDS];
     select_progress progress;
+    uint guess;       /* the highest first digit that the first round keeps */
+    uint likely_kept; /* how many of the sample that keeps */
     uint counts[SELECT_RADIX];
     uint stage[SELECT_STAGE];
     uint staged;
@@ -25,29 +31,25 @@ typedef struct {
 typedef struct {
     global uchar *indices;
     global uint *length;
+    uint room;
     ulong index_base;
     uint index_size;
 } index_list;
-
-KERNEL void start_select(ARRAY(control), const select_args args) {
-    for (uint i = item_id(); i < sizeof(select_control) / sizeof(uint); i += GROUP) {
-        ((global uint *)AT(control))[i] = 0;
-    }
-}
 
 /* The digit that a round counts lies this far above the low end of its word. */
 INLINE uint digit_shift(uint round) {
     return (bits_settled_by(round) / 64 + 1) * 64 - bits_settled_by(round + 1);
 }
 
-/* Brings the threshold and the progress up to date, from the counts of the round before. */
+/* Brings the threshold and the progress up to date, from the counts of the round before. The first
+ * round has those of the sample, and makes its guess from them. */
 INLINE void settle_digit(local select_memory *memory, global const select_control *control,
-                         uint rank, uint round) {
+                         global const uint *counts, uint rank, uint round) {
     const uint last = (round + 1) % 2;
     for (uint i = item_id(); i < MAX_SELECT_WORDS; i += GROUP) {
         memory->threshold[i] = control->thresholds[last][i];
     }
-    global const uint *counts = control->counts[(round + 2) % 3] + item_id() * OWNED_DIGITS;
+    counts += item_id() * OWNED_DIGITS;
     uint sum = 0;
     UNROLLED_BY_8 for (uint i = 0; i < OWNED_DIGITS; i++) { sum += counts[i]; }
     uint below = control->progress[last].below + (uint)scan_items(&memory->sums, sum).before_item;
@@ -56,10 +58,15 @@ INLINE void settle_digit(local select_memory *memory, global const select_contro
         for (; rank - below >= counts[digit]; digit++) {
             below += counts[digit];
         }
-        memory->threshold[bits_settled_by(round - 1) / 64] |=
-            (ulong)(item_id() * OWNED_DIGITS + digit) << digit_shift(round - 1);
-        memory->progress.below = below;
-        memory->progress.tied = counts[digit];
+        if (round == 0) {
+            memory->guess = item_id() * OWNED_DIGITS + digit;
+            memory->likely_kept = below + counts[digit];
+        } else {
+            memory->threshold[bits_settled_by(round - 1) / 64] |=
+                (ulong)(item_id() * OWNED_DIGITS + digit) << digit_shift(round - 1);
+            memory->progress.below = below;
+            memory->progress.tied = counts[digit];
+        }
     }
     group_sync();
 }
@@ -96,12 +103,14 @@ INLINE uint inspect_rows(local select_memory *memory, global const uint *short_l
             tied &= ~((uint)((words[row] & high_ones(settled - from)) != threshold) << row);
         }
     }
+    uint above_guess = 0;
     UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
         if (tied >> row & 1) {
             count_digit(memory, (uint)(words[row] >> digit_shift(args->round)), args->round);
+            above_guess |= (uint)(words[row] >> digit_shift(0) > memory->guess) << row;
         }
     }
-    return tied | (args->keeps_below ? below : 0);
+    return (tied & ~above_guess) | (args->keeps_below ? below : 0);
 }
 
 /* Whether a narrow key holds the digit that a round counts. */
@@ -113,13 +122,18 @@ INLINE uint inspect_narrow_rows(local select_memory *memory, const narrow_key *k
     const uint threshold = (uint)(memory->threshold[0] >> 32);
     const uint unsettled = ~(uint)(high_ones(bits_settled_by(args->round)) >> 32);
     const uint lowest = args->keeps_below ? 0 : threshold;
+    const uint highest = min(threshold + unsettled, ~(~memory->guess << (32 - SELECT_BITS)));
     uint radix_keys[PART_ROWS];
     load_narrow_rows(radix_keys, key, first);
     uint kept = 0;
     UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
-        kept |= (uint)(radix_keys[row] - lowest <= threshold + unsettled - lowest) << row;
+        kept |= (uint)(radix_keys[row] - lowest <= highest - lowest) << row;
     }
-    if (kept != 0 && has_narrow_digit(args->round)) {
+    if (args->round == 0) {
+        UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
+            atomic_inc(&memory->counts[radix_keys[row] >> (32 - SELECT_BITS)]);
+        }
+    } else if (kept != 0 && has_narrow_digit(args->round)) {
         UNROLLED for (uint row = 0; row < PART_ROWS; row++) {
             if (radix_keys[row] - threshold <= unsettled) {
                 count_digit(memory, radix_keys[row] >> (digit_shift(args->round) - 32),
@@ -141,7 +155,7 @@ INLINE void append_rows(local select_memory *memory, const index_list *to,
         const uint element = element_in(short_list, first, popcount((rows - 1) & ~rows));
         if (slot < SELECT_STAGE) {
             memory->stage[slot++] = element;
-        } else {
+        } else if (place < to->room) {
             store_word(to->indices, place++, to->index_size, element + to->index_base);
         }
     }
@@ -152,7 +166,9 @@ INLINE void inspect_share(local select_memory *memory, global const uint *short_
                           const index_list *to, const select_args *args) {
     const narrow_key narrow = narrow_key_of(&memory->list);
     const uint narrow_tiles = narrow.own && !short_list ? count / PART_TILE : 0;
-    for (uint tile = (uint)group_id(); tile <= count / PART_TILE; tile += (uint)group_count()) {
+    const uint period = args->is_sample ? SAMPLED_TILE_PERIOD : 1;
+    const uint step = (uint)group_count() * period;
+    for (uint tile = (uint)group_id() * period; tile <= count / PART_TILE; tile += step) {
         const uint first = tile * PART_TILE;
         uint kept = tile < narrow_tiles ? inspect_narrow_rows(memory, &narrow, first, args)
                                         : rows_below(first, count);
@@ -177,7 +193,7 @@ INLINE void publish_share(local select_memory *memory, global uint *counts, cons
         }
     }
     group_sync();
-    for (uint i = item_id(); i < staged; i += GROUP) {
+    for (uint i = item_id(); i < staged && memory->stage_start + i < to->room; i += GROUP) {
         store_word(to->indices, memory->stage_start + i, to->index_size,
                    memory->stage[i] + to->index_base);
     }
@@ -198,12 +214,19 @@ INLINE void hand_over(local const select_memory *memory, global select_control *
     }
 }
 
+/* The length of the short list that the round may read, or 0. */
+INLINE uint short_list_length(global const select_control *control, select_args args) {
+    const bool guess_held =
+        args.round == 1 && control->guessed > args.rank && control->guessed <= args.max_listed;
+    return guess_held ? control->guessed : control->progress[(args.round + 1) % 2].listed;
+}
+
 KERNEL void select_digit(KEY_PARAMETERS, ARRAY(control), ARRAY(short_list), ARRAY(candidates),
                          ARRAY(rank), const select_args args) {
     local select_memory memory;
     ASSERT_LOCAL_MEMORY(select_digit, sizeof memory);
     global select_control *control = (global select_control *)AT(control);
-    const uint listed = control->progress[(args.round + 1) % 2].listed;
+    const uint listed = short_list_length(control, args);
     if (control->progress[(args.round + 1) % 2].is_done) {
         if (global_id() == 0) {
             control->progress[args.round % 2].is_done = true;
@@ -216,23 +239,30 @@ KERNEL void select_digit(KEY_PARAMETERS, ARRAY(control), ARRAY(short_list), ARRA
     }
     if (item_id() == 0) {
         memory.progress.below = memory.staged = 0;
-        memory.progress.tied = (uint)layout.count;
+        memory.progress.tied = memory.likely_kept = (uint)layout.count;
+        memory.guess = SELECT_RADIX - 1;
     }
     const ulong rank = rank_buffer ? load_word(AT(rank), 0, args.index_size) : args.rank;
-    settle_digit(&memory, control, (uint)min(rank, layout.count - 1), args.round);
+    const uint turn = args.is_sample ? 2 : args.round % 3; /* the sample precedes round 0 */
+    settle_digit(&memory, control, control->counts[(turn + 2) % 3],
+                 args.round == 0 ? args.sampled_rank : (uint)min(rank, layout.count - 1),
+                 args.round);
 
     const uint kept = memory.progress.tied + (args.keeps_below ? memory.progress.below : 0);
     const bool is_last = kept <= args.max_candidates;
     const bool lists = !is_last && listed == 0 && kept <= args.max_listed;
-    const index_list to = {is_last ? AT(candidates) : (lists ? AT(short_list) : 0),
-                           is_last ? &control->candidates : &control->listed,
+    const bool guesses = memory.likely_kept <= args.max_listed / SAMPLED_TILE_PERIOD;
+    const index_list to = {is_last ? AT(candidates) : (lists || guesses ? AT(short_list) : 0),
+                           is_last ? &control->candidates
+                                   : (guesses ? &control->guessed : &control->listed),
+                           is_last ? args.max_candidates : args.max_listed,
                            is_last ? args.index_base : 0, is_last ? args.index_size : 4};
     const select_args own_args = args;
     inspect_share(&memory, listed > 0 ? (global const uint *)AT(short_list) : 0,
                   listed > 0 ? listed : (uint)layout.count, &to, &own_args);
     group_sync();
-    publish_share(&memory, control->counts[args.round % 3], &to);
-    if (group_id() == 0) {
+    publish_share(&memory, control->counts[turn], &to);
+    if (group_id() == 0 && !args.is_sample) {
         const select_progress progress = {memory.progress.below, memory.progress.tied,
                                           lists ? kept : listed, is_last};
         hand_over(&memory, control, progress, args);

@@ -53,7 +53,9 @@ KERNEL void find_ties(KEY_PARAMETERS, ARRAY(ties), ARRAY(prefixes), ARRAY(indice
     }
     group_sync();
     const tie_tables tables = tie_tables_at(AT(ties), args.count);
-    const ulong count = tables.header->count;
+    const uint rest = prefix_start(AT(ties), layout.key_bits, args) + 64;
+    /* Where the prefixes hold all that differs, their stable sort was enough. */
+    const ulong count = args.skips_shared && rest == layout.key_bits ? 0 : tables.header->count;
     const segment_list segments = with_remainder(
         list_segments(AT(offsets), args.segment_count, AT(groups), args.offset_size, count));
     global const ulong *prefixes = (global const ulong *)AT(prefixes);
@@ -64,7 +66,7 @@ KERNEL void find_ties(KEY_PARAMETERS, ARRAY(ties), ARRAY(prefixes), ARRAY(indice
             ((i + 1 < count) & (prefixes[i + (i + 1 < count)] == prefixes[i]))) {
             const ulong index = load_word(AT(indices), i, args.index_size);
             store_word(AT(words), i, 8,
-                       load_compound_word(&list, element_at(&list, index, args.index_base), 64));
+                       load_compound_word(&list, element_at(&list, index, args.index_base), rest));
             tie = find_tie(prefixes, &segments, i);
         }
         tables.reaches[i] = (uchar2)((uchar)min(i - tie.begin, (ulong)MAX_REACH),
@@ -99,6 +101,7 @@ typedef struct {
     global const uchar *indices;
     ulong index_base;
     uint index_size;
+    uint rest; /* the first bit after the words */
 } tied_elements;
 
 /* How many of the sorted elements from `begin` to `end` precede the one at `own`. */
@@ -113,7 +116,7 @@ INLINE ulong count_preceding(local const key_list *list, const tied_elements *al
             const ulong other = load_word(all->indices, middle, all->index_size);
             const ulong index = load_word(all->indices, own, all->index_size);
             precedes = element_precedes(list, element_at(list, other, all->index_base),
-                                        element_at(list, index, all->index_base), 128);
+                                        element_at(list, index, all->index_base), all->rest);
         }
         low = precedes ? middle + 1 : low;
         end = precedes ? end : middle;
@@ -133,7 +136,8 @@ KERNEL void break_ties(KEY_PARAMETERS, ARRAY(ties), ARRAY(words), ARRAY(indices)
     FILL_KEY_LIST(list)
     group_sync();
     const tied_elements all = {(global const ulong *)AT(words), AT(indices), args.index_base,
-                               args.index_size};
+                               args.index_size,
+                               prefix_start(AT(ties), layout.key_bits, args) + 128};
     const ulong run = 1UL << TIE_WAY_BITS * args.pass;
     for (ulong i = global_id(); i < tables.header->count; i += global_size()) {
         const key_range tie = tie_at(&tables, i);

@@ -19,23 +19,32 @@ INLINE void lanes_init(local lanes_memory *memory) {
     lanes_sync();
 }
 
-INLINE lane_mask lanes_match(local lanes_memory *memory, uint digit) {
+/* Bits are set and cleared by toggling, which gives the same in any order. So the last holder of a
+ * digit may still be clearing them when the next call starts. */
+INLINE uint lanes_rank(local lanes_memory *memory, local uint *counters, uint digit) {
     local uint *holders = &memory->holders[item_id() / LANES][digit];
-    const uint own_bit = 1U << item_id() % LANES;
-    atomic_or(holders, own_bit);
+    const uint lane = item_id() % LANES;
+    atomic_xor(holders, 1U << lane);
     lanes_sync();
     const uint peers = *holders;
+    const uint rank = counters[digit] + popcount(peers & ((1U << lane) - 1));
     lanes_sync();
-    if ((peers & (own_bit - 1)) == 0) {
-        *holders = 0;
+    if (peers >> lane == 1) {
+        atomic_xor(holders, peers);
+        counters[digit] = rank + 1;
     }
-    lanes_sync();
-    return peers;
+    return rank;
 }
 
 INLINE lane_mask lanes_ballot(local lanes_memory *memory, bool vote) {
-    const lane_mask peers = lanes_match(memory, vote);
-    return vote ? peers : ~peers & (UINT_MAX >> (32 - LANES));
+    local uint *voters = memory->holders[item_id() / LANES];
+    const uint own_bit = (uint)vote << item_id() % LANES;
+    atomic_xor(voters, own_bit);
+    lanes_sync();
+    const uint votes = *voters;
+    lanes_sync();
+    atomic_xor(voters, own_bit);
+    return votes;
 }
 
 INLINE uint lanes_inclusive_sum(local lanes_memory *memory, uint value) {

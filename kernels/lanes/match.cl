@@ -9,3 +9,16 @@ INLINE lane_mask lanes_match(local lanes_memory *memory, uint digit) {
     }
     return peers;
 }
+
+/* Gives each lane the next number of its digit's counter, in the order of the lanes. */
+INLINE uint lanes_rank(local lanes_memory *memory, local uint *counters, uint digit) {
+    const uint lane = item_id() % LANES;
+    const lane_mask peers = lanes_match(memory, digit);
+    const uint rank = counters[digit] + (uint)popcount(peers & (((lane_mask)1 << lane) - 1));
+    lanes_sync();
+    if (peers >> lane == 1) {
+        counters[digit] = rank + 1;
+    }
+    lanes_sync();
+    return rank;
+}

@@ -47,6 +47,16 @@ INLINE void relaxed_store(global uint *address, uint value) {
     __asm__ volatile("st.relaxed.gpu.global.u32 [%0], %1;" ::"l"(address), "r"(value));
 }
 
+/* Four such words, aligned, each as it was at some time in this launch. They may come from the L1
+ * cache. */
+INLINE uint4 cached_load(global uint *address) {
+    uint words[4];
+    __asm__ volatile("ld.global.ca.v4.u32 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                     : "l"(address));
+    return (uint4)(words[0], words[1], words[2], words[3]);
+}
+
 INLINE void prefetch_line(global const uchar *address) {
     __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }

@@ -45,12 +45,12 @@ INLINE word take_leaf(number_source *from, uint length, const number_args *args,
     return held[0];
 }
 
-/* Combines `so_far` with each power of two of the `length` numbers in turn. */
-INLINE word fold_as(word so_far, number_source *from, uint length, const number_args *args,
-                    uint operation) {
+/* Combines `so_far` with each power of two of so many leaves in turn. */
+INLINE word fold_leaves(word so_far, number_source *from, uint leaves, const number_args *args,
+                        uint operation) {
     /* As in a binary counter, a level holds a result if the number of leaves has that bit. */
     word pending[LEAF_LEVELS] = {0};
-    ROLLED for (uint leaf = 0; leaf < length / LEAF; leaf++) {
+    ROLLED for (uint leaf = 0; leaf < leaves; leaf++) {
         word carried = take_leaf(from, LEAF, args, operation);
         const uint carries = popcount(leaf & ~(leaf + 1));
         UNROLLED for (uint level = 0; level < LEAF_LEVELS; level++) {
@@ -61,9 +61,18 @@ INLINE word fold_as(word so_far, number_source *from, uint length, const number_
         }
     }
     UNROLLED for (uint done = 1; done <= LEAF_LEVELS; done++) {
-        if (length / LEAF >> (LEAF_LEVELS - done) & 1) {
+        if (leaves >> (LEAF_LEVELS - done) & 1) {
             so_far = combine(so_far, pending[LEAF_LEVELS - done], args, operation);
         }
+    }
+    return so_far;
+}
+
+/* The same for `length` numbers. */
+INLINE word fold_as(word so_far, number_source *from, uint length, const number_args *args,
+                    uint operation) {
+    if (length >= LEAF) {
+        so_far = fold_leaves(so_far, from, length / LEAF, args, operation);
     }
     UNROLLED for (uint level = 1; level <= LEAF_BITS; level++) {
         if (length & LEAF >> level) {
@@ -124,70 +133,112 @@ INLINE global word *level_at(global uchar *levels, uint level, ulong slot, uint 
 
 /* ---- The launches ---- */
 
+/* A tile's *tasks* are the BLOCK_PARTS equal parts of the block in each of its slots, and then the
+ * segments that start in it. */
 typedef struct {
     segment_list segments;
     global const uchar *starts;
-    global word *output; /* these two start at the work-group's component */
-    global word *first_level;
     ulong first_slot;
+    uint slots;
+    ulong first_segment;
+    ulong tasks;
 } reduced_tile;
 
-/* A work-item takes each block, and each segment without one, that starts in the tile. */
-INLINE void reduce_staged(local const word *staged, const reduced_tile *tile,
-                          const number_args *args) {
+/* Staged numbers. A segment's length is UINT_MAX if it is not for this launch to complete. */
+typedef struct {
+    uint start;
+    uint length;
+} staged_range;
+
+INLINE staged_range range_of_task(const reduced_tile *tile, ulong task) {
     const ulong first = tile->first_slot * BLOCK_LENGTH;
-    const uint slots =
-        (uint)min(args->count / BLOCK_LENGTH + 1 - tile->first_slot, (ulong)TILE_SLOTS);
-    const ulong first_number = load_word(tile->starts, tile->first_slot, 8);
-    const ulong end = max(load_word(tile->starts, tile->first_slot + slots, 8), first_number);
-    for (ulong task = item_id(); task < slots + (end - first_number); task += GROUP) {
-        const ulong slot = tile->first_slot + task;
-        const bool is_block = task < slots;
-        const segment whole = is_block ? segment_of_slot(&tile->segments, tile->starts, slot, 1)
-                                       : segment_of(&tile->segments, first_number + (task - slots));
-        ulong start = whole.begin;
-        if (is_block ? !find_block(whole, slot, 1, &start)
-                     : whole.end - start >= BLOCK_LENGTH || start - first >= slots * BLOCK_LENGTH) {
-            continue;
-        }
-        const uint length = is_block ? BLOCK_LENGTH : (uint)(whole.end - start);
-        number_source from = {true, staged, 0, (uint)(start - first)};
-        const word result = fold((word)args->identity, &from, length, args);
-        if (is_block) {
-            tile->first_level[slot * args->components] = result;
-        } else {
-            tile->output[whole.number * args->components] =
-                length > 0 ? as_result(result, args) : (word)args->empty;
-        }
+    const uint parts = tile->slots * BLOCK_PARTS;
+    staged_range range = {0, UINT_MAX};
+    if (task < parts) {
+        const ulong slot = tile->first_slot + (uint)task / BLOCK_PARTS;
+        const segment whole = segment_of_slot(&tile->segments, tile->starts, slot, 1);
+        ulong start;
+        range.length = find_block(whole, slot, 1, &start) ? BLOCK_LENGTH / BLOCK_PARTS : 0;
+        range.start = (uint)(start - first) + (uint)task % BLOCK_PARTS * range.length;
+    } else if (task < tile->tasks) {
+        const ulong number = tile->first_segment + (task - parts);
+        const ulong begin = offset_of(&tile->segments, number);
+        const ulong length = offset_of(&tile->segments, number + 1) - begin;
+        range.start = (uint)(begin - first);
+        range.length = length < BLOCK_LENGTH && begin - first < tile->slots * BLOCK_LENGTH
+                           ? (uint)length
+                           : UINT_MAX;
     }
+    return range;
 }
 
-/* There is a work-group for each component of each tile. It stages one slot more than the tile
- * has, for what starts in the last. */
-KERNEL void reduce_tiles(REDUCE_PARAMETERS) {
-    local word staged[STAGED_MEMORY / WORD_SIZE];
-    ASSERT_LOCAL_MEMORY(reduce_tiles, sizeof staged);
-    const number_args own_args = args;
-    const uint component = (uint)group_id() % args.components;
-    const reduced_tile tile = {SEGMENTS, AT(starts), (global word *)AT(output) + component,
-                               (global word *)AT(levels) + component,
-                               (ulong)((uint)group_id() / args.components) * TILE_SLOTS};
-    const ulong first = tile.first_slot * BLOCK_LENGTH;
-    const uint length = (uint)min(args.count - first, (ulong)STAGED);
-    global const word *numbers =
-        (global const word *)AT(input) + first * args.components + component;
+INLINE void stage_numbers(local word *staged, global const word *numbers, uint length,
+                          uint components) {
     for (uint done = item_id(); done < length; done += TILE) {
         word held[TILE_ROWS];
         UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
             const uint i = done + row * GROUP;
-            held[row] = i < length ? numbers[i * args.components] : 0;
+            held[row] = i < length ? numbers[i * components] : 0;
         }
         UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
             staged[spaced_index(done + row * GROUP)] = held[row];
         }
     }
     group_sync();
-    reduce_staged(staged, &tile, &own_args);
+}
+
+/* There is a work-group for each component of each tile. It stages one slot more than the tile
+ * has, for what starts in the last, and the results of the blocks' parts go after that. Each task
+ * is looked up while the numbers arrive, or while the one before it is folded. */
+KERNEL void reduce_tiles(REDUCE_PARAMETERS) {
+    local word staged[STAGED_MEMORY / WORD_SIZE];
+    ASSERT_LOCAL_MEMORY(reduce_tiles, sizeof staged);
+    const number_args own_args = args;
+    const uint component = (uint)group_id() % args.components;
+    const ulong first_slot = (ulong)((uint)group_id() / args.components) * TILE_SLOTS;
+    const uint length = (uint)min(args.count - first_slot * BLOCK_LENGTH, (ulong)STAGED);
+    global const word *numbers =
+        (global const word *)AT(input) + first_slot * BLOCK_LENGTH * args.components;
+    group_prefetch(numbers, length * args.components * WORD_SIZE);
+
+    const uint slots = (uint)min(args.count / BLOCK_LENGTH + 1 - first_slot, (ulong)TILE_SLOTS);
+    const uint parts = slots * BLOCK_PARTS;
+    const ulong first_segment = load_word(AT(starts), first_slot, 8);
+    const ulong end_segment = max(load_word(AT(starts), first_slot + slots, 8), first_segment);
+    const reduced_tile tile = {SEGMENTS, AT(starts),    first_slot,
+                               slots,    first_segment, parts + (end_segment - first_segment)};
+    staged_range next = range_of_task(&tile, item_id());
+    stage_numbers(staged, numbers + component, length, args.components);
+
+    for (ulong task = item_id(); task < tile.tasks; task += GROUP) {
+        const staged_range range = next;
+        next = range_of_task(&tile, task + GROUP);
+        if (range.length == UINT_MAX) {
+            continue;
+        }
+        number_source from = {true, staged, 0, range.start};
+        const word result = fold((word)args.identity, &from, range.length, &own_args);
+        if (task < parts) {
+            staged[spaced_index(STAGED + (uint)task)] = result;
+        } else {
+            ((global word *)AT(
+                output))[(first_segment + (task - parts)) * args.components + component] =
+                range.length > 0 ? as_result(result, &own_args) : (word)args.empty;
+        }
+    }
+    group_sync();
+    for (uint slot = item_id(); slot < slots; slot += GROUP) {
+        number_source from = {true, staged, 0, STAGED + slot * BLOCK_PARTS};
+        *level_at(AT(levels), 1, first_slot + slot, component, &own_args) =
+            take_leaf(&from, BLOCK_PARTS, &own_args, args.operation);
+    }
+}
+
+/* One work-item's loads follow each other, so they had better find the cache. */
+INLINE void prefetch_numbers(global const word *numbers, uint length) {
+    ROLLED for (uint at = 0; at < length * WORD_SIZE; at += CACHE_LINE) {
+        prefetch_line((global const uchar *)numbers + at);
+    }
 }
 
 /* Fills args.level, which is 2 or more, from the level below. */
@@ -203,6 +254,7 @@ KERNEL void reduce_blocks(REDUCE_PARAMETERS) {
         if (find_block(whole, slot, args.level, &start)) {
             number_source from = {
                 false, 0, level_at(AT(levels), args.level - 1, start, component, &own_args), 0};
+            prefetch_numbers(from.numbers, BLOCK_LENGTH * args.components);
             *level_at(AT(levels), args.level, slot, component, &own_args) =
                 fold((word)args.identity, &from, BLOCK_LENGTH, &own_args);
         }
@@ -231,6 +283,7 @@ KERNEL void finish_segments(REDUCE_PARAMETERS) {
                 level > 0 ? level_at(AT(levels), level, start, component, &own_args)
                           : (global const word *)AT(input) + start * args.components + component,
                 0};
+            prefetch_numbers(from.numbers, rest * args.components);
             result = fold(result, &from, rest, &own_args);
         }
         ((global word *)AT(output))[whole.number * args.components + component] =

@@ -1,6 +1,12 @@
 /* Moves elements of any size: by indices, into padding, and into the slab layout. An element is
  * args.words words of args.size bytes. */
 
+KERNEL void clear_words(ARRAY(words), const reorder_args args) {
+    for (ulong i = global_id(); i < args.count; i += global_size()) {
+        ((global uint *)AT(words))[i] = 0;
+    }
+}
+
 KERNEL void copy_elements(ARRAY(from), ARRAY(to), const reorder_args args) {
     for (ulong i = global_id(); i < args.count * args.words; i += global_size()) {
         store_word(AT(to), i, args.size, load_word(AT(from), i, args.size));

@@ -57,16 +57,27 @@ INLINE void sum_span(local sums_memory *memory, global const uchar *input, globa
     }
 }
 
-/* Scans the tile in the exchange buffer, starting from `before`, and returns its sum. */
-INLINE ulong scan_tile(local ulong *exchange, local sums_memory *memory, ulong before,
-                       bool inclusive, uint size) {
+INLINE void stage_tile(local ulong *exchange, const ulong *held, uint size) {
+    UNROLLED for (uint row = 0; row < MOST_ROWS; row++) {
+        if (row < rows_for(size)) {
+            store_local(exchange, row * GROUP + item_id(), size, held[row]);
+        }
+    }
+}
+
+/* Each work-item takes consecutive elements of the tile in the exchange buffer. */
+INLINE wide_sums sum_rows(local const ulong *exchange, local sums_memory *memory, uint size) {
     const uint mine = item_id() * rows_for(size);
     ulong sum = 0;
     UNROLLED for (uint row = 0; row < MOST_ROWS; row++) {
         sum += row < rows_for(size) ? load_local(exchange, mine + row, size) : 0;
     }
-    const wide_sums sums = scan_items(memory, size == 4 ? (uint)sum : sum);
-    sum = before + sums.before_item;
+    return scan_items(memory, size == 4 ? (uint)sum : sum);
+}
+
+/* Scans those elements, starting from `sum`. */
+INLINE void scan_rows(local ulong *exchange, ulong sum, bool inclusive, uint size) {
+    const uint mine = item_id() * rows_for(size);
     UNROLLED for (uint row = 0; row < MOST_ROWS; row++) {
         if (row < rows_for(size)) {
             const ulong inclusive_sum = sum + load_local(exchange, mine + row, size);
@@ -75,7 +86,17 @@ INLINE ulong scan_tile(local ulong *exchange, local sums_memory *memory, ulong b
         }
     }
     group_sync();
-    return sums.total;
+}
+
+INLINE void store_tile(local const ulong *exchange, global uchar *output, ulong first, ulong end,
+                       uint size) {
+    global uchar *mine = output + (first + item_id()) * size;
+    UNROLLED for (uint row = 0; row < MOST_ROWS; row++) {
+        if (row < rows_for(size) && row * GROUP + item_id() < tile_length(first, end, size)) {
+            store_word(mine, row * GROUP, size,
+                       load_local(exchange, row * GROUP + item_id(), size));
+        }
+    }
 }
 
 /* Each tile is loaded while the one before it is scanned. `total` may be NULL. */
@@ -94,21 +115,13 @@ INLINE void scan_span(local ulong *exchange, local sums_memory *memory, global c
     group_sync();
 
     for (; first < end; first += GROUP * rows_for(size)) {
-        UNROLLED for (uint row = 0; row < MOST_ROWS; row++) {
-            if (row < rows_for(size)) {
-                store_local(exchange, row * GROUP + item_id(), size, held[row]);
-            }
-        }
+        stage_tile(exchange, held, size);
         load_tile(held, input, first + GROUP * rows_for(size), end, size);
         group_sync();
-        before += scan_tile(exchange, memory, before, args.inclusive, size);
-        global uchar *mine = output + (first + item_id()) * size;
-        UNROLLED for (uint row = 0; row < MOST_ROWS; row++) {
-            if (row < rows_for(size) && row * GROUP + item_id() < tile_length(first, end, size)) {
-                store_word(mine, row * GROUP, size,
-                           load_local(exchange, row * GROUP + item_id(), size));
-            }
-        }
+        const wide_sums rows = sum_rows(exchange, memory, size);
+        scan_rows(exchange, before + rows.before_item, args.inclusive, size);
+        before += rows.total;
+        store_tile(exchange, output, first, end, size);
         group_sync();
     }
     if (total && group_id() + 1 == group_count() && item_id() == 0) {

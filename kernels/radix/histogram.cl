@@ -200,6 +200,9 @@ KERNEL void histogram(SORT_PARAMETERS) {
     if (LOOKBACK > 0) {
         clear_statuses(all.table, args.count);
     }
+    for (size_t i = global_id(); HAS_TRIE && i < args.trie_slots * KEY_DIGITS; i += global_size()) {
+        ((global ulong *)all.alternate.keys)[i] = 0;
+    }
 }
 
 /* Zeroes the control block before its first histogram. */

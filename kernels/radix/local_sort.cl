@@ -28,20 +28,21 @@ INLINE local_sort_job local_sort_job_of(const arrays *all, sort_args args) {
 }
 
 /* The end of the bucket that holds position `inside`, or `end`. Each round of the search probes 2 *
- * GROUP positions. */
+ * GROUP positions, and the first goes no further than most buckets do. */
 INLINE position bucket_end(local group_memory *memory, const local_sort_job *job, position inside,
                            position end) {
     const word bucket = radix_key_of(job->from.keys[inside], job->order) >> job->low_bits;
-    while (inside + 1 < end) {
-        const position stride = (end - inside - 1) / (2 * GROUP) + 1;
+    for (position reach = BATCH; inside + 1 < end; reach = end) {
+        const position stride = min(end - inside - 1, reach) / (2 * GROUP) + 1;
         uint hits = 0;
         for (uint i = 1; i <= 2; i++) {
             const position probe = inside + (2 * item_id() + i) * stride;
             hits += probe < end &&
                     radix_key_of(job->from.keys[probe], job->order) >> job->low_bits == bucket;
         }
-        inside += group_scan(memory, hits).total * stride;
-        end = min(end, inside + stride);
+        hits = group_scan(memory, hits).total;
+        inside += hits * stride;
+        end = hits < 2 * GROUP ? min(end, inside + stride) : end;
         group_sync();
     }
     return end;
@@ -65,24 +66,54 @@ KERNEL void cut_spans(SORT_PARAMETERS) {
     }
 }
 
+/* A bare key's ordered key is the same, and takes fewer instructions. */
+INLINE word staged_radix_key(local const batch_memory *memory, uint i, const local_sort_job *job,
+                             bool is_bare) {
+    return is_bare ? ordered_key_of(memory->exchange.keys[i], job->order)
+                   : radix_key_of(memory->exchange.keys[i], job->order);
+}
+
 /* Finds the buckets among `available` keys, and returns how many keys are in buckets that are known
  * to be complete. */
 INLINE uint find_buckets(local batch_memory *memory, batch_rows *rows, const local_sort_job *job,
-                         position first, uint available) {
+                         position first, uint available, bool is_bare) {
     key_bits keys[BATCH_ROWS];
     load_keys_within(keys, BATCH_ROWS, job->from.keys + first, rows_within(available, BATCH_ROWS));
     store_striped_keys(memory, keys);
 
     rows->heads = heads_past(available) | (item_id() == 0);
-    word previous = radix_key_of(memory->exchange.keys[max(blocked_index(), 1U) - 1], job->order);
+    word previous = staged_radix_key(memory, max(blocked_index(), 1U) - 1, job, is_bare);
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-        const word radix_key =
-            radix_key_of(memory->exchange.keys[blocked_index() + row], job->order);
+        const word radix_key = staged_radix_key(memory, blocked_index() + row, job, is_bare);
         rows->heads |= (radix_key ^ previous) >= (word)1 << job->low_bits ? 1U << row : 0;
-        rows->residuals[row] = radix_key << job->fraction_shift;
+        rows->residuals[row] = radix_key << (is_bare ? 0 : job->fraction_shift);
         previous = radix_key;
     }
     return min(list_buckets(memory, rows), available);
+}
+
+/* `is_bare` is a constant on a GPU. */
+INLINE void sort_span(local batch_memory *memory, const arrays *all, const local_sort_job *job,
+                      global key_range *deferred, bool is_bare) {
+    const uint span = (uint)group_id();
+    const position end = (position)span_bounds(all)[span + 1];
+    position first = span == 0 ? 0 : (position)span_bounds(all)[span];
+    while (first < end) {
+        batch_rows rows;
+        const uint available = (uint)min(end - first, (position)BATCH);
+        const uint size = find_buckets(memory, &rows, job, first, available, is_bare);
+        prefetch_batch(job->from, first, size, end);
+        const bool sorted = is_bare ? sort_bare_buckets(memory, &rows, job->to.keys + first, size,
+                                                        job->fraction_shift, job->order)
+                                    : sort_buckets(memory, &rows, job->from, job->to, first, size);
+        const position next = size > 0 ? first + size : bucket_end(&memory->group, job, first, end);
+        if (!sorted && item_id() == 0) {
+            const key_range range = {first, next};
+            deferred[atomic_inc(&all->control->deferred)] = range;
+        }
+        first = next;
+        group_sync();
+    }
 }
 
 KERNEL void local_sort(SORT_PARAMETERS) {
@@ -93,23 +124,11 @@ KERNEL void local_sort(SORT_PARAMETERS) {
     if (job.low_bits == 0) {
         return;
     }
-    const uint span = (uint)group_id();
-    const position end = (position)span_bounds(&all)[span + 1];
-    position first = span == 0 ? 0 : (position)span_bounds(&all)[span];
     lanes_init(&memory.group.lanes);
-
-    while (first < end) {
-        batch_rows rows;
-        const uint size =
-            find_buckets(&memory, &rows, &job, first, (uint)min(end - first, (position)BATCH));
-        const bool sorted = sort_buckets(&memory, &rows, job.from, job.to, first, size, end);
-        const position next = size > 0 ? first + size : bucket_end(&memory.group, &job, first, end);
-        if (!sorted && item_id() == 0) {
-            const key_range range = {first, next};
-            deferred_ranges(&all, args)[atomic_inc(&all.control->deferred)] = range;
-        }
-        first = next;
-        group_sync();
+    if (MAY_BE_BARE && all.control->ties_are_identical) {
+        sort_span(&memory, &all, &job, deferred_ranges(&all, args), true);
+    } else {
+        sort_span(&memory, &all, &job, deferred_ranges(&all, args), false);
     }
 }
 

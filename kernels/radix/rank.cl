@@ -27,11 +27,8 @@ enum { FREQUENT_ONE_IN = 8 };
 enum { PACKED_INDEX_BITS = 16, PACKED_INDEX_MASK = (1 << PACKED_INDEX_BITS) - 1 };
 
 typedef struct {
-    union {
-        held_bits keys[TILE]; /* or ordered keys, or packed indices */
-        value_word payload[TILE];
-    } exchange;
-    position global_offsets[RADIX];   /* what turns a rank in the tile into a position */
+    held_bits exchange[TILE];       /* ordered keys; or packed indices, keys and payload in turn */
+    position global_offsets[RADIX]; /* what turns a rank in the tile into a position */
     uint counters[SUB_GROUPS][RADIX]; /* each sub-group's counts, and then its next ranks */
     uint frequent;                    /* count * RADIX + value of a frequent digit value, or 0 */
     uint misordered;
@@ -130,17 +127,6 @@ INLINE void scan_counters(local tile_memory *memory, tile_state *tile,
     group_sync();
 }
 
-INLINE uint rank_by_matching(local tile_memory *memory, uint digit) {
-    local uint *counter = &memory->counters[sub_group_id()][digit];
-    const lane_mask peers = lanes_match(&memory->group.lanes, digit);
-    const uint rank = *counter + lanes_below(peers);
-    lanes_sync();
-    if (peers >> lane_id() == 1) {
-        *counter = rank + 1;
-    }
-    return rank;
-}
-
 /* Ranks the keys into the exchange buffer. `skewed` says that there is a frequent digit value.
  * Under stress, atomics take the rows in reverse, so that the check fails. */
 INLINE void rank_keys(local tile_memory *memory, const held_bits *held, const radix_pass *pass,
@@ -155,7 +141,7 @@ INLINE void rank_keys(local tile_memory *memory, const held_bits *held, const ra
         const uint digit = held_digit(held[row], pass, method, zero);
         uint rank;
         if (method == RANK_MATCHED) {
-            rank = rank_by_matching(memory, digit);
+            rank = lanes_rank(&memory->group.lanes, counters, digit);
         } else if (skewed || !ON_GPU) {
             const bool is_frequent = skewed && digit == frequent;
             const lane_mask peers = lanes_ballot(&memory->group.lanes, is_frequent);
@@ -165,11 +151,13 @@ INLINE void rank_keys(local tile_memory *memory, const held_bits *held, const ra
             rank = atomic_inc(&counters[digit]);
         }
         if (method == RANK_ATOMIC_KEYS) {
-            memory->exchange.keys[rank] = held[row];
+            memory->exchange[rank] = held[row];
         } else {
-            memory->exchange.keys[rank] =
+            memory->exchange[rank] =
                 (digit << PACKED_INDEX_BITS) + (striped_index(0, tile->rows) + zero) + row * LANES;
         }
-        lanes_sync();
+        if (method != RANK_MATCHED) {
+            lanes_sync();
+        }
     }
 }

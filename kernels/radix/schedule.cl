@@ -4,7 +4,7 @@
  * Passes go from the least significant digit to the most, and skip digits in which no radix keys
  * differ. If the high digits alone divide the keys into short buckets, only those digits get
  * passes, and the local sort sorts each bucket in local memory. The sample only predicts speed: any
- * choice sorts correctly. */
+ * choice sorts correctly. Keys with many copies may instead skip digits by branches.cl. */
 
 /* The mean bucket may fill this much of a batch, which leaves room for the longer ones. */
 #define MAX_BATCH_FILL 0.85F
@@ -19,7 +19,10 @@ enum {
     /* The local sort bins a bucket by about its next dozen bits, and compares all pairs in a bin.
      * So few keys may still tie after one more digit, and fewer after two. */
     MAX_TIE_AFTER_ONE_DIGIT = 96,
-    MAX_TIE_AFTER_TWO_DIGITS = 16
+    MAX_TIE_AFTER_TWO_DIGITS = 16,
+    /* The trie has a slot for one key in 32 at most, and building it costs a pass or two. */
+    MIN_COPIES_FOR_TRIE = 64,
+    MIN_PASSES_SAVED_BY_TRIE = 2
 };
 
 /* The expected number of keys that tie with a given key on `digit` and all above it. */
@@ -78,10 +81,36 @@ INLINE uint first_digit(global const sort_control *control, sort_args args, word
     return first;
 }
 
+INLINE word varying_bits(global const sort_control *control) {
+    return (word)upsample(control->summary.varying[1], control->summary.varying[0]);
+}
+
+/* Whether find_branches runs: keys have many copies, and the local sort is of no use. */
+INLINE bool seeks_branches(global const sort_control *control, sort_args args) {
+    return HAS_TRIE && args.trie_slots > 0 && tie_length(control, args, 0) >= MIN_COPIES_FOR_TRIE &&
+           first_digit(control, args, varying_bits(control)) == 0;
+}
+
+/* The varying bits of the digits that need a pass, if those are enough fewer; or else all. The top
+ * digit is the root's, whose branches are not recorded. */
+INLINE word needed_bits(word varying, uint branching) {
+    word needed = varying;
+    uint saved = 0;
+    for (uint digit = 0; digit + 1 < KEY_DIGITS; digit++) {
+        if (digit_of(varying, digit) != 0 && (branching >> digit & 1) == 0) {
+            needed &= ~((word)(RADIX - 1) << digit * DIGIT_BITS);
+            saved++;
+        }
+    }
+    return saved >= MIN_PASSES_SAVED_BY_TRIE ? needed : varying;
+}
+
 INLINE void write_schedule(global sort_control *control, sort_args args) {
     const key_summary summary = control->summary;
-    const word varying = (word)upsample(summary.varying[1], summary.varying[0]);
-    const uint first = first_digit(control, args, varying);
+    const uint first = first_digit(control, args, varying_bits(control));
+    const word varying = seeks_branches(control, args)
+                             ? needed_bits(varying_bits(control), summary.branching)
+                             : varying_bits(control);
     uint passes = 0;
     for (uint digit = first; digit < args.digits; digit++) {
         passes += digit_of(varying, digit) != 0;
@@ -110,6 +139,8 @@ INLINE void write_schedule(global sort_control *control, sort_args args) {
     control->local_bits = first * DIGIT_BITS;
     control->local_from = pass.from;
     control->deferred = 0;
+    control->ties_are_identical = !summary.lossy;
+    control->summary.branching = 0;
     control->summary.varying[0] = control->summary.varying[1] = control->summary.lossy = 0;
 }
 

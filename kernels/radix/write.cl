@@ -32,7 +32,7 @@ INLINE void find_global_offsets(local tile_memory *memory, const radix_pass *pas
 }
 
 INLINE word previous_entry(local const tile_memory *memory, uint row, uint rank) {
-    return (word)memory->exchange.keys[row == 0 && rank == 0 ? 0 : rank - 1];
+    return (word)memory->exchange[row == 0 && rank == 0 ? 0 : rank - 1];
 }
 
 /* The write_ functions return whether this work-item's entries of the exchange buffer were in
@@ -43,7 +43,7 @@ INLINE bool write_ordered_keys(local tile_memory *memory, const radix_pass *pass
     bool in_order = true;
     UNROLLED for (uint row = 0; row < tile->rows; row++) {
         const uint rank = striped_index(row, tile->rows);
-        const word ordered_key = (word)memory->exchange.keys[rank];
+        const word ordered_key = (word)memory->exchange[rank];
         const word previous = previous_entry(memory, row, rank);
         in_order &= (previous & pass->sorted_bits) <= (ordered_key & pass->sorted_bits);
         if (row < filled) {
@@ -61,15 +61,38 @@ INLINE position position_of(local const tile_memory *memory, uint packed_index, 
     return memory->global_offsets[packed_index >> PACKED_INDEX_BITS] + rank;
 }
 
-INLINE void write_payload(local tile_memory *memory, const uint *packed_indices,
+/* A word of the payload that is wider than the exchange buffer's entries goes through in halves.
+ * Otherwise tiles would be half as long, and so would the runs that they write. */
+#define IN_HALVES (VALUE_SIZE > HELD_SIZE)
+
+/* Leaves the words in the exchange buffer; or their high halves, and gathers the `lows`. */
+INLINE void exchange_words(local tile_memory *memory, const value_word *words, uint *lows,
+                           const uint *packed_indices, const tile_state *tile) {
+    UNROLLED for (uint row = 0; row < tile->rows; row++) {
+        memory->exchange[striped_index(row, tile->rows)] = (held_bits)words[row];
+    }
+    if (IN_HALVES) {
+        group_sync();
+        UNROLLED for (uint row = 0; row < tile->rows; row++) {
+            lows[row] = (uint)memory->exchange[packed_indices[row] & PACKED_INDEX_MASK];
+        }
+        group_sync();
+        UNROLLED for (uint row = 0; row < tile->rows; row++) {
+            memory->exchange[striped_index(row, tile->rows)] = (uint)((ulong)words[row] >> 32);
+        }
+    }
+}
+
+INLINE void write_payload(local tile_memory *memory, const uint *lows, const uint *packed_indices,
                           const radix_pass *pass, const tile_state *tile, uint part, uint filled) {
     const uint zero = memory->zero;
     UNROLLED for (uint row = 0; row < tile->rows; row++) {
         if (row < filled) {
             const uint packed_index = packed_indices[row] ^ zero;
+            const held_bits entry = memory->exchange[packed_index & PACKED_INDEX_MASK];
             pass->to.payload[word_index(
                 position_of(memory, packed_index, striped_index(row, tile->rows)), part)] =
-                memory->exchange.payload[packed_index & PACKED_INDEX_MASK];
+                (value_word)(IN_HALVES ? upsample((uint)entry, lows[row]) : entry);
         }
     }
 }
@@ -82,13 +105,13 @@ INLINE bool write_by_index(local tile_memory *memory, const held_bits *held, con
     bool in_order = true;
     UNROLLED for (uint row = 0; row < tile->rows; row++) {
         const uint rank = striped_index(row, tile->rows);
-        in_order &= (uint)previous_entry(memory, row, rank) <= (uint)memory->exchange.keys[rank];
+        in_order &= (uint)previous_entry(memory, row, rank) <= (uint)memory->exchange[rank];
     }
     group_sync();
     uint packed_indices[TILE_ROWS];
     UNROLLED for (uint row = 0; row < tile->rows; row++) {
-        packed_indices[row] = (uint)memory->exchange.keys[striped_index(row, tile->rows)];
-        memory->exchange.keys[striped_index(row, tile->rows)] = held[row];
+        packed_indices[row] = (uint)memory->exchange[striped_index(row, tile->rows)];
+        memory->exchange[striped_index(row, tile->rows)] = held[row];
     }
     value_word words[TILE_ROWS];
     if (VALUE_WORDS > 0) {
@@ -99,20 +122,19 @@ INLINE bool write_by_index(local tile_memory *memory, const held_bits *held, con
         if (row < filled) {
             pass->to
                 .keys[position_of(memory, packed_indices[row], striped_index(row, tile->rows))] =
-                (key_bits)memory->exchange.keys[packed_indices[row] & PACKED_INDEX_MASK];
+                (key_bits)memory->exchange[packed_indices[row] & PACKED_INDEX_MASK];
         }
     }
     group_sync();
 
     ROLLED for (uint part = 0; part != VALUE_WORDS; part++) {
-        UNROLLED for (uint row = 0; row < tile->rows; row++) {
-            memory->exchange.payload[striped_index(row, tile->rows)] = words[row];
-        }
+        uint lows[TILE_ROWS];
+        exchange_words(memory, words, lows, packed_indices, tile);
         if (part + 1 != VALUE_WORDS) {
             load_payload(words, tile->rows, pass->from, tile->first, filled, part + 1);
         }
         group_sync();
-        write_payload(memory, packed_indices, pass, tile, part, filled);
+        write_payload(memory, lows, packed_indices, pass, tile, part, filled);
         group_sync();
     }
     return in_order;

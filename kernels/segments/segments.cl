@@ -119,7 +119,8 @@ INLINE void sort_batch(local segments_memory *memory, sort_buffer from, sort_buf
     const uint own_extent = own_bucket[0] << 16 | own_bucket[1];
     clear_facts(&memory->facts);
 
-    const bool sorted = sort_buckets(&memory->method.bins, &rows, from, to, first, size, end);
+    prefetch_batch(from, first, size, end);
+    const bool sorted = sort_buckets(&memory->method.bins, &rows, from, to, first, size);
     group_sync();
     if (!sorted) {
         const batch_source source = {from, first, 0, size, size};

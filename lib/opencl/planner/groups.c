@@ -4,8 +4,13 @@
 
 /* ---- Groups ---- */
 
-/* Returns the groups' offsets. They are absent unless the job has them or something needs them. */
-static duo_array plan_groups(duo_planner *planner, const duo_job *job, bool needs_offsets) {
+static duo_array take_starts(duo_planner *planner, size_t count) {
+    return duo_take_scratch(planner, (count / BLOCK_LENGTH + 2) * sizeof(uint64_t));
+}
+
+/* Returns the groups' offsets. They are absent unless the job has them or something needs them. A
+ * reduction does, and also gets the `starts` of its slots, which is NULL otherwise. */
+static duo_array plan_groups(duo_planner *planner, const duo_job *job, duo_array *starts) {
     enum { SPANS_PER_RESIDENT = 4 }; /* several rounds of work-groups, so the last matters little */
     const duo_array *arrays = job->arrays;
     const duo_program *program = duo_need_generic(planner, DUO_PROGRAM_UNIQUE);
@@ -13,25 +18,37 @@ static duo_array plan_groups(duo_planner *planner, const duo_job *job, bool need
         return (duo_array){0};
     }
     const size_t size = job->format->record_size;
-    const group_args args = {job->count, job->entries, (uint32_t)job->format->index_size,
-                             (uint32_t)duo_word_size(size)};
+    const key_column column = duo_key_column(job->format);
+    group_args args = {.order = column.order,
+                       .count = job->count,
+                       .room = job->entries,
+                       .index_size = (uint32_t)job->format->index_size,
+                       .record_size = (uint32_t)duo_word_size(size),
+                       .is_float = column.is_float};
     const bool gathers_keys = arrays[DUO_KEYS_OUT].memory && args.record_size != size;
     const duo_array offsets =
-        !arrays[DUO_OFFSETS].memory && (needs_offsets || gathers_keys || job->column_count > 0)
+        !arrays[DUO_OFFSETS].memory && (starts || gathers_keys || job->column_count > 0)
             ? duo_take_scratch(planner, (job->entries + 1) * args.index_size)
             : arrays[DUO_OFFSETS];
 
-    const size_t taken = planner->taken;
     const size_t tiles = job->count / ((size_t)program->shape.group * HEAD_ROWS) + 1;
     /* Positions within a span have 32 bits. */
     const size_t groups = duo_max(
         duo_min(tiles, (size_t)planner->units * program->shape.resident * SPANS_PER_RESIDENT),
         job->count / INT32_MAX + 1);
-    const duo_array heads =
-        duo_take_scratch(planner, tiles * program->shape.group * sizeof(uint16_t));
     const duo_array spans = duo_take_scratch(planner, groups * sizeof(span_heads));
+    if (starts) {
+        *starts = take_starts(planner, job->count);
+        args.starts_at = starts->offset - spans.offset;
+    }
+    const size_t taken = planner->taken;
+    const duo_array heads =
+        duo_take_scratch(planner, tiles * program->shape.group * sizeof(uint32_t));
+    const bool is_plain =
+        job->format->is_simple && size == job->format->key_size && size >= sizeof(uint32_t);
     duo_add_generic_step(planner, 0,
-                         (duo_step){DUO_KERNEL_mark_heads, groups, .arrays = {heads, spans},
+                         (duo_step){is_plain ? DUO_KERNEL_mark_plain_heads : DUO_KERNEL_mark_heads,
+                                    groups, .arrays = {heads, spans, arrays[DUO_KEYS]},
                                     .keys = duo_input_keys(planner, job), .args.group = args});
     duo_add_generic_step(planner, 0,
                          (duo_step){DUO_KERNEL_list_groups, groups, .args.group = args,
@@ -50,7 +67,7 @@ static duo_array plan_groups(duo_planner *planner, const duo_job *job, bool need
     return offsets;
 }
 
-void duo_plan_unique(duo_planner *planner, const duo_job *job) { plan_groups(planner, job, false); }
+void duo_plan_unique(duo_planner *planner, const duo_job *job) { plan_groups(planner, job, NULL); }
 
 /* ---- Numbers ---- */
 
@@ -92,18 +109,21 @@ static const duo_program *need_numbers(duo_planner *planner, const duo_job *job)
     return duo_need_program(planner, &variant);
 }
 
-static void plan_reduction(duo_planner *planner, const duo_job *job, duo_segments segments) {
+/* `starts` is absent unless it has been filled in. */
+static void plan_reduction(duo_planner *planner, const duo_job *job, duo_segments segments,
+                           duo_array starts) {
     const duo_program *program = need_numbers(planner, job);
     if (!program) {
         return;
     }
     const size_t slots = job->count / BLOCK_LENGTH + 1;
     const unsigned levels = duo_bit_width(job->count / 2) / BLOCK_BITS;
-    const duo_array starts = duo_take_scratch(planner, (slots + 1) * sizeof(uint64_t));
+    const bool is_mapped = starts.memory != NULL;
+    starts = is_mapped ? starts : take_starts(planner, job->count);
     duo_step step = {DUO_KERNEL_map_blocks, .arrays = {starts, segments.offsets, segments.groups},
                      .args.number = numbers_of(job), .program = program};
     step.args.number.segment_count = segments.count;
-    duo_add_generic_step(planner, slots + 1, step);
+    duo_add_generic_step(planner, is_mapped ? 0 : slots + 1, step);
 
     const size_t components = job->numbers.components;
     step = (duo_step){DUO_KERNEL_reduce_tiles,
@@ -125,14 +145,15 @@ static void plan_reduction(duo_planner *planner, const duo_job *job, duo_segment
 }
 
 void duo_plan_reduce(duo_planner *planner, const duo_job *job) {
-    plan_reduction(planner, job, duo_segments_of(job));
+    plan_reduction(planner, job, duo_segments_of(job), (duo_array){0});
 }
 
 void duo_plan_reduce_by_key(duo_planner *planner, const duo_job *job) {
-    const duo_segments groups = {plan_groups(planner, job, true), job->arrays[DUO_GROUP_COUNT],
+    duo_array starts = {0};
+    const duo_segments groups = {plan_groups(planner, job, &starts), job->arrays[DUO_GROUP_COUNT],
                                  job->format->index_size, job->entries};
     if (job->entries > 0) {
-        plan_reduction(planner, job, groups);
+        plan_reduction(planner, job, groups, starts);
     }
 }
 

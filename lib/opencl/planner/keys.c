@@ -108,6 +108,21 @@ static prefix_args prefixes_of(const duo_sort_task *task) {
                          .index_size = (uint32_t)task->payload_size};
 }
 
+/* The work-groups all run at once, as most keys make each of them stop after one tile. */
+static void plan_shared_bits(duo_planner *planner, duo_array ties, duo_step step) {
+    const duo_program *program = duo_need_generic(planner, DUO_PROGRAM_KEYS);
+    if (!program) {
+        return;
+    }
+    const size_t tiles =
+        duo_divide_up(step.args.prefix.count, (size_t)program->shape.group * PART_ROWS);
+    duo_plan_clear(planner, ties, sizeof(ties_header));
+    step.kernel = DUO_KERNEL_find_shared_bits;
+    step.groups = duo_min(tiles, (size_t)planner->units * program->shape.resident);
+    step.arrays[0] = ties;
+    duo_add_generic_step(planner, 0, step);
+}
+
 void duo_plan_prefix_sort(duo_planner *planner, const duo_job *job, duo_sort_task *task,
                           duo_array listed) {
     const duo_key_arguments *keys = duo_input_keys(planner, job);
@@ -123,9 +138,15 @@ void duo_plan_prefix_sort(duo_planner *planner, const duo_job *job, duo_sort_tas
     const size_t ties_size = sizeof(ties_header) + 2 * task->count +
                              (task->count / TIE_MARK_SPACING + 1) * sizeof(key_range);
     const duo_array ties = needed > bits ? duo_take_scratch(planner, ties_size) : (duo_array){0};
-    const duo_step pack = {
+    duo_step pack = {
         DUO_KERNEL_pack_prefixes, .keys = keys, .args.prefix = prefixes_of(task),
         .arrays = {task->keys, listed.memory ? task->payload : (duo_array){0}, listed, ties}};
+    /* Beside a radix sort, two more launches cost little. */
+    if (ties.memory && !listed.memory && task->count > planner->target->small &&
+        !planner->has_short_loops) {
+        pack.args.prefix.skips_shared = true;
+        plan_shared_bits(planner, ties, pack);
+    }
     duo_add_generic_step(planner, duo_divide_up(task->count, PART_ROWS), pack);
     duo_plan_task(planner, task);
     if (ties.memory) {

@@ -19,6 +19,13 @@ static reorder_args indexed_elements(const duo_device_indexing *by, size_t size)
     return args;
 }
 
+void duo_plan_clear(duo_planner *planner, duo_array array, size_t size) {
+    const reorder_args args = {.count = size / sizeof(uint32_t)};
+    duo_add_generic_step(
+        planner, args.count,
+        (duo_step){DUO_KERNEL_clear_words, .arrays = {array}, .args.reorder = args});
+}
+
 void duo_plan_copy(duo_planner *planner, duo_array from, duo_array to, size_t count, size_t size) {
     const reorder_args args = elements_of(count, size);
     duo_add_generic_step(
@@ -75,6 +82,29 @@ static size_t spans_for(const duo_planner *planner, size_t count, size_t min_spa
     return duo_min(duo_divide_up(count, min_span), (size_t)planner->units * SPANS_PER_UNIT);
 }
 
+/* Returns false if the scan cannot be chained, or would gain nothing: a second read of a small
+ * input finds it in the cache. A scan may be longer than a plan was prepared for. */
+static bool plan_chained_scan(duo_planner *planner, const duo_shape *shape, duo_array input,
+                              duo_array output, duo_array total, scan_args args) {
+    const bool wide = args.size == 8;
+    const size_t rows = wide ? shape->tile_rows : 2 * shape->tile_rows - 1;
+    const size_t tiles = duo_divide_up(args.count, CHAINED_PARTS * rows * shape->group);
+    const size_t size = 2 * tiles * status_words_for(args.size) * sizeof(uint32_t);
+    const bool fits = !planner->is_prepared || duo_round_up(planner->taken, DUO_ALIGNMENT) + size <=
+                                                   planner->scratch_at_hand;
+    if (shape->lookback == 0 || tiles < 2 || !duo_is_large(planner, args.count) ||
+        duo_same_array(input, output) || !fits) {
+        return false;
+    }
+    const duo_array statuses = duo_take_scratch(planner, size);
+    duo_plan_clear(planner, statuses, size);
+    duo_add_generic_step(planner, 0,
+                         (duo_step){wide ? DUO_KERNEL_chain_tiles_64 : DUO_KERNEL_chain_tiles_32,
+                                    tiles, .arrays = {input, output, statuses, total},
+                                    .args.scan = args});
+    return true;
+}
+
 /* `total` may be absent. */
 static void plan_prefix_sums(duo_planner *planner, duo_array input, duo_array output,
                              duo_array total, scan_args args) {
@@ -83,6 +113,9 @@ static void plan_prefix_sums(duo_planner *planner, duo_array input, duo_array ou
         return;
     }
     const duo_shape *shape = &program->shape;
+    if (plan_chained_scan(planner, shape, input, output, total, args)) {
+        return;
+    }
     const size_t tile_size = (size_t)shape->group * shape->tile_rows * sizeof(uint64_t);
     const size_t spans = duo_max(spans_for(planner, args.count * args.size, 2 * tile_size), 1);
     const bool wide = args.size == 8;

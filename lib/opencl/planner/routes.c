@@ -6,17 +6,21 @@ enum {
     HISTOGRAM_RESIDENT = 4, /* work-groups for each compute unit, enough to saturate its memory */
     HISTOGRAM_MIN_BLOCKS = 4,
     HISTOGRAM_ITEM_BYTES = 64, /* what a work-item of the histogram loads at a time */
-    /* The local sort costs as much as two passes over 4-byte elements, and follows passes on the
-     * top digits. So bare 4-byte keys never gain from it. Heavier elements do with three digits or
-     * more, if there are enough of them to hide its three launches. */
-    LIGHT_DIGITS = 4, /* the most digits at which it is not tried */
-    HEAVY_DIGITS = 2,
-    LARGE_COUNT_OVER_SMALL = 128,
-    /* Below that count a pass stays in the cache and takes about 10 us, while one range that the
-     * local sort defers takes 100. So it must then save more passes than the two that it costs. */
+    /* The local sort costs as much as one and a half passes, and follows passes on the top digits.
+     * So keys gain from it with three digits or more, if there are enough of them to hide its three
+     * launches. These are the most digits at which it is not tried. */
+    FEW_DIGITS = 4,
+    FEW_DIGITS_IF_LARGE = 2,
+    /* Unless the count is large, a pass stays in the cache and takes about 10 us, while one range
+     * that the local sort defers takes 100. So it must then save more passes than it costs. */
     MIN_SAVED_PASSES = 2,
     MIN_SAVED_CACHED_PASSES = 4,
-    DATA_OVER_SPAN_TABLE = 16 /* keeps the scratch within a copy and a tenth */
+    /* Every sort clears the trie, which is to cost under 1% of its time. */
+    KEYS_PER_TRIE_SLOT = 32,
+    MAX_TRIE_SLOTS = 1 << 18,
+    TRIE_GROUPS_PER_UNIT = 24, /* several rounds, as those that add many keys take longer */
+    TRIE_SAMPLE_GROUPS = 32,   /* their atomics on one word take a few microseconds */
+    DATA_OVER_SPAN_TABLE = 16  /* keeps the scratch within a copy and a tenth */
 };
 
 /* The order of SORT_BUFFERS in kernels/group/arrays.cl. Segments have their offsets after them. */
@@ -31,15 +35,10 @@ static size_t digits_of(const duo_sort_task *task) {
     return duo_divide_up(task->key.radix_bits, DIGIT_BITS);
 }
 
-static bool is_large(const duo_planner *planner, const duo_sort_task *task) {
-    return task->count / LARGE_COUNT_OVER_SMALL >= planner->target->small;
-}
-
 static bool may_sort_locally(const duo_planner *planner, const duo_sort_task *task) {
-    const bool heavy =
-        task->key.shape.size + task->payload_size > sizeof(uint32_t) && is_large(planner, task);
     return planner->target->finish > 0 && !planner->has_short_loops &&
-           digits_of(task) > (heavy ? HEAVY_DIGITS : LIGHT_DIGITS);
+           digits_of(task) >
+               (duo_is_large(planner, task->count) ? FEW_DIGITS_IF_LARGE : FEW_DIGITS);
 }
 
 static unsigned merge_levels(const duo_sort_task *task) {
@@ -204,9 +203,17 @@ static void plan_histogram(duo_planner *planner, const duo_sort_task *task, duo_
      * more blocks than that costs. */
     const size_t per_unit =
         duo_min(blocks / planner->units / HISTOGRAM_MIN_BLOCKS + 1, HISTOGRAM_RESIDENT);
-    const size_t counters = duo_min(blocks, planner->units * per_unit);
+    /* The work-groups that sample take places too. One that had to wait for them would end late. */
+    const size_t places = planner->units * per_unit;
+    const size_t counters = duo_min(blocks, places - duo_min(digits_of(task), places / 2));
     launch(planner, step, DUO_KERNEL_histogram,
            digits_of(task) + duo_max(counters, task->count / INT32_MAX + 1));
+    if (step->args.sort.trie_slots > 0) {
+        launch(planner, step, DUO_KERNEL_find_branches, duo_min(blocks, TRIE_SAMPLE_GROUPS));
+        step->args.sort.pass = 1;
+        launch(planner, step, DUO_KERNEL_find_branches,
+               duo_min(blocks, (size_t)planner->units * TRIE_GROUPS_PER_UNIT));
+    }
     launch(planner, step, DUO_KERNEL_schedule, key_size + 1);
 }
 
@@ -221,7 +228,15 @@ static void plan_radix(duo_planner *planner, const duo_sort_task *task,
     sort_args *args = &step->args.sort;
     args->table_at = duo_take_scratch(planner, duo_max(passes.table_size, local.table_size)).offset;
     args->batch = local_sorter ? local_sorter->shape.group * local_sorter->shape.batch_rows : 0;
-    args->min_saved_passes = is_large(planner, task) ? MIN_SAVED_PASSES : MIN_SAVED_CACHED_PASSES;
+    /* Only the self-check has a local sorter for few digits at a small count, and must reach it. */
+    args->min_saved_passes = duo_is_large(planner, task->count) || digits_of(task) <= FEW_DIGITS
+                                 ? MIN_SAVED_PASSES
+                                 : MIN_SAVED_CACHED_PASSES;
+    if (local_sorter && duo_is_large(planner, task->count) &&
+        duo_has_kernel(step->program, DUO_KERNEL_find_branches)) {
+        const size_t most = duo_min(task->count / KEYS_PER_TRIE_SLOT, MAX_TRIE_SLOTS);
+        args->trie_slots = most > 1 ? 1U << duo_bit_width(most / 2) : 0;
+    }
     add_alternate_buffers(planner, task, step);
     plan_histogram(planner, task, step);
 

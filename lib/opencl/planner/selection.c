@@ -11,6 +11,8 @@ enum {
     MAX_SELECTED_KEY_BITS = 2048,
     /* Each reads the keys about twice, and a sort with indices moves a dozen times their bytes. */
     MAX_SELECTED_RANKS = 4,
+    /* With a quarter of the rank, this is over five standard deviations of a random sample. */
+    SAMPLED_RANK_MARGIN = 32,
     MIN_SELECT_TILES = 4 /* for each work-group, which ends with an atomic for every counter */
 };
 _Static_assert(MAX_SELECTED_KEY_BITS / 64 + 2 <= MAX_SELECT_WORDS, "a threshold must fit");
@@ -47,8 +49,15 @@ static void plan_rounds(duo_planner *planner, const duo_job *job, size_t slack, 
                                          step.groups * SELECT_STAGE / 2);
     step.arrays[SHORT_LIST] = duo_take_scratch(planner, args->max_listed * sizeof(uint32_t));
 
-    duo_add_generic_step(planner, 1,
-                         (duo_step){DUO_KERNEL_start_select, .arrays = {step.arrays[CONTROL]}});
+    duo_plan_clear(planner, step.arrays[CONTROL], sizeof(select_control));
+    if (args->keeps_below && duo_is_large(planner, job->count) &&
+        args->rank < args->max_listed / 2) {
+        duo_step sample = step;
+        sample.args.select.is_sample = true;
+        sample.groups = duo_min(step.groups, planner->units);
+        duo_add_generic_step(planner, 0, sample);
+        args->sampled_rank = args->rank / SAMPLED_TILE_PERIOD * 5 / 4 + SAMPLED_RANK_MARGIN;
+    }
     const size_t needed = layout->key_bits + layout->index_bits - duo_bit_width(slack / 2);
     do {
         duo_add_generic_step(planner, 0, step);

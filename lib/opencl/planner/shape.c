@@ -61,8 +61,10 @@ static unsigned number_rows(const duo_target *target, const duo_variant *variant
 
 /* The shape that the row asks for, whatever the local memory. */
 static void apply_row(const duo_target *target, const duo_variant *variant, duo_shape *shape) {
-    const size_t widest = duo_max(duo_max(variant->key.size, sizeof(uint32_t)), variant->word_size);
-    shape->tile_rows = (unsigned)duo_divide_up(target->keys * sizeof(uint32_t), widest);
+    /* 8-byte keys take twice the local memory, and 8-byte words of a payload a third more
+     * registers. */
+    const unsigned quarters = variant->key.size == 8 ? 2 : variant->word_size == 8 ? 3 : 4;
+    shape->tile_rows = (unsigned)duo_divide_up((size_t)target->keys * quarters, 4);
     shape->batch_rows = target->finish;
     shape->chunk = target->single;
     shape->copies = MAX_COPIES;
@@ -71,7 +73,7 @@ static void apply_row(const duo_target *target, const duo_variant *variant, duo_
      * ninth of the data. */
     const bool may_look_back = variant->kind == DUO_PROGRAM_RADIX && !variant->wide &&
                                variant->key.size + variant->words > 1;
-    shape->lookback = may_look_back ? target->lookback : 0;
+    shape->lookback = may_look_back || variant->kind == DUO_PROGRAM_OPS ? target->lookback : 0;
     /* A pass holds keys and payload in registers at once. The local sort takes them in turn. */
     const bool heavy =
         variant->key.key_size > 4 || (variant->words > 0 && variant->kind == DUO_PROGRAM_RADIX);

@@ -26,10 +26,10 @@ static const struct {
     [DUO_PROGRAM_MERGE] = {"MERGE_KERNELS", {group_group_cl, group_arrays_cl, merge_merge_cl}},
     [DUO_PROGRAM_RADIX] = {"RADIX_KERNELS",
                            {group_group_cl, group_arrays_cl, TILE_FILES, radix_passes_cl,
-                            radix_histogram_cl, radix_schedule_cl}},
+                            radix_histogram_cl, radix_schedule_cl, radix_branches_cl}},
     [DUO_PROGRAM_LOCAL_SORT] = {"LOCAL_SORT_KERNELS",
                                 {group_group_cl, group_arrays_cl, group_batch_cl, TILE_FILES,
-                                 radix_local_sort_cl}},
+                                 radix_bare_batch_cl, radix_local_sort_cl}},
     [DUO_PROGRAM_SEGMENTS] = {"SEGMENTS_KERNELS",
                               {group_group_cl, group_arrays_cl, group_batch_cl,
                                segments_block_merge_cl, segments_offsets_cl, segments_segments_cl}},
@@ -39,12 +39,13 @@ static const struct {
                                  segments_merge_path_cl}},
     [DUO_PROGRAM_OPS] = {"OPS_KERNELS",
                          {ops_words_cl, ops_sums_cl, ops_column_cl, ops_reorder_cl, ops_scan_cl,
-                          ops_search_cl, ops_bounds_cl}},
+                          ops_chained_scan_cl, ops_search_cl, ops_bounds_cl}},
     [DUO_PROGRAM_KEYS] = {"KEYS_KERNELS",
                           {ops_words_cl, segments_offsets_cl, keys_table_cl, keys_prefixes_cl,
                            keys_ties_cl, keys_search_cl}},
     [DUO_PROGRAM_UNIQUE] = {"UNIQUE_KERNELS",
-                            {ops_words_cl, ops_sums_cl, keys_table_cl, keys_unique_cl}},
+                            {ops_words_cl, ops_sums_cl, keys_table_cl, keys_heads_cl,
+                             keys_unique_cl}},
     [DUO_PROGRAM_SELECT] = {"SELECT_KERNELS",
                             {ops_words_cl, ops_sums_cl, segments_offsets_cl, keys_table_cl,
                              keys_select_cl, keys_ranks_cl}},
@@ -69,7 +70,7 @@ static void list_files(const duo_device_facts *facts, const duo_program *program
     source->file_count = 0;
     add_files(source, common);
     add_files(source, layer == DUO_LAYER_SUBGROUP && facts->has_amdgcn ? amdgcn : layers[layer]);
-    add_files(source, (const unsigned char *[]){common_declarations_cl, NULL});
+    add_files(source, (const unsigned char *[]){common_declarations_cl, group_prefetch_cl, NULL});
     add_files(source, programs[program->variant.kind].files);
 }
 
@@ -123,6 +124,8 @@ static void specialise(const duo_device_facts *facts, const duo_target *target,
     if (variant->kind <= DUO_PROGRAM_LOCAL_SORT) {
         add_number(source, "-DCOPIES", shape->copies);
         add_number(source, "-DATOMIC_RANK", target->rank == DUO_RANK_ATOMIC);
+    }
+    if (variant->kind <= DUO_PROGRAM_LOCAL_SORT || variant->kind == DUO_PROGRAM_OPS) {
         add_number(source, "-DLOOKBACK", shape->lookback);
         add_number(source, "-DSTRESS", target->stress);
     }

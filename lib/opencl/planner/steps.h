@@ -69,12 +69,20 @@ typedef struct {
     bool has_short_loops;   /* no work-group may be left with much of the data */
     uint32_t seed;          /* of the histogram's sample */
     size_t scratch_at_hand; /* what the plan has already */
+    bool is_prepared;       /* it has promised to take no more */
 
     duo_sequence *sequence;
     size_t taken; /* of the scratch. Setting it back frees what has been taken since. */
     bool lacks_program;
     duo_variant lacking;
 } duo_planner;
+
+/* Whether so many elements outgrow the cache, so that a read of them costs more than a few
+ * launches. On NVIDIA's row that is from 2^23 on. */
+static inline bool duo_is_large(const duo_planner *planner, size_t count) {
+    enum { LARGE_OVER_SMALL = 128 };
+    return count / LARGE_OVER_SMALL >= planner->target->small;
+}
 
 /* ---- steps.c ---- */
 
@@ -166,6 +174,7 @@ typedef struct {
     size_t stride;
 } duo_slices;
 
+void duo_plan_clear(duo_planner *planner, duo_array array, size_t size); /* a multiple of 4 */
 void duo_plan_copy(duo_planner *planner, duo_array from, duo_array to, size_t count, size_t size);
 void duo_plan_move(duo_planner *planner, duo_operation operation, const duo_device_indexing *by,
                    duo_array from, duo_array to, size_t size);

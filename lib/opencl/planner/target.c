@@ -18,7 +18,7 @@ static const char *const row_names[] = {"portable", "nvidia", "amd", "intel", NU
 /* clang-format off */
 static const duo_target rows[DUO_ROWS] = {
     /*                 layer               lanes group keys finish rank          lookback resident single small    wide */
-    {DUO_ROW_PORTABLE, DUO_LAYER_LOCAL,    32,   256,  16,  15,    DUO_RANK_MATCH,  0,    4, 4,    1024,  16 * K,  G, 0},
+    {DUO_ROW_PORTABLE, DUO_LAYER_LOCAL,    32,   256,  16,  15,    DUO_RANK_MATCH,  0,    3, 3,    1024,  16 * K,  G, 0},
     {DUO_ROW_NVIDIA,   DUO_LAYER_PTX,      32,   256,  36,  23,    DUO_RANK_ATOMIC, 4,    3, 2,    4096,  64 * K,  G, 0},
     {DUO_ROW_AMD,      DUO_LAYER_SUBGROUP, 64,   256,  8,   9,     DUO_RANK_MATCH,  0,    3, 3,    2048,  32 * K,  G, 0},
     {DUO_ROW_INTEL,    DUO_LAYER_SUBGROUP, 8,    128,  16,  7,     DUO_RANK_MATCH,  0,    1, 1,    1024,  16 * K,  G, 0},

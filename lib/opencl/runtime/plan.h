@@ -109,6 +109,7 @@ typedef struct {
     duo_operation operation;
     size_t segment_count;
     size_t scratch_at_hand;
+    bool is_prepared;
 } duo_work;
 
 duo_work duo_work_of(const duo_job *job);

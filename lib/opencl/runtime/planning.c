@@ -11,7 +11,8 @@ enum { SHORT_LOOP_UNITS = 1024 };
 static void add_job_steps(duo_planner *planner, const void *job) { duo_plan_job(planner, job); }
 
 duo_work duo_work_of(const duo_job *job) {
-    duo_work work = {add_job_steps, job, job->format, 0, job->operation, job->segment_count, 0};
+    duo_work work = {add_job_steps, job, job->format, .operation = job->operation,
+                     .segment_count = job->segment_count};
     for (duo_role role = 0; role < job->array_count; role++) {
         if (job->arrays[role].memory) {
             work.longest_array = duo_max(work.longest_array, job->sizes[role] / job->widths[role]);
@@ -28,7 +29,8 @@ static duo_planner run_planner(const duo_device *device, duo_work work, unsigned
                            .units = has_short_loops ? SHORT_LOOP_UNITS : device->facts.units,
                            .has_short_loops = has_short_loops,
                            .seed = seed,
-                           .scratch_at_hand = work.scratch_at_hand};
+                           .scratch_at_hand = work.scratch_at_hand,
+                           .is_prepared = work.is_prepared};
     duo_start_sequence(&planner, clean_digits, sequence);
     work.add_steps(&planner, work.context);
     return planner;

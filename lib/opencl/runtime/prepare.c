@@ -16,6 +16,7 @@ duosort_status duo_prepare_sequence(duo_device_plan *plan, duo_work work, duo_se
     /* New scratch has no clean control block, which changes the steps. */
     for (;;) {
         work.scratch_at_hand = plan->scratch.size;
+        work.is_prepared = plan->prepared_size > 0;
         DUO_TRY(duo_make_checked_sequence(plan->device, work, plan->clean_digits, plan->calls++,
                                           sequence));
         const size_t limit = duo_longest_array(plan->device, work);

@@ -115,13 +115,8 @@ static duosort_status run_phase(const split *all, phase *add_steps, size_t queue
         DUO_SEQUENCE(sequence);
         how.queue = all->queues[q];
         how.event = &ends->events[q];
-        const duo_work work = {add_steps,
-                               &(queue_work){all, q},
-                               all->job->format,
-                               duo_work_of(all->job).longest_array,
-                               DUO_OP_SORT,
-                               0,
-                               0};
+        const duo_work work = {add_steps, &(queue_work){all, q}, all->job->format,
+                               duo_work_of(all->job).longest_array, .operation = DUO_OP_SORT};
         DUO_TRY(duo_prepare_sequence(all->plans[q], work, &sequence));
         DUO_TRY(duo_submit(all->plans[q], &sequence, &how));
         ends->count++;
