@@ -10,7 +10,8 @@ kernel_files = \
 	kernels/keys/unique.cl kernels/lanes/amdgcn.cl kernels/lanes/local.cl \
 	kernels/lanes/match.cl kernels/lanes/memory.cl kernels/lanes/ptx.cl \
 	kernels/lanes/subgroup.cl kernels/merge/merge.cl kernels/numbers/combine.cl \
-	kernels/numbers/reduce.cl kernels/numbers/scan.cl kernels/ops/bounds.cl \
+	kernels/numbers/reduce.cl kernels/numbers/scan.cl kernels/numbers/tiles.cl \
+	kernels/ops/bounds.cl \
 	kernels/ops/chained_scan.cl kernels/ops/column.cl kernels/ops/reorder.cl \
 	kernels/ops/scan.cl kernels/ops/search.cl kernels/ops/sums.cl kernels/ops/words.cl \
 	kernels/radix/bare_batch.cl kernels/radix/branches.cl kernels/radix/count.cl \

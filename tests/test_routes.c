@@ -536,7 +536,19 @@ START_TEST(reductions_and_scans_at_every_level) {
     add_segments(&desc, &what, lengths, LENGTH(lengths));
     check_and_free(desc, what);
     check_and_free(desc, reduce_call(type, 1, DUOSORT_SUM, count, NULL));
+    check_and_free(desc, reduce_call(type, 1, DUOSORT_SUM, 10, NULL)); /* it has no level */
     check_and_free(desc, typed_scan_call(type, _i == 0 ? 3 : 1, count, false, DUOSORT_INCLUSIVE));
+}
+END_TEST
+
+/* A tile then has more segments than its list of bounds holds. */
+START_TEST(reductions_of_mostly_empty_segments) {
+    static const size_t lengths[1500] = {[7] = 9, [700] = 300, [1023] = 70, [1400] = 1};
+    const duosort_desc desc = {0};
+    use_buffers(rows[0]);
+    call what = reduce_call(DUOSORT_U32, 1, DUOSORT_SUM, 1500, NULL);
+    add_segments(&desc, &what, lengths, LENGTH(lengths));
+    check_and_free(desc, what);
 }
 END_TEST
 
@@ -631,6 +643,7 @@ static void add_tests(void) {
     add_rounds(merge_path_at_every_number_of_levels, 3, 0);
     add_rounds(groups_across_spans, 5, 0);
     add_rounds(reductions_and_scans_at_every_level, 2, 0);
+    add_rounds(reductions_of_mostly_empty_segments, 1, 0);
     add_rounds(the_generic_programs_as_a_gpu_builds_them, 1, 0);
     tcase_set_tags(add_rounds(bad_tables_cause_no_stray_access, 10, 0), "racy");
     add_rounds(every_operation_on_small_tiles, INVERT + 1, 0);

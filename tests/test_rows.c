@@ -274,7 +274,7 @@ START_TEST(short_loops_bound_and_scan_the_longest_arrays) {
 END_TEST
 
 START_TEST(short_loops_take_the_longest_tables) {
-    enum { REDUCED = LONGEST_ARRAY / 8, LONG_STRINGS = 1 << 14 };
+    enum { REDUCED = LONGEST_ARRAY / 16, LONG_STRINGS = 1 << 14 };
     static size_t mostly_empty[REDUCED - 1]; /* one work-group passes over all the empty ones */
     mostly_empty[0] = mostly_empty[REDUCED - 2] = REDUCED / 2;
     const duosort_desc wide = {.key_type = DUOSORT_U128};

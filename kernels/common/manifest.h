@@ -33,7 +33,7 @@
 /* A reduction holds STAGED numbers at a time. */
 #define STAGED LARGER(TILE, (size_t)4 * BLOCK_LENGTH)
 #define TILE_SLOTS (STAGED / BLOCK_LENGTH - 1)
-#define STAGED_MEMORY ((STAGED + TILE_SLOTS * BLOCK_PARTS) * 33 / 32 * WORD_SIZE)
+#define STAGED_MEMORY ((STAGED + STAGED / LEAF) * 33 / 32 * WORD_SIZE + STAGED * 2)
 #define SCANNED_MEMORY ((TILE + TILE / 32 + GROUP) * WORD_SIZE)
 
 enum { SCALAR_FIELDS = 128 }; /* the most bytes by which a kernel may differ from its entry */

@@ -156,7 +156,11 @@ typedef struct {
 
 enum { ADD_INTEGERS, ADD_FLOATS, KEEP_FIRST };
 
-enum { BLOCK_BITS = 8, BLOCK_LENGTH = 1 << BLOCK_BITS, BLOCK_PARTS = 8 }; /* see reduce.cl */
+enum { BLOCK_BITS = 8, BLOCK_LENGTH = 1 << BLOCK_BITS }; /* see reduce.cl */
+
+/* A *leaf* of numbers is loaded at once. With a longer one, fewer work-groups fit a GPU's
+ * registers. */
+enum { LEAF_BITS = 3, LEAF = 1 << LEAF_BITS };
 
 typedef struct {
     key_order order;   /* for KEEP_FIRST */

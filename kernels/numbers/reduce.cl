@@ -14,8 +14,7 @@
 
 /* ---- Up to a block of numbers, by one work-item ---- */
 
-/* A *leaf* is loaded at once. With a longer one, fewer work-groups fit a GPU's registers. */
-enum { LEAF_BITS = 3, LEAF = 1 << LEAF_BITS, LEAF_LEVELS = BLOCK_BITS - LEAF_BITS + 1 };
+enum { LEAF_LEVELS = BLOCK_BITS - LEAF_BITS + 1 };
 
 /* Numbers in global memory, or else in a staged tile. `is_staged` is a constant. */
 typedef struct {
@@ -68,12 +67,9 @@ INLINE word fold_leaves(word so_far, number_source *from, uint leaves, const num
     return so_far;
 }
 
-/* The same for `length` numbers. */
-INLINE word fold_as(word so_far, number_source *from, uint length, const number_args *args,
-                    uint operation) {
-    if (length >= LEAF) {
-        so_far = fold_leaves(so_far, from, length / LEAF, args, operation);
-    }
+/* The same for the fewer than LEAF numbers that follow the leaves of `length`. */
+INLINE word fold_remainder(word so_far, number_source *from, uint length, const number_args *args,
+                           uint operation) {
     UNROLLED for (uint level = 1; level <= LEAF_BITS; level++) {
         if (length & LEAF >> level) {
             const word leaf = take_leaf(from, LEAF >> level, args, operation);
@@ -81,6 +77,15 @@ INLINE word fold_as(word so_far, number_source *from, uint length, const number_
         }
     }
     return so_far;
+}
+
+/* The same for `length` numbers. */
+INLINE word fold_as(word so_far, number_source *from, uint length, const number_args *args,
+                    uint operation) {
+    if (length >= LEAF) {
+        so_far = fold_leaves(so_far, from, length / LEAF, args, operation);
+    }
+    return fold_remainder(so_far, from, length, args, operation);
 }
 
 INLINE word fold(word so_far, number_source *from, uint length, const number_args *args) {
@@ -131,108 +136,7 @@ INLINE global word *level_at(global uchar *levels, uint level, ulong slot, uint 
            component;
 }
 
-/* ---- The launches ---- */
-
-/* A tile's *tasks* are the BLOCK_PARTS equal parts of the block in each of its slots, and then the
- * segments that start in it. */
-typedef struct {
-    segment_list segments;
-    global const uchar *starts;
-    ulong first_slot;
-    uint slots;
-    ulong first_segment;
-    ulong tasks;
-} reduced_tile;
-
-/* Staged numbers. A segment's length is UINT_MAX if it is not for this launch to complete. */
-typedef struct {
-    uint start;
-    uint length;
-} staged_range;
-
-INLINE staged_range range_of_task(const reduced_tile *tile, ulong task) {
-    const ulong first = tile->first_slot * BLOCK_LENGTH;
-    const uint parts = tile->slots * BLOCK_PARTS;
-    staged_range range = {0, UINT_MAX};
-    if (task < parts) {
-        const ulong slot = tile->first_slot + (uint)task / BLOCK_PARTS;
-        const segment whole = segment_of_slot(&tile->segments, tile->starts, slot, 1);
-        ulong start;
-        range.length = find_block(whole, slot, 1, &start) ? BLOCK_LENGTH / BLOCK_PARTS : 0;
-        range.start = (uint)(start - first) + (uint)task % BLOCK_PARTS * range.length;
-    } else if (task < tile->tasks) {
-        const ulong number = tile->first_segment + (task - parts);
-        const ulong begin = offset_of(&tile->segments, number);
-        const ulong length = offset_of(&tile->segments, number + 1) - begin;
-        range.start = (uint)(begin - first);
-        range.length = length < BLOCK_LENGTH && begin - first < tile->slots * BLOCK_LENGTH
-                           ? (uint)length
-                           : UINT_MAX;
-    }
-    return range;
-}
-
-INLINE void stage_numbers(local word *staged, global const word *numbers, uint length,
-                          uint components) {
-    for (uint done = item_id(); done < length; done += TILE) {
-        word held[TILE_ROWS];
-        UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-            const uint i = done + row * GROUP;
-            held[row] = i < length ? numbers[i * components] : 0;
-        }
-        UNROLLED for (uint row = 0; row < TILE_ROWS; row++) {
-            staged[spaced_index(done + row * GROUP)] = held[row];
-        }
-    }
-    group_sync();
-}
-
-/* There is a work-group for each component of each tile. It stages one slot more than the tile
- * has, for what starts in the last, and the results of the blocks' parts go after that. Each task
- * is looked up while the numbers arrive, or while the one before it is folded. */
-KERNEL void reduce_tiles(REDUCE_PARAMETERS) {
-    local word staged[STAGED_MEMORY / WORD_SIZE];
-    ASSERT_LOCAL_MEMORY(reduce_tiles, sizeof staged);
-    const number_args own_args = args;
-    const uint component = (uint)group_id() % args.components;
-    const ulong first_slot = (ulong)((uint)group_id() / args.components) * TILE_SLOTS;
-    const uint length = (uint)min(args.count - first_slot * BLOCK_LENGTH, (ulong)STAGED);
-    global const word *numbers =
-        (global const word *)AT(input) + first_slot * BLOCK_LENGTH * args.components;
-    group_prefetch(numbers, length * args.components * WORD_SIZE);
-
-    const uint slots = (uint)min(args.count / BLOCK_LENGTH + 1 - first_slot, (ulong)TILE_SLOTS);
-    const uint parts = slots * BLOCK_PARTS;
-    const ulong first_segment = load_word(AT(starts), first_slot, 8);
-    const ulong end_segment = max(load_word(AT(starts), first_slot + slots, 8), first_segment);
-    const reduced_tile tile = {SEGMENTS, AT(starts),    first_slot,
-                               slots,    first_segment, parts + (end_segment - first_segment)};
-    staged_range next = range_of_task(&tile, item_id());
-    stage_numbers(staged, numbers + component, length, args.components);
-
-    for (ulong task = item_id(); task < tile.tasks; task += GROUP) {
-        const staged_range range = next;
-        next = range_of_task(&tile, task + GROUP);
-        if (range.length == UINT_MAX) {
-            continue;
-        }
-        number_source from = {true, staged, 0, range.start};
-        const word result = fold((word)args.identity, &from, range.length, &own_args);
-        if (task < parts) {
-            staged[spaced_index(STAGED + (uint)task)] = result;
-        } else {
-            ((global word *)AT(
-                output))[(first_segment + (task - parts)) * args.components + component] =
-                range.length > 0 ? as_result(result, &own_args) : (word)args.empty;
-        }
-    }
-    group_sync();
-    for (uint slot = item_id(); slot < slots; slot += GROUP) {
-        number_source from = {true, staged, 0, STAGED + slot * BLOCK_PARTS};
-        *level_at(AT(levels), 1, first_slot + slot, component, &own_args) =
-            take_leaf(&from, BLOCK_PARTS, &own_args, args.operation);
-    }
-}
+/* ---- The levels above the first, and the segments that reach them ---- */
 
 /* One work-item's loads follow each other, so they had better find the cache. */
 INLINE void prefetch_numbers(global const word *numbers, uint length) {

@@ -51,7 +51,7 @@ static const struct {
                              keys_select_cl, keys_ranks_cl}},
     [DUO_PROGRAM_NUMBERS] = {"NUMBERS_KERNELS",
                              {ops_words_cl, segments_offsets_cl, numbers_combine_cl,
-                              numbers_reduce_cl, numbers_scan_cl}},
+                              numbers_reduce_cl, numbers_tiles_cl, numbers_scan_cl}},
 };
 
 static void list_files(const duo_device_facts *facts, const duo_program *program,

@@ -229,7 +229,7 @@ static size_t elements_per_item(duo_work work) {
     enum {
         USUAL = 1 << 16,
         SEGMENTED = 1 << 15, /* one work-group may pass over them all as empty segments */
-        REDUCED = 1 << 13,   /* the same for the segments of a reduction, with more loops */
+        REDUCED = 1 << 12,   /* the same for the segments of a reduction, with more loops */
         BOUNDS = 1 << 17,    /* three blocks of bins for each work-group */
         SCAN = 1 << 19,      /* two tiles for each work-group */
         /* A comparison takes a round for each 64 bits of the keys, and an element up to 60
