@@ -4,7 +4,10 @@
 /* Up to here, comparing vectors of words with every threshold beats a binary search for each. */
 enum { MAX_COMPARED_THRESHOLDS = 8 };
 
-enum { WAYS = 4 }; /* binary searches at a time, so that their loads overlap */
+enum {
+    WAYS = 4, /* scalar searches at a time, so that their loads overlap */
+    LANES = 8
+};
 
 /* Two thresholds at a time, which share the loads and the stores. */
 INLINE void compare(const bin_map *map, const uint64_t *restrict words, size_t count,
@@ -33,10 +36,9 @@ static AVX2 void compare_with_avx2(const bin_map *map, const uint64_t *words, si
     compare(map, words, count, bins, histogram);
 }
 
-void duo_mpi_cut_cells(bin_map *map) {
-    if (map->threshold_count <= MAX_COMPARED_THRESHOLDS) {
-        return;
-    }
+/* ---- A search from a table of cells ---- */
+
+static void cut_cells(bin_map *map) {
     const uint64_t *const thresholds = map->thresholds;
     const unsigned width = bit_width(thresholds[map->threshold_count - 1] - thresholds[0]);
     map->cell_shift = width > CELL_BITS ? width - CELL_BITS : 0;
@@ -53,7 +55,7 @@ void duo_mpi_cut_cells(bin_map *map) {
 }
 
 /* Without branches. It goes on to a whole number of WAYS words. */
-static void search(const bin_map *map, const uint64_t *words, size_t count, uint16_t *bins) {
+static void search_cells(const bin_map *map, const uint64_t *words, size_t count, uint16_t *bins) {
     const uint64_t *const thresholds = map->thresholds;
     const uint64_t lowest = thresholds[0];
     const uint64_t highest = thresholds[map->threshold_count - 1];
@@ -80,6 +82,70 @@ static void search(const bin_map *map, const uint64_t *words, size_t count, uint
     }
 }
 
+/* ---- A search of eight words at a time, for AVX-512 ---- */
+
+static void build_tree(bin_map *map) {
+    for (size_t node = 1; node < TREE_BINS; node++) {
+        map->tree[node] =
+            map->thresholds[((2 * node + 1) * TREE_BINS >> bit_width(node)) - TREE_BINS - 1];
+    }
+}
+
+#ifdef HAVE_AVX512_LEAVES
+
+#include <immintrin.h>
+
+#define AVX512 __attribute__((target("avx512f")))
+
+static bool has_tree(const bin_map *map) {
+    return map->threshold_count < TREE_BINS && __builtin_cpu_supports("avx512f");
+}
+
+INLINE AVX512 __m512i descend(__m512i nodes, __m512i words, __m512i thresholds) {
+    const __m512i left = _mm512_add_epi64(nodes, nodes);
+    return _mm512_mask_add_epi64(left, _mm512_cmpgt_epu64_mask(words, thresholds), left,
+                                 _mm512_set1_epi64(1));
+}
+
+/* It goes on to a whole number of LANES words. */
+static AVX512 void search_tree(const bin_map *map, const uint64_t *words, size_t count,
+                               uint16_t *bins) {
+    const __m512i upper = _mm512_loadu_si512(map->tree);
+    const __m512i fourth = _mm512_loadu_si512(map->tree + LANES);
+    const __m512i fifth[] = {_mm512_loadu_si512(map->tree + (size_t)2 * LANES),
+                             _mm512_loadu_si512(map->tree + (size_t)3 * LANES)};
+    const __m512i root = _mm512_set1_epi64((long long)map->tree[1]);
+    for (size_t first = 0; first < count; first += LANES) {
+        const __m512i own = _mm512_loadu_si512(words + first);
+        __m512i nodes = descend(_mm512_set1_epi64(1), own, root);
+        nodes = descend(nodes, own, _mm512_permutexvar_epi64(nodes, upper));
+        nodes = descend(nodes, own, _mm512_permutexvar_epi64(nodes, upper));
+        nodes = descend(nodes, own, _mm512_permutexvar_epi64(nodes, fourth));
+        nodes = descend(nodes, own, _mm512_permutex2var_epi64(fifth[0], nodes, fifth[1]));
+        _mm_storeu_si128((void *)(bins + first),
+                         _mm_sub_epi16(_mm512_cvtepi64_epi16(nodes), _mm_set1_epi16(TREE_BINS)));
+    }
+}
+
+#else
+
+static bool has_tree(const bin_map *map) {
+    (void)map;
+    return false;
+}
+
+#define search_tree search_cells
+
+#endif
+
+/* ---- Any number of thresholds ---- */
+
+void duo_mpi_prepare_search(bin_map *map) {
+    if (map->threshold_count > MAX_COMPARED_THRESHOLDS) {
+        (has_tree(map) ? build_tree : cut_cells)(map);
+    }
+}
+
 /* Apart from the search, and in batches: see BATCH. */
 static void count_bins(const uint16_t *bins, size_t count, uint64_t *histogram) {
     size_t first = 0;
@@ -101,14 +167,14 @@ static void count_bins(const uint16_t *bins, size_t count, uint64_t *histogram) 
 
 void duo_mpi_find_bins(const bin_map *map, size_t first, size_t count, uint16_t *bins,
                        uint64_t *histogram) {
-    uint64_t words[BLOCK + WAYS];
+    uint64_t words[BLOCK + LANES];
     if (map->threshold_count > 0) {
         duo_mpi_load_words(map->words, 0, map->keys, first, count, words);
     }
     if (map->threshold_count > MAX_COMPARED_THRESHOLDS) {
-        memset(words + count, 0, WAYS * sizeof *words);
-        uint16_t found[BLOCK + WAYS];
-        search(map, words, count, found);
+        memset(words + count, 0, LANES * sizeof *words);
+        uint16_t found[BLOCK + LANES];
+        (has_tree(map) ? search_tree : search_cells)(map, words, count, found);
         count_bins(found, count, histogram);
         memcpy(bins, found, count * sizeof *bins);
     } else if (has_avx2()) {

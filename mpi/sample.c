@@ -122,6 +122,6 @@ duosort_status duo_mpi_make_bins(const sort_job *job, bin_map *map) {
     for (size_t i = map->threshold_count; i < 2 * plan->max_bins; i++) {
         plan->thresholds[i] = UINT64_MAX;
     }
-    duo_mpi_cut_cells(map);
+    duo_mpi_prepare_search(map);
     return DUOSORT_OK;
 }

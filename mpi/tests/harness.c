@@ -52,6 +52,7 @@ static const struct {
     {"key-types", test_key_types, false},
     {"random-sorts", test_random_sorts, false},
     {"longest-keys", test_longest_keys, false},
+    {"bins", test_bins, false},
     {"threads", test_threads, false},
     {"communicators", test_communicators, false},
     {"node-shares", test_node_shares, false},

@@ -42,6 +42,7 @@ static inline size_t random_below(uint64_t *state, size_t limit) {
 void test_random_sorts(void);
 void test_key_types(void);
 void test_longest_keys(void);
+void test_bins(void);
 void test_threads(void);
 void test_backends(void);
 void test_communicators(void);

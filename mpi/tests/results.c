@@ -328,3 +328,44 @@ void test_long_messages(void) {
     free(keys);
     free(bytes);
 }
+
+/* A wrong bin need not spoil a sort, and most searches are for more ranks than the suite has. */
+void test_bins(void) {
+    enum { MOST_THRESHOLDS = 70, COUNT = BLOCK - 3 };
+    const duosort_desc desc = {.key_type = DUOSORT_U64};
+    uint64_t state = own_rank;
+    uint64_t keys[COUNT];
+    uint64_t thresholds[4 * MOST_THRESHOLDS];
+    key_words words;
+    arena memory = {0};
+    duo_mpi_lay_out_words(&desc, &memory, &words);
+    memory = (arena){allocate(memory.used, 1), 0};
+    duo_mpi_lay_out_words(&desc, &memory, &words);
+    for (size_t count = 1; count <= MOST_THRESHOLDS; count++) {
+        memset(thresholds, 0xff, sizeof thresholds);
+        for (size_t i = 0; i < count; i++) {
+            const uint64_t gap = next_random(&state) >> (6 + random_below(&state, 58));
+            thresholds[i] = (i > 0 ? thresholds[i - 1] : count % 2 << 63) + 1 + gap / 4;
+        }
+        for (size_t i = 0; i < COUNT; i++) {
+            keys[i] = i % 4 == 3 ? next_random(&state) : thresholds[i / 4 % count] + i % 4 - 1;
+        }
+        bin_map map = {&words, {(const char *)keys}, thresholds, .threshold_count = count};
+        uint16_t bins[COUNT];
+        uint64_t histogram[2 * MOST_THRESHOLDS] = {0};
+        duo_mpi_prepare_search(&map);
+        duo_mpi_find_bins(&map, 0, COUNT, bins, histogram);
+        for (size_t i = 0; i < COUNT; i++) {
+            size_t passed = 0;
+            while (keys[i] > thresholds[passed]) {
+                passed++;
+            }
+            EXPECT(bins[i] == passed);
+            histogram[passed]--;
+        }
+        for (size_t bin = 0; bin < LENGTH(histogram); bin++) {
+            EXPECT(histogram[bin] == 0);
+        }
+    }
+    free(memory.memory);
+}
