@@ -223,6 +223,19 @@ static void run_with_each_load(duosort_key_type type, size_t count, const void *
 }
 
 /* Sorted, reversed and with a tail; without ties, and with runs of them that cross the shares. */
+/* As large arrays take to and from a device. */
+START_TEST(copies_past_the_cache) {
+    enum { ROOM = 600000, GUARD = 100 };
+    static char from[ROOM], to[ROOM], right[ROOM];
+    make_keys(from, DUOSORT_U32, ROOM / sizeof(uint32_t), PATTERN_BITS, test_seed());
+    for (size_t size = 1; size < ROOM - GUARD; size = size * 3 + 1) {
+        memcpy(right + size % GUARD, from + size % 7, size);
+        duo_copy_past_cache(to + size % GUARD, from + size % 7, size, 2);
+        ck_assert_mem_eq(to, right, ROOM);
+    }
+}
+END_TEST
+
 START_TEST(order_that_is_already_there) {
     enum { COUNT = 110000 };
     static const uint32_t tails[] = {0, 0, 1, 9000};
@@ -512,6 +525,7 @@ static void add_tests(void) {
     add_test(few_values_that_cannot_be_counted, 2);
     add_test(floats_of_every_magnitude, 10);
     add_test(streamed_outputs, 2);
+    add_test(copies_past_the_cache, 1);
     add_test(order_that_is_already_there, 8);
     add_test(order_among_few_keys, 8);
     add_test(a_long_tail_of_low_keys, 1);

@@ -20,11 +20,32 @@ void duo_stream(char *to, const char *from, size_t size) {
     }
 }
 
+/* A core's prefetcher runs ahead within a page only, so this reads several at a time. */
+void duo_stream_uncached(char *to, const char *from, size_t size) {
+    enum { LINE = 64, AHEAD = 4 * LINE, PAGE = 4096, STRIPE = 4 * PAGE };
+    size_t done = duo_min(size, (0 - (uintptr_t)to) % LINE);
+    memcpy(to, from, done);
+    for (; size - done >= STRIPE + AHEAD; done += STRIPE) {
+        for (size_t line = done; line < done + PAGE; line += LINE) {
+            for (size_t at = line; at < done + STRIPE; at += PAGE) {
+                __builtin_prefetch(from + at + AHEAD);
+#pragma GCC unroll 4
+                for (size_t i = at; i < at + LINE; i += sizeof(__m128i)) {
+                    _mm_stream_si128((void *)(to + i), _mm_loadu_si128((const void *)(from + i)));
+                }
+            }
+        }
+    }
+    duo_stream(to + done, from + done, size - done);
+}
+
 void duo_end_streams(void) { _mm_sfence(); }
 
 #else
 
 void duo_stream(char *to, const char *from, size_t size) { memcpy(to, from, size); }
+
+void duo_stream_uncached(char *to, const char *from, size_t size) { memcpy(to, from, size); }
 
 void duo_end_streams(void) {}
 

@@ -146,7 +146,7 @@ typedef struct {
 
 /* Copies one chunk of an array of `size` bytes. A large array would only evict other data from the
  * cache. A quarter of the threads are left to the driver, whose own would otherwise preempt a
- * copier that all then wait for. The two took 2^28 keys from 72 ms to 60 beside an H100. */
+ * copier that all then wait for. */
 static void copy_chunk(transfer by, char *to, const char *from, size_t length, size_t size) {
     const unsigned threads = by.threads - by.threads / 4;
     (size > RING_CHUNKS * (size_t)MAX_CHUNK ? duo_copy_past_cache : duo_copy)(to, from, length,
