@@ -58,8 +58,8 @@ typedef struct {
     uint32_t inclusive;
 } scan_args;
 
-/* A tile of a chained scan is so many of the other's, as no loads are in flight during a look-back.
- */
+/* A chained scan's tile is so many times as long as that of scan.cl, because no loads are in flight
+ * during a look-back. */
 enum { CHAINED_PARTS = 2, MAX_STATUS_WORDS = 3 };
 
 /* The words in which a chained scan publishes a sum of this size. Each tile has two sums. */

@@ -64,7 +64,7 @@ typedef struct {
 typedef struct {
     uint32_t varying[2]; /* low and high word: the bits in which radix keys differ */
     uint32_t lossy;      /* some radix key differs from its ordered key */
-    uint32_t branching;  /* a bit for each digit at which the keys' trie branches */
+    uint32_t branching;  /* a bit for each digit at which the trie branches, and TRIE_WAS_BUILT */
 } key_summary;
 
 /* How often the radix keys of a sample tie on one digit and all above it. */

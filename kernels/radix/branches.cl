@@ -1,17 +1,18 @@
 /* Long keys with many copies of each, such as prices or hashed categories, vary in every digit and
- * yet are told apart by a few. This launch puts the distinct radix keys into a trie of their
+ * yet are told apart by a few. find_branches puts the distinct radix keys into a trie of their
  * digits. Any two first differ at a digit where it *branches*, so only those digits need a pass. It
  * reads every key, so the result is exact; it gives up once that would save too little.
  *
  * Level d of the trie is a hash set of the radix keys without their d lowest digits. It lies in the
  * alternate buffer, which the histogram has cleared. */
 
-#if LOOKBACK && KEY_BYTES == 8
+#if LOOKBACK && KEY_BYTES == 8 /* HAS_TRIE, whose sizeof the preprocessor cannot take */
 
 enum {
-    MAX_TRIE_PROBES = 32, /* enough until a level is about half full */
-    TRIE_ROWS = 4,        /* loads that a work-item issues together, to overlap their latency */
-    BLOCKS_PER_POLL = 4,  /* all work-items poll one word, which takes one request at a time */
+    MIN_COPIES_FOR_TRIE = 64, /* it has a slot for one key in 32 at most */
+    MAX_TRIE_PROBES = 32,     /* enough until a level is about half full */
+    TRIE_ROWS = 4,            /* loads that a work-item issues together, to overlap their latency */
+    BLOCKS_PER_POLL = 4,      /* all work-items poll one word, which takes one request at a time */
     EVERY_DIGIT = (1 << KEY_BYTES) - 1
 };
 
@@ -106,9 +107,16 @@ INLINE uint unknown_rows(const key_trie *trie, global const key_bits *mine, uint
     return unknown;
 }
 
-/* A first, small launch adds a sample. It shows most inputs that will not pay, and
- * adds the frequent keys, on which all work-items of the second would otherwise contend. That takes
- * the blocks from a random one on, so that no input can keep its few unusual keys for last. */
+/* Keys have many copies, and the local sort is of no use. */
+INLINE bool seeks_branches(global const sort_control *control, sort_args args) {
+    return args.trie_slots > 0 && tie_length(control, args, 0) >= MIN_COPIES_FOR_TRIE &&
+           first_digit(control, args, varying_bits(control)) == 0;
+}
+
+/* A first, small launch adds a sample. It shows most inputs that will not pay, and adds the
+ * frequent keys, on which all work-items of the second would otherwise contend. The second launch
+ * takes the blocks from a random one on, so that no input can keep its few unusual keys for last.
+ */
 KERNEL void find_branches(SORT_PARAMETERS) {
     const arrays all = ARRAYS;
     const key_trie trie = {(global uint *)all.alternate.keys, args.trie_slots,
@@ -121,6 +129,9 @@ KERNEL void find_branches(SORT_PARAMETERS) {
         add_key(&trie,
                 radix_key_of(all.input.keys[args.count * global_id() / global_size()], args.order));
         return;
+    }
+    if (global_id() == 0) {
+        atomic_or(trie.branching, TRIE_WAS_BUILT);
     }
     const uint blocks = ((uint)args.count - 1) / (TRIE_ROWS * GROUP) + 1;
     const uint skipped = (uint)trie.salt % blocks;

@@ -1,6 +1,6 @@
 /* The first launch of the radix route: one read of the keys that counts every digit and finds which
  * bits vary. In the same launch, one work-group for each digit samples how often radix keys tie on
- * that digit and all above it. */
+ * that digit and all above it. It also clears the tiles' statuses and the trie. */
 
 #define KEY_DIGITS ((uint)KEY_BYTES)
 #define HISTOGRAM_COUNTERS (RADIX * COPIES)

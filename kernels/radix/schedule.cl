@@ -20,9 +20,8 @@ enum {
      * So few keys may still tie after one more digit, and fewer after two. */
     MAX_TIE_AFTER_ONE_DIGIT = 96,
     MAX_TIE_AFTER_TWO_DIGITS = 16,
-    /* The trie has a slot for one key in 32 at most, and building it costs a pass or two. */
-    MIN_COPIES_FOR_TRIE = 64,
-    MIN_PASSES_SAVED_BY_TRIE = 2
+    MIN_PASSES_SAVED_BY_TRIE = 2,    /* building it costs a pass or two */
+    TRIE_WAS_BUILT = 1 << MAX_DIGITS /* a bit above those of the branching digits */
 };
 
 /* The expected number of keys that tie with a given key on `digit` and all above it. */
@@ -85,12 +84,6 @@ INLINE word varying_bits(global const sort_control *control) {
     return (word)upsample(control->summary.varying[1], control->summary.varying[0]);
 }
 
-/* Whether find_branches runs: keys have many copies, and the local sort is of no use. */
-INLINE bool seeks_branches(global const sort_control *control, sort_args args) {
-    return HAS_TRIE && args.trie_slots > 0 && tie_length(control, args, 0) >= MIN_COPIES_FOR_TRIE &&
-           first_digit(control, args, varying_bits(control)) == 0;
-}
-
 /* The varying bits of the digits that need a pass, if those are enough fewer; or else all. The top
  * digit is the root's, whose branches are not recorded. */
 INLINE word needed_bits(word varying, uint branching) {
@@ -108,7 +101,7 @@ INLINE word needed_bits(word varying, uint branching) {
 INLINE void write_schedule(global sort_control *control, sort_args args) {
     const key_summary summary = control->summary;
     const uint first = first_digit(control, args, varying_bits(control));
-    const word varying = seeks_branches(control, args)
+    const word varying = summary.branching & TRIE_WAS_BUILT
                              ? needed_bits(varying_bits(control), summary.branching)
                              : varying_bits(control);
     uint passes = 0;

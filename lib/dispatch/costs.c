@@ -117,7 +117,8 @@ double duo_predict(duo_cost_query at, duosort_backend backend) {
 static void add_timing(duo_timings *here, double seconds, double modelled_seconds) {
     const float before = here->correction;
     const float ratio = (float)(seconds / modelled_seconds);
-    const float now = before > 0 && here->latest_ratio < ratio ? here->latest_ratio : ratio;
+    const float latest = here->latest_ratio;
+    const float now = latest > 0 && latest < ratio ? latest : ratio;
     const float capped = now < OUTLIER_RATIO * before ? now : OUTLIER_RATIO * before;
     here->correction = before == 0 || now < before ? now : before + (capped - before) / SMOOTHING;
     here->timings++;
