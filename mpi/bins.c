@@ -86,8 +86,8 @@ static void search_cells(const bin_map *map, const uint64_t *words, size_t count
 
 static void build_tree(bin_map *map) {
     for (size_t node = 1; node < TREE_BINS; node++) {
-        map->tree[node] =
-            map->thresholds[((2 * node + 1) * TREE_BINS >> bit_width(node)) - TREE_BINS - 1];
+        const size_t place = ((2 * node + 1) * TREE_BINS >> bit_width(node)) - TREE_BINS - 1;
+        map->tree[node] = place < map->threshold_count ? map->thresholds[place] : UINT64_MAX;
     }
 }
 
@@ -110,18 +110,18 @@ INLINE AVX512 __m512i descend(__m512i nodes, __m512i words, __m512i thresholds) 
 /* It goes on to a whole number of LANES words. */
 static AVX512 void search_tree(const bin_map *map, const uint64_t *words, size_t count,
                                uint16_t *bins) {
-    const __m512i upper = _mm512_loadu_si512(map->tree);
-    const __m512i fourth = _mm512_loadu_si512(map->tree + LANES);
-    const __m512i fifth[] = {_mm512_loadu_si512(map->tree + (size_t)2 * LANES),
-                             _mm512_loadu_si512(map->tree + (size_t)3 * LANES)};
+    const __m512i top_levels = _mm512_loadu_si512(map->tree);
+    const __m512i level_4 = _mm512_loadu_si512(map->tree + LANES);
+    const __m512i level_5[] = {_mm512_loadu_si512(map->tree + (size_t)2 * LANES),
+                               _mm512_loadu_si512(map->tree + (size_t)3 * LANES)};
     const __m512i root = _mm512_set1_epi64((long long)map->tree[1]);
     for (size_t first = 0; first < count; first += LANES) {
         const __m512i own = _mm512_loadu_si512(words + first);
         __m512i nodes = descend(_mm512_set1_epi64(1), own, root);
-        nodes = descend(nodes, own, _mm512_permutexvar_epi64(nodes, upper));
-        nodes = descend(nodes, own, _mm512_permutexvar_epi64(nodes, upper));
-        nodes = descend(nodes, own, _mm512_permutexvar_epi64(nodes, fourth));
-        nodes = descend(nodes, own, _mm512_permutex2var_epi64(fifth[0], nodes, fifth[1]));
+        nodes = descend(nodes, own, _mm512_permutexvar_epi64(nodes, top_levels));
+        nodes = descend(nodes, own, _mm512_permutexvar_epi64(nodes, top_levels));
+        nodes = descend(nodes, own, _mm512_permutexvar_epi64(nodes, level_4));
+        nodes = descend(nodes, own, _mm512_permutex2var_epi64(level_5[0], nodes, level_5[1]));
         _mm_storeu_si128((void *)(bins + first),
                          _mm_sub_epi16(_mm512_cvtepi64_epi16(nodes), _mm_set1_epi16(TREE_BINS)));
     }

@@ -222,7 +222,6 @@ static void run_with_each_load(duosort_key_type type, size_t count, const void *
     }
 }
 
-/* Sorted, reversed and with a tail; without ties, and with runs of them that cross the shares. */
 /* As large arrays take to and from a device. */
 START_TEST(copies_past_the_cache) {
     enum { ROOM = 600000, GUARD = 100 };
@@ -236,6 +235,7 @@ START_TEST(copies_past_the_cache) {
 }
 END_TEST
 
+/* Sorted, reversed and with a tail; without ties, and with runs of them that cross the shares. */
 START_TEST(order_that_is_already_there) {
     enum { COUNT = 110000 };
     static const uint32_t tails[] = {0, 0, 1, 9000};

@@ -22,6 +22,7 @@ typedef struct {
     global word *blocks;
 } reduced_tile;
 
+/* It writes whole tiles. TILE is a power of two, so STAGED is a multiple of it. */
 INLINE void stage_numbers(local word *staged, global const word *numbers, uint length,
                           uint components) {
     for (uint done = item_id(); done < length; done += TILE) {
@@ -36,7 +37,8 @@ INLINE void stage_numbers(local word *staged, global const word *numbers, uint l
     }
 }
 
-/* A segment that starts before the tile is taken from its first block in it. */
+/* A segment that starts before the tile is taken from its first block in it. If it has none, its
+ * start is past its end, and find_start finds nothing there. */
 INLINE ushort bound_of(const reduced_tile *tile, ulong offset) {
     return (ushort)min(offset < tile->first ? offset % BLOCK_LENGTH : offset - tile->first,
                        (ulong)tile->length);

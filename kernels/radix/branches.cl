@@ -130,7 +130,7 @@ KERNEL void find_branches(SORT_PARAMETERS) {
                 radix_key_of(all.input.keys[args.count * global_id() / global_size()], args.order));
         return;
     }
-    if (global_id() == 0) {
+    if (global_id() == 0) { /* giving up later is safe: it leaves every varying bit needed */
         atomic_or(trie.branching, TRIE_WAS_BUILT);
     }
     const uint blocks = ((uint)args.count - 1) / (TRIE_ROWS * GROUP) + 1;

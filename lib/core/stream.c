@@ -21,7 +21,7 @@ void duo_stream(char *to, const char *from, size_t size) {
 }
 
 /* A core's prefetcher runs ahead within a page only, so this reads several at a time. */
-void duo_stream_uncached(char *to, const char *from, size_t size) {
+void duo_stream_from_memory(char *to, const char *from, size_t size) {
     enum { LINE = 64, AHEAD = 4 * LINE, PAGE = 4096, STRIPE = 4 * PAGE };
     size_t done = duo_min(size, (0 - (uintptr_t)to) % LINE);
     memcpy(to, from, done);
@@ -45,7 +45,7 @@ void duo_end_streams(void) { _mm_sfence(); }
 
 void duo_stream(char *to, const char *from, size_t size) { memcpy(to, from, size); }
 
-void duo_stream_uncached(char *to, const char *from, size_t size) { memcpy(to, from, size); }
+void duo_stream_from_memory(char *to, const char *from, size_t size) { memcpy(to, from, size); }
 
 void duo_end_streams(void) {}
 

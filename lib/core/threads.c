@@ -65,7 +65,7 @@ void duo_copy(void *to, const void *from, size_t size, unsigned threads) {
 static void stream_share(const void *context, size_t begin, size_t end, size_t share) {
     (void)share;
     const copying *copy = context;
-    duo_stream_uncached(copy->to + begin, copy->from + begin, end - begin);
+    duo_stream_from_memory(copy->to + begin, copy->from + begin, end - begin);
     duo_end_streams();
 }
 

@@ -86,8 +86,7 @@ static void apply_row(const duo_target *target, const duo_variant *variant, duo_
         shape->tile_rows = variant->kind == DUO_PROGRAM_NUMBERS
                                ? number_rows(target, variant)
                                : odd_within(duo_min(target->keys, MAX_OPS_ROWS));
-        /* Few work-items of a reduction do the adding, so it needs more work-groups to hide that.
-         */
+        /* Few work-items complete the segments of a reduction; more work-groups hide that. */
         const bool is_light = variant->kind == DUO_PROGRAM_NUMBERS && variant->key.size == 4;
         shape->resident = is_light ? target->resident * 5 / 3 : target->resident;
         /* They use no lane operations, but PTX also brings prefetches and a register limit. */
