@@ -19,10 +19,7 @@ enum {
 typedef struct {
     union {
         key_bits keys[BATCH];
-        struct {
-            uint bins[BATCH]; /* a count, and then an extent */
-            uint bucket_starts[BATCH + 1];
-        } binning;
+        uint bins[2 * BATCH + 1]; /* a count, and then an extent; the buckets' starts follow */
         word residuals[BATCH + BATCH_ROWS]; /* the last are for bare_batch.cl */
         uint ranks[BATCH];
         value_word payload[BATCH];
@@ -68,13 +65,13 @@ INLINE void store_striped_keys(local batch_memory *memory, const key_bits *keys)
  * last one. */
 INLINE uint list_buckets(local batch_memory *memory, batch_rows *rows) {
     const group_sums buckets = group_scan(&memory->group, popcount(rows->heads));
-    local uint *bucket_starts = memory->exchange.binning.bucket_starts;
+    local uint *bucket_starts = memory->exchange.bins + BATCH;
     rows->buckets_before = buckets.before_item;
     for (uint heads = rows->heads, bucket = buckets.before_item; heads != 0; heads &= heads - 1) {
         bucket_starts[bucket++] = blocked_index() + popcount((heads - 1) & ~heads);
     }
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-        memory->exchange.binning.bins[blocked_index() + row] = rows->ranks[row] = 0;
+        memory->exchange.bins[blocked_index() + row] = rows->ranks[row] = 0;
     }
     if (item_id() == 0) {
         bucket_starts[buckets.total] = BATCH;
@@ -92,7 +89,7 @@ typedef struct {
 } bucket_cursor;
 
 INLINE bucket_cursor first_bucket(local const batch_memory *memory, const batch_rows *rows) {
-    local const uint *next_start = memory->exchange.binning.bucket_starts + rows->buckets_before;
+    local const uint *next_start = memory->exchange.bins + BATCH + rows->buckets_before;
     const bucket_cursor bucket = {next_start, rows->buckets_before > 0 ? next_start[-1] : 0,
                                   *next_start};
     return bucket;
@@ -115,13 +112,13 @@ INLINE void choose_bins(local batch_memory *memory, batch_rows *rows) {
         const uint bin =
             bucket.start + (uint)mul_hi(rows->residuals[row], length) + (residual < product);
         rows->residuals[row] = residual;
-        rows->ranks[row] = bin << 16 | atomic_inc(&memory->exchange.binning.bins[bin]);
+        rows->ranks[row] = bin << 16 | atomic_inc(&memory->exchange.bins[bin]);
     }
 }
 
 /* Turns the count of each bin into its extent. Returns false if a bin exceeds MAX_BIN_SIZE. */
 INLINE bool scan_bins(local batch_memory *memory) {
-    local uint *bins = memory->exchange.binning.bins + blocked_index();
+    local uint *bins = memory->exchange.bins + blocked_index();
     uint keys = 0;
     uint largest = 0;
     UNROLLED for (uint i = 0; i < BATCH_ROWS; i++) {
@@ -145,7 +142,7 @@ INLINE bool scan_bins(local batch_memory *memory) {
 INLINE void scatter_residuals(local batch_memory *memory, batch_rows *rows, bool active) {
     if (active) {
         UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
-            rows->ranks[row] = memory->exchange.binning.bins[bin_start_of(rows->ranks[row])] |
+            rows->ranks[row] = memory->exchange.bins[bin_start_of(rows->ranks[row])] |
                                bin_offset_of(rows->ranks[row]);
         }
     }

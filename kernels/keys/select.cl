@@ -221,6 +221,17 @@ INLINE uint short_list_length(global const select_control *control, select_args 
     return guess_held ? control->guessed : control->progress[(args.round + 1) % 2].listed;
 }
 
+INLINE void start_round(local select_memory *memory, uint count) {
+    for (uint digit = item_id(); digit < SELECT_RADIX; digit += GROUP) {
+        memory->counts[digit] = 0;
+    }
+    if (item_id() == 0) {
+        memory->progress.below = memory->staged = 0;
+        memory->progress.tied = memory->likely_kept = count;
+        memory->guess = SELECT_RADIX - 1;
+    }
+}
+
 KERNEL void select_digit(KEY_PARAMETERS, ARRAY(control), ARRAY(short_list), ARRAY(candidates),
                          ARRAY(rank), const select_args args) {
     local select_memory memory;
@@ -234,14 +245,7 @@ KERNEL void select_digit(KEY_PARAMETERS, ARRAY(control), ARRAY(short_list), ARRA
         return;
     }
     FILL_KEY_LIST(memory.list)
-    for (uint digit = item_id(); digit < SELECT_RADIX; digit += GROUP) {
-        memory.counts[digit] = 0;
-    }
-    if (item_id() == 0) {
-        memory.progress.below = memory.staged = 0;
-        memory.progress.tied = memory.likely_kept = (uint)layout.count;
-        memory.guess = SELECT_RADIX - 1;
-    }
+    start_round(&memory, (uint)layout.count);
     const ulong rank = rank_buffer ? load_word(AT(rank), 0, args.index_size) : args.rank;
     const uint turn = args.is_sample ? 2 : args.round % 3; /* the sample precedes round 0 */
     settle_digit(&memory, control, control->counts[(turn + 2) % 3],
@@ -252,11 +256,12 @@ KERNEL void select_digit(KEY_PARAMETERS, ARRAY(control), ARRAY(short_list), ARRA
     const bool is_last = kept <= args.max_candidates;
     const bool lists = !is_last && listed == 0 && kept <= args.max_listed;
     const bool guesses = memory.likely_kept <= args.max_listed / SAMPLED_TILE_PERIOD;
-    const index_list to = {is_last ? AT(candidates) : (lists || guesses ? AT(short_list) : 0),
-                           is_last ? &control->candidates
-                                   : (guesses ? &control->guessed : &control->listed),
-                           is_last ? args.max_candidates : args.max_listed,
-                           is_last ? args.index_base : 0, is_last ? args.index_size : 4};
+    const index_list candidates = {AT(candidates), &control->candidates, args.max_candidates,
+                                   args.index_base, args.index_size};
+    const index_list short_list = {lists || guesses ? AT(short_list) : 0,
+                                   guesses ? &control->guessed : &control->listed, args.max_listed,
+                                   0, 4};
+    const index_list to = is_last ? candidates : short_list;
     const select_args own_args = args;
     inspect_share(&memory, listed > 0 ? (global const uint *)AT(short_list) : 0,
                   listed > 0 ? listed : (uint)layout.count, &to, &own_args);

@@ -29,11 +29,14 @@ INLINE global uint *status_word(global uint *statuses, uint kind, uint tile, uin
     return statuses + (kind * status_words_for(size) + part) * group_count() + tile;
 }
 
+/* Only under stress. */
+INLINE bool is_withheld(uint kind, uint tile) {
+    return kind == TILE_SUM ? tile % LATE_TILE_PERIOD == FIRST_LATE_TILE
+                            : tile % PREFIX_TILE_PERIOD != 0;
+}
+
 INLINE void publish_sum(global uint *statuses, uint kind, uint tile, ulong sum, uint size) {
-    const bool is_withheld =
-        STRESS && (kind == TILE_SUM ? tile % LATE_TILE_PERIOD == FIRST_LATE_TILE
-                                    : tile % PREFIX_TILE_PERIOD != 0);
-    if (item_id() == 0 && !is_withheld) {
+    if (!(STRESS && is_withheld(kind, tile)) && item_id() == 0) {
         UNROLLED for (uint part = 0; part < MAX_STATUS_WORDS; part++) {
             if (part < status_words_for(size)) {
                 relaxed_store(status_word(statuses, kind, tile, part, size),

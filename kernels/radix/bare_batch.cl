@@ -16,13 +16,13 @@ INLINE void choose_bare_bins(local batch_memory *memory, batch_rows *rows, uint 
         advance_to_row(&bucket, rows, row);
         const uint fraction = (uint)(rows->residuals[row] << fraction_shift >> (WORD_BITS - 32));
         const uint bin = bucket.start + mul_hi(fraction, bucket.end - bucket.start);
-        rows->ranks[row] = bin * 4 << 16 | atomic_inc(&memory->exchange.binning.bins[bin]);
+        rows->ranks[row] = bin * 4 << 16 | atomic_inc(&memory->exchange.bins[bin]);
     }
 }
 
 /* The highest key pads the last window. */
 INLINE void scatter_bare_keys(local batch_memory *memory, batch_rows *rows, uint size) {
-    local const uchar *bins = (local const uchar *)memory->exchange.binning.bins;
+    local const uchar *bins = (local const uchar *)memory->exchange.bins;
     if (blocked_index() < size) {
         UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
             rows->ranks[row] +=

@@ -200,7 +200,8 @@ KERNEL void histogram(SORT_PARAMETERS) {
     if (LOOKBACK > 0) {
         clear_statuses(all.table, args.count);
     }
-    for (size_t i = global_id(); HAS_TRIE && i < args.trie_slots * KEY_DIGITS; i += global_size()) {
+    const size_t trie_slots = HAS_TRIE ? args.trie_slots * KEY_DIGITS : 0;
+    for (size_t i = global_id(); i < trie_slots; i += global_size()) {
         ((global ulong *)all.alternate.keys)[i] = 0;
     }
 }

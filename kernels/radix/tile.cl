@@ -2,9 +2,8 @@
  * unstable. */
 
 /* Repairs and deferred ranges are rare, so they use short tiles: unrolled rows make a program slow
- * to build. At Intel's 8 lanes, sort_deferred spills registers with 8 rows. */
-#define MAX_MATCHED_ROWS (LANES <= 8 ? 6 : 8)
-#define MATCHED_ROWS (TILE_ROWS < MAX_MATCHED_ROWS ? TILE_ROWS : MAX_MATCHED_ROWS)
+ * to build. */
+#define MATCHED_ROWS (TILE_ROWS < 8 ? TILE_ROWS : 8)
 
 /* Returns whether the result is stable. With a look-back, it adds the earlier tiles' counts to
  * tile->starts. */
