@@ -6,6 +6,16 @@
 #include "cpu/simd/vector.h"
 #include "kernels/common/order.h"
 
+/* With duo_load alone, clang converts 32-bit words in 64-bit lanes. */
+INLINE word load_bits(const char *from, size_t size) {
+    word bits;
+    if (size != sizeof bits) {
+        return (word)duo_load(from, size);
+    }
+    memcpy(&bits, from, sizeof bits);
+    return bits;
+}
+
 /* Finds all of a range but whether it ascends. */
 INLINE duo_key_range convert_as(key_order order, const char *restrict keys, size_t count,
                                 word *restrict radix_keys, size_t stride, size_t size,
@@ -14,7 +24,7 @@ INLINE duo_key_range convert_as(key_order order, const char *restrict keys, size
     word highest = 0;
     word lost = 0;
     for (size_t i = 0; i < count; i++) {
-        const word bits = (word)duo_load(keys + i * stride, size);
+        const word bits = load_bits(keys + i * stride, size);
         const word radix_key = to_radix_key(bits, order, is_float);
         radix_keys[i] = radix_key;
         lowest = radix_key < lowest ? radix_key : lowest;

@@ -68,6 +68,11 @@ INLINE vector shuffle(vector a, vector b, vector sources) {
     UNROLLED for (unsigned lane = 0; lane < LANES; lane++) {
         result[lane] = sources[lane] < LANES ? a[sources[lane]] : b[sources[lane] - LANES];
     }
+#ifdef LEAVES_AVX2
+    if (LANES == 8) { /* clang would fuse a transpose's rounds into moves of single lanes */
+        __asm__("" : "+x"(result));
+    }
+#endif
     return result;
 #else
     return __builtin_shuffle(a, b, sources);

@@ -116,6 +116,8 @@ typedef struct {
 /* Stores whole chunks, past the end of a run unless that would pass the end of the share. */
 INLINE void write_runs_as(const writing *task, duo_span share, size_t size) {
     enum { CHUNK = 64 };
+    typedef uint64_t two_words __attribute__((vector_size(16))); /* or clang stores single keys */
+    const uint64_t ones = UINT64_MAX >> (64 - 8 * size);
     const duo_runs runs = *task->runs;
     const duo_table *table = &task->part->sort->table;
     const uint64_t flip = table->element.format->order.flip;
@@ -125,10 +127,11 @@ INLINE void write_runs_as(const writing *task, duo_span share, size_t size) {
     for (size_t run = duo_count_up_to(runs.ends, runs.count, sizeof *runs.ends, position);
          position < end; run++) {
         const uint64_t key = runs.keys ? runs.keys[run] : (runs.lowest + run) ^ flip;
+        const two_words copies = (two_words){0} + (key & ones) * (UINT64_MAX / ones);
         const size_t stop = duo_min(runs.ends[run], end);
         for (; position < stop && position + CHUNK / size <= end; position += CHUNK / size) {
-            for (size_t i = 0; i < CHUNK / size; i++) {
-                duo_store(keys + (position + i) * size, size, key);
+            UNROLLED for (size_t at = 0; at < CHUNK; at += sizeof copies) {
+                memcpy(keys + position * size + at, &copies, sizeof copies);
             }
         }
         for (; position < stop; position++) {
