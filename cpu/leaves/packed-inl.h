@@ -227,9 +227,11 @@ INLINE size_t find_tie(const uint32_t *packed, size_t first, size_t count, uint3
     return first;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): each level settles 14 bits or more */
-static void settle_ties(const packed_sort *sort, uint32_t *packed, size_t count) {
+/* Returns how many packed keys tied.
+ * NOLINTNEXTLINE(misc-no-recursion): each level settles 14 bits or more */
+static size_t settle_ties(const packed_sort *sort, uint32_t *packed, size_t count) {
     const uint32_t mask = index_mask(sort);
+    size_t tied = 0;
     for (size_t begin = 0; (begin = find_tie(packed, begin, count, mask)) + 1 < count;) {
         size_t end = begin + 2;
         while (end < count && (packed[end] ^ packed[begin]) <= mask) {
@@ -240,8 +242,10 @@ static void settle_ties(const packed_sort *sort, uint32_t *packed, size_t count)
         } else if (!sort_finer(sort, packed + begin, end - begin)) {
             settle_ties(sort, packed + begin, end - begin);
         }
+        tied += end - begin;
         begin = end;
     }
+    return tied;
 }
 
 static duo_order order_bucket(const duo_bucket *bucket) {
@@ -257,8 +261,9 @@ static duo_order order_bucket(const duo_bucket *bucket) {
         told_apart =
             order_by_comparing(&sort, format->is_float && format->key_size == sizeof(word));
     }
-    if (!told_apart) {
-        settle_ties(&sort, sort.sorted, sort.count);
+    /* Even keys seldom tie, so after so many ties the next buckets are not taken for even. */
+    if (!told_apart && settle_ties(&sort, sort.sorted, sort.count) > sort.count / 2) {
+        sort.hints->spread = DUO_UNEVEN;
     }
     return (duo_order){sort.sorted, index_mask(&sort)};
 }

@@ -13,7 +13,7 @@ enum {
     DUO_MOST_FOR_BINS = 128 * 1024 /* so that a bin's number is worked out in 32 bits */
 };
 
-/* What the map that made a bucket says about its keys. */
+/* What the map that made a bucket, or an earlier bucket, says about its keys. */
 typedef enum { DUO_UNKNOWN, DUO_EVEN, DUO_UNEVEN } duo_spread;
 
 /* What a thread carries from one bucket to the next. */
