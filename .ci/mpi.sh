@@ -42,7 +42,7 @@ stage_mpi() {
     check_installed_mpi
     # shellcheck disable=SC2046 # the flags are meant to split
     sources 'mpi/*.c' | tidy -std=c11 -I. -Iinclude -D_GNU_SOURCE -DHAVE_X86_LEAVES -fopenmp \
-        $(mpicc.mpich -show | grep -o -- '-I[^ ]*' | sed 's/-I/-isystem/')
+        -DHAVE_AVX512_LEAVES $(mpicc.mpich -show | grep -o -- '-I[^ ]*' | sed 's/-I/-isystem/')
 }
 
 stages+=(mpi)

@@ -127,6 +127,10 @@ static AVX512 void search_tree(const bin_map *map, const uint64_t *words, size_t
     }
 }
 
+static void search(const bin_map *map, const uint64_t *words, size_t count, uint16_t *bins) {
+    (has_tree(map) ? search_tree : search_cells)(map, words, count, bins);
+}
+
 #else
 
 static bool has_tree(const bin_map *map) {
@@ -134,7 +138,7 @@ static bool has_tree(const bin_map *map) {
     return false;
 }
 
-#define search_tree search_cells
+#define search search_cells
 
 #endif
 
@@ -174,7 +178,7 @@ void duo_mpi_find_bins(const bin_map *map, size_t first, size_t count, uint16_t 
     if (map->threshold_count > MAX_COMPARED_THRESHOLDS) {
         memset(words + count, 0, LANES * sizeof *words);
         uint16_t found[BLOCK + LANES];
-        (has_tree(map) ? search_tree : search_cells)(map, words, count, found);
+        search(map, words, count, found);
         count_bins(found, count, histogram);
         memcpy(bins, found, count * sizeof *bins);
     } else if (has_avx2()) {

@@ -224,12 +224,12 @@ static void run_with_each_load(duosort_key_type type, size_t count, const void *
 
 /* As large arrays take to and from a device. */
 START_TEST(copies_past_the_cache) {
-    enum { ROOM = 600000, GUARD = 100 };
+    enum { ROOM = 600000, MARGIN = 100 };
     static char from[ROOM], to[ROOM], right[ROOM];
     make_keys(from, DUOSORT_U32, ROOM / sizeof(uint32_t), PATTERN_BITS, test_seed());
-    for (size_t size = 1; size < ROOM - GUARD; size = size * 3 + 1) {
-        memcpy(right + size % GUARD, from + size % 7, size);
-        duo_copy_past_cache(to + size % GUARD, from + size % 7, size, 2);
+    for (size_t size = 1; size < ROOM - MARGIN; size = size * 3 + 1) {
+        memcpy(right + size % MARGIN, from + size % 7, size);
+        duo_copy_past_cache(to + size % MARGIN, from + size % 7, size, 2);
         ck_assert_mem_eq(to, right, ROOM);
     }
 }
