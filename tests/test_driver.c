@@ -140,7 +140,8 @@ START_TEST(scratch_is_a_copy_and_a_tenth) {
                            (desc.flags & DUOSORT_PREPARE_PERMUTATION ? 4 : 0) +
                            (desc.flags & DUOSORT_PREPARE_INVERSE ? 4 : 0);
     size_t bytes;
-    for (desc.max_count = (1 << 26) + 1; desc.max_count > 1 << 18; desc.max_count /= 5) {
+    /* With less data, the tenth need not hold the tables of a fixed size as well. */
+    for (desc.max_count = (1 << 26) + 1; desc.max_count * element > 1 << 20; desc.max_count /= 5) {
         ASSERT_OK(duosort_cl_scratch_size(fixture.context, &desc, &bytes));
         ck_assert_uint_le(bytes, desc.max_count * element * 11 / 10);
     }

@@ -130,21 +130,22 @@ static void assert_launches_fit(void) {
 
 START_TEST(launches_and_scratch_fit_at_any_count) {
     use_device((size_t)_i, NULL);
-    for (unsigned kind = 0; kind < 16; kind++) {
-        const duosort_desc desc = {.key_type = kind & 1 ? DUOSORT_F64 : DUOSORT_U32,
-                                   .value_size = kind & 2 ? 8 : 0,
-                                   .index_size = 8};
-        for (size_t count = 1; count < (size_t)1 << 36; count = count * 7 + 1) {
+    static const duosort_key_type types[] = {DUOSORT_U8, DUOSORT_U16, DUOSORT_U32, DUOSORT_F64};
+    for (unsigned kind = 0; kind < 32; kind++) {
+        const duosort_desc desc = {
+            .key_type = types[kind % 4], .value_size = kind & 4 ? 8 : 0, .index_size = 8};
+        for (size_t count = 1; count < (size_t)1 << 36; count = count * 3 + 1) {
             plan_sort(desc,
                       (duo_workload){.count = count,
-                                     .segments = kind / 4 == 1,
-                                     .top = kind / 4 == 2,
-                                     .permutation = kind / 4 == 3},
+                                     .segments = kind / 8 == 1,
+                                     .top = kind / 8 == 2,
+                                     .permutation = kind / 8 == 3},
                       0);
             assert_launches_fit();
             const size_t data =
-                count * (model.format.key_size + desc.value_size + (kind / 4 == 3 ? 8 : 0));
-            ck_assert(kind / 4 == 2 || model.sequence.scratch_size <= data + data / 10 + 70000);
+                count * (model.format.key_size + desc.value_size + (kind / 8 == 3 ? 8 : 0));
+            const size_t most = data + data / 10 + (data > 1 << 20 ? 0 : 70000);
+            ck_assert(kind / 8 == 2 || model.sequence.scratch_size <= most);
         }
     }
 }
