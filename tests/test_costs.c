@@ -200,6 +200,20 @@ START_TEST(two_plans_differ_in_ways_that_the_sample_misses) {
 }
 END_TEST
 
+START_TEST(only_a_series_of_quick_sorts_goes_undecided) {
+    enum { FEW = 1 << 14 };
+    duo_plan_costs plan = {0};
+    for (unsigned sorts = 0; sorts < 20; sorts++) {
+        ck_assert_uint_eq(duo_stays_quick(&plan, FEW), sorts >= 8);
+        duo_note_time(&plan, FEW, 10e-6);
+    }
+    ck_assert(!duo_stays_quick(&plan, FEW + 1));
+    duo_note_time(&plan, FEW, 100e-6);
+    duo_note_time(&plan, FEW, 10e-6);
+    ck_assert(!duo_stays_quick(&plan, FEW));
+}
+END_TEST
+
 static const struct {
     duosort_key_type type;
     key_pattern pattern;
@@ -231,6 +245,7 @@ END_TEST
 static void add_tests(void) {
     add_test(one_plan_alternates_between_classes_of_keys, 1);
     add_test(two_plans_differ_in_ways_that_the_sample_misses, 1);
+    add_test(only_a_series_of_quick_sorts_goes_undecided, 1);
     add_test(a_sample_tells_the_class_of_the_keys, LENGTH(classes));
     add_test(one_sort_never_starts_a_gpu, 24);
     add_test(small_sorts_never_start_a_gpu, 1);

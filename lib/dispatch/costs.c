@@ -31,6 +31,7 @@ enum {
     OUTLIER_RATIO = 3,       /* a longer timing counts as only so many times the estimate... */
     SMOOTHING = 8,           /* ...and moves it by one part in so many */
     REPEATS = 3,             /* a plan that is made for a sort or two would spend them on trials */
+    QUICK_SORTS = 8,         /* in a row, so that keys which alternate are still looked at */
     COPYING_THREADS = 6,     /* enough to fill the memory bus */
     FIRST_TRIALS = 2,  /* a backend that may be the faster gets so many sorts to prove it... */
     CLOSE_TRIALS = 8,  /* ...or so many where noise could decide... */
@@ -93,6 +94,16 @@ static void count_repeat(duo_cost_query at) {
         at.plan->own = (duo_timings){0};
     }
     at.plan->repeats += at.plan->repeats < REPEATS;
+}
+
+bool duo_stays_quick(const duo_plan_costs *plan, size_t count) {
+    return plan->quick_sorts == QUICK_SORTS && count <= plan->quick_count;
+}
+
+void duo_note_time(duo_plan_costs *plan, size_t count, double seconds) {
+    const bool is_quick = seconds < round_trip / 2;
+    plan->quick_sorts = is_quick ? (unsigned)duo_min(plan->quick_sorts + 1, QUICK_SORTS) : 0;
+    plan->quick_count = count;
 }
 
 bool duo_keys_matter(duo_cost_query at) {

@@ -42,6 +42,9 @@ typedef struct {
     const duo_timings *repeated; /* the context's entry for that sort */
     unsigned repeats;
     duo_timings own;
+    size_t
+        quick_count; /* its latest sorts that were quicker than any trip to a GPU: their count, */
+    unsigned quick_sorts; /* and how many came in a row */
 } duo_plan_costs;
 
 typedef struct {
@@ -58,6 +61,12 @@ typedef struct {
     duosort_backend backend;
     const char *reason;
 } duo_choice;
+
+/* Whether the plan's sorts of this count keep being so quick on the CPU that a decision would add a
+ * tenth to them. */
+bool duo_stays_quick(const duo_plan_costs *plan, size_t count);
+
+void duo_note_time(duo_plan_costs *plan, size_t count, double seconds);
 
 /* Whether a GPU could be the faster for some keys, so that they are worth a sample. */
 bool duo_keys_matter(duo_cost_query at);

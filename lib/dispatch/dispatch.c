@@ -4,7 +4,8 @@
 
 static bool has_costs(const duosort_plan *plan, const duo_job *job) {
     return plan->context->backend == DUOSORT_BACKEND_AUTO &&
-           duo_operations[job->operation].may_prefer_gpu && job->count >= DUO_MIN_TIMED;
+           duo_operations[job->operation].may_prefer_gpu && job->count >= DUO_MIN_TIMED &&
+           !duo_stays_quick(&plan->costs, job->count);
 }
 
 /* It samples the keys, so it comes before the sort. */
@@ -61,6 +62,9 @@ static duosort_status run_and_learn(duosort_backend backend, duosort_plan *plan,
                                            : run_on_devices(plan, job, run, &seconds));
     if (has_costs(plan, job)) {
         duo_learn(at, backend, seconds);
+    }
+    if (job->count >= DUO_MIN_TIMED) {
+        duo_note_time(&plan->costs, job->count, seconds);
     }
     return DUOSORT_OK;
 }
