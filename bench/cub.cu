@@ -18,7 +18,8 @@ bytes sorted_on_cpu(const sort_case &which) {
 // A particle code knows how many cells it has, so both sorts are told the bits of those keys.
 template <typename Key> unsigned bits_told(const sort_case &which, const bytes &keys) {
     unsigned bits = 8 * sizeof(Key);
-    if (which.pattern == PATTERN_CELLS || which.pattern == PATTERN_TIME_STEP) {
+    if (which.pattern == PATTERN_CELLS || which.pattern == PATTERN_TIME_STEP ||
+        which.pattern == PATTERN_BROKEN_ORDER) {
         const Key *first = reinterpret_cast<const Key *>(keys.data());
         const auto highest = static_cast<uint64_t>(*std::max_element(first, first + which.count));
         bits = 64 - __builtin_clzll(highest | 1);
@@ -102,9 +103,15 @@ std::vector<std::string> usual_cases() {
     }
     for (int pattern = PATTERN_EQUAL; pattern <= PATTERN_FEW_HIGHS; pattern++) {
         for (const std::string &kind : main_kinds) {
-            cases.push_back(kind + "/" + pattern_names[pattern] + "/2^26");
+            cases.push_back(kind + "/" + pattern_names[pattern] + "/2^24");
         }
     }
+    for (const std::string pattern : {"/clumps", "/long-buckets", "/stray-bits"}) {
+        for (const std::string &kind : main_kinds) {
+            cases.push_back(kind + pattern + "/2^25");
+        }
+    }
+    cases.emplace_back("u32+permutation/broken-order/2^25");
     return cases;
 }
 

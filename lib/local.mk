@@ -21,7 +21,8 @@ libcore_la_SOURCES += \
 	lib/opencl/planner/selection.c lib/opencl/runtime/known_jobs.c \
 	lib/opencl/runtime/known_jobs.h \
 	lib/opencl/planner/kernels.c lib/opencl/planner/kernels.h lib/opencl/planner/primitives.c \
-	lib/opencl/planner/routes.c lib/opencl/planner/shape.c lib/opencl/planner/shape.h \
+	lib/opencl/planner/radix.c lib/opencl/planner/routes.c lib/opencl/planner/routes.h \
+	lib/opencl/planner/shape.c lib/opencl/planner/shape.h \
 	lib/opencl/planner/source.c lib/opencl/planner/source.h lib/opencl/planner/steps.c \
 	lib/opencl/planner/steps.h lib/opencl/planner/target.c lib/opencl/planner/target.h \
 	lib/opencl/runtime/cache.c lib/opencl/runtime/choice.c lib/opencl/runtime/device.c \

@@ -39,6 +39,20 @@ START_TEST(a_prepared_plan_only_launches) {
 }
 END_TEST
 
+/* The largest count takes neither short tiles nor the local sort. */
+START_TEST(a_prepared_plan_has_the_programs_of_lower_counts) {
+    use_buffers("nvidia,group=32,keys=6,finish=5,small=64");
+    trial which = {.desc = {.max_count = LARGE, .end_bit = 24}};
+    duosort_plan *plan = make_plan(which.desc);
+    reset_spies();
+    for (which.count = LARGE; which.count > 0; which.count /= 3) {
+        run_trial_on(plan, which);
+    }
+    ck_assert_uint_eq(spies.builds + spies.buffers + spies.waits, 0);
+    duosort_plan_destroy(plan);
+}
+END_TEST
+
 START_TEST(a_plan_that_is_prepared_for_tables_only_launches) {
     static const size_t columns[] = {100, 1, 8};
     static const size_t ranks[] = {0, 5, 5, 100, 299};
@@ -309,6 +323,7 @@ END_TEST
 
 static void add_tests(void) {
     add_test(a_prepared_plan_only_launches, 1);
+    add_rounds(a_prepared_plan_has_the_programs_of_lower_counts, 1, 0);
     add_rounds(a_plan_that_is_prepared_for_tables_only_launches, 2, 0);
     add_test(small_sorts_take_one_launch_and_one_program, 1);
     add_rounds(a_pass_holds_as_many_keys_as_its_row_says, 3, 1);

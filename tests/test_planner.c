@@ -25,7 +25,7 @@ static void use_device(size_t index, const char *target) {
 }
 
 /* Supplies the programs that the planner asks for, as the runtime does, but builds none. */
-static void plan_job(const duo_job *job, unsigned clean_digits) {
+static void plan_job(const duo_job *job, bool is_clean) {
     const duo_limits limits = duo_initial_limits(model.facts, &model.target);
     for (;;) {
         duo_program *next = &model.programs[model.program_count];
@@ -33,7 +33,7 @@ static void plan_job(const duo_job *job, unsigned clean_digits) {
                                .programs = model.program_count > 0 ? next - 1 : NULL,
                                .units = model.facts->units};
         duo_init_sequence(&model.sequence);
-        duo_start_sequence(&planner, clean_digits, &model.sequence);
+        duo_start_sequence(&planner, is_clean, &model.sequence);
         duo_plan_job(&planner, job);
         if (!planner.lacks_program) {
             return;
@@ -51,9 +51,9 @@ static duo_job model_job(duosort_desc desc, duo_workload workload) {
     return duo_model_job(&model.format, workload);
 }
 
-static void plan_sort(duosort_desc desc, duo_workload workload, unsigned clean_digits) {
+static void plan_sort(duosort_desc desc, duo_workload workload, bool is_clean) {
     const duo_job job = model_job(desc, workload);
-    plan_job(&job, clean_digits);
+    plan_job(&job, is_clean);
 }
 
 static const char *step_names(void) {
@@ -80,14 +80,23 @@ static const struct {
      {.count = 1 << 20, .inverse = true},
      "histogram schedule scatter scatter invert"},
     {H100,
-     {.value_size = 4},
+     {0},
      {.count = 1 << 24},
      "histogram schedule scatter scatter scatter scatter cut_spans local_sort sort_deferred"},
     {H100,
-     {.key_type = DUOSORT_U64, .end_bit = 24},
+     {.key_type = DUOSORT_U64, .end_bit = 32},
      {.count = 1 << 24},
      "histogram find_branches find_branches schedule scatter scatter scatter scatter cut_spans "
      "local_sort sort_deferred"},
+    {H100, /* one pass could not leave buckets that fit a batch */
+     {.end_bit = 21},
+     {.count = 1 << 24, .permutation = true},
+     "find_splitters list_outliers sort_blocks histogram schedule scatter scatter scatter scatter"},
+    {H100,
+     {.key_type = DUOSORT_F32, .value_size = 8},
+     {.count = 1 << 24},
+     "find_splitters list_outliers sort_blocks sample_for_map fit_map histogram histogram "
+     "schedule scatter scatter scatter scatter cut_spans local_sort sort_deferred"},
     {H100, {0}, {.count = 20000, .segments = true}, "sort_batches merge_batches merge_batches"},
     {H100,
      {.later_key_count = 1, .later_keys = &(const duosort_later_key){.key_type = DUOSORT_I32}},
@@ -105,16 +114,16 @@ static const struct {
 
 START_TEST(each_route_has_its_steps) {
     use_device(routes[_i].device, NULL);
-    plan_sort(routes[_i].desc, routes[_i].workload, MAX_DIGITS);
+    plan_sort(routes[_i].desc, routes[_i].workload, true);
     ck_assert_str_eq(step_names(), routes[_i].steps);
 }
 END_TEST
 
 START_TEST(a_new_control_block_is_reset_first) {
     use_device(H100, NULL);
-    plan_sort((duosort_desc){.key_type = DUOSORT_U16}, (duo_workload){.count = 1 << 20}, 0);
+    plan_sort((duosort_desc){.key_type = DUOSORT_U16}, (duo_workload){.count = 1 << 20}, false);
     ck_assert_str_eq(step_names(), "reset histogram schedule scatter scatter");
-    ck_assert_uint_eq(model.sequence.clean_digits, 2);
+    ck_assert(model.sequence.is_clean);
 }
 END_TEST
 
@@ -130,7 +139,7 @@ static void assert_launches_fit(void) {
 
 START_TEST(launches_and_scratch_fit_at_any_count) {
     use_device((size_t)_i, NULL);
-    static const duosort_key_type types[] = {DUOSORT_U8, DUOSORT_U16, DUOSORT_U32, DUOSORT_F64};
+    static const duosort_key_type types[] = {DUOSORT_U8, DUOSORT_U16, DUOSORT_F32, DUOSORT_F64};
     for (unsigned kind = 0; kind < 32; kind++) {
         const duosort_desc desc = {
             .key_type = types[kind % 4], .value_size = kind & 4 ? 8 : 0, .index_size = 8};
@@ -140,7 +149,7 @@ START_TEST(launches_and_scratch_fit_at_any_count) {
                                      .segments = kind / 8 == 1,
                                      .top = kind / 8 == 2,
                                      .permutation = kind / 8 == 3},
-                      0);
+                      false);
             assert_launches_fit();
             const size_t data =
                 count * (model.format.key_size + desc.value_size + (kind / 8 == 3 ? 8 : 0));
@@ -154,10 +163,10 @@ END_TEST
 START_TEST(a_longer_string_takes_no_more_launches) {
     use_device(H100, NULL);
     duosort_desc desc = {.key_type = DUOSORT_BYTES, .key_size = 9};
-    plan_sort(desc, (duo_workload){.count = 1 << 20}, MAX_DIGITS);
+    plan_sort(desc, (duo_workload){.count = 1 << 20}, true);
     const size_t launches = model.sequence.length;
     desc.key_size = DUOSORT_MAX_KEY_SIZE;
-    plan_sort(desc, (duo_workload){.count = 1 << 20}, MAX_DIGITS);
+    plan_sort(desc, (duo_workload){.count = 1 << 20}, true);
     ck_assert_uint_eq(model.sequence.length, launches);
 }
 END_TEST
@@ -173,7 +182,7 @@ START_TEST(a_top_k_takes_a_few_times_k_and_a_tenth) {
         duo_job job = model_job(descs[_i], (duo_workload){.count = count, .top = true});
         for (size_t k = 1; k <= count; k *= 3) {
             job.kept = job.output_count = k;
-            plan_job(&job, MAX_DIGITS);
+            plan_job(&job, true);
             ck_assert_uint_le(model.sequence.scratch_size,
                               (k > count / 4 ? count : k) * BYTES_FOR_EACH_KEPT +
                                   count * model.format.key_size / 10 + TABLES);
@@ -187,7 +196,7 @@ START_TEST(two_segments_are_merged_in_one_pass) {
     duo_job job = model_job((duosort_desc){.value_size = 4},
                             (duo_workload){.count = 1 << 26, .segments = true, .top = true});
     job.operation = DUO_OP_MERGE; /* out of place, as a top-k is */
-    plan_job(&job, MAX_DIGITS);
+    plan_job(&job, true);
     ck_assert_str_eq(step_names(), "cut_merges merge_cuts");
     ck_assert_uint_le(model.sequence.scratch_size, 1 << 20);
 }
@@ -203,7 +212,7 @@ START_TEST(only_a_large_scan_into_another_array_is_chained) {
     job.element_size = sizeof(uint32_t);
     job.numbers = (duo_numbers){KEY_UNSIGNED, sizeof(uint32_t), 1};
     duo_add_table_arrays(&job, (const void *[DUO_ROLES]){arrays, arrays + (_i != 1)});
-    plan_job(&job, 0);
+    plan_job(&job, false);
     ck_assert_str_eq(step_names(),
                      _i == 2 ? "clear_words chain_tiles_32" : "sum_spans_32 scan_spans_32");
 }
@@ -211,11 +220,15 @@ END_TEST
 
 START_TEST(the_nvidia_row_keeps_its_tuned_tiles) {
     use_device(H100, NULL);
-    plan_sort((duosort_desc){.key_type = DUOSORT_U64}, (duo_workload){.count = 1 << 20}, 0);
+    plan_sort((duosort_desc){.key_type = DUOSORT_U64}, (duo_workload){.count = 1 << 20}, false);
     const duo_shape passes = model.sequence.steps[0].program->shape;
     const duo_shape local = model.sequence.steps[model.sequence.length - 1].program->shape;
     ck_assert(passes.group == 256 && passes.tile_rows == 18 && passes.copies == 32);
     ck_assert_uint_eq(local.batch_rows, 23);
+    for (size_t more = 0; more <= 1; more++) {
+        plan_sort((duosort_desc){0}, (duo_workload){.count = (1 << 20) + more}, false);
+        ck_assert_uint_eq(model.sequence.steps[0].program->shape.tile_rows, more ? 36 : 18);
+    }
 }
 END_TEST
 

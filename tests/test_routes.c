@@ -1,46 +1,9 @@
-/* Forces each path of the kernels, and checks that it was taken. The rows have small tiles, so that
- * the counts can be small enough for a simulator too. */
+/* Forces each path of the kernels, and checks that it was taken. */
 #include "lib/api/api.h"
 #include "lib/opencl/runtime/plan.h"
-#include "tests/support/cl_fixture.h"
-#include "tests/support/reference.h"
+#include "tests/routes/routes.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-/* Tiles of 64 * 6 words, and batches of 64 * 5 keys. */
-#define TINY ",group=64,keys=6,finish=5,small=0"
-enum { TINY_TILE = 384, TINY_BATCH = 320, COUNT = 10 * TINY_TILE + 77 };
-
-static const char *const rows[] = {"nvidia" TINY, "portable" TINY ",wide=1"};
-
-static sort_control observe(trial which) {
-    which.count = which.count ? which.count : COUNT;
-    duosort_plan *plan = make_plan(which.desc);
-    run_trial_on(plan, which);
-    const sort_control control = control_of(plan);
-    duosort_plan_destroy(plan);
-    return control;
-}
-
-static unsigned passes_that(const sort_control *control, unsigned action) {
-    unsigned count = 0;
-    for (size_t i = 0; i < MAX_DIGITS; i++) {
-        count += control->passes[i].action == action;
-    }
-    return count;
-}
-
-/* Random keys with only these bits. The caller frees them. */
-static void *masked_keys(duosort_key_type type, size_t count, uint64_t mask) {
-    const size_t size = key_size_of(type);
-    void *keys = allocate(count * size);
-    make_keys(keys, type, count, PATTERN_BITS, mask);
-    for (size_t i = 0; i < count; i++) {
-        store_number(keys, i, size, load_number(keys, i, size) & mask);
-    }
-    return keys;
-}
 
 START_TEST(constant_digits_get_no_pass) {
     static const struct {
@@ -56,7 +19,7 @@ START_TEST(constant_digits_get_no_pass) {
             observe((trial){.keys = keys, .keys_apart = apart, .permutation = true});
         ck_assert_uint_eq(passes_that(&control, PASS_SCATTER), passes);
         ck_assert_uint_eq(passes_that(&control, PASS_COPY),
-                          passes == 0 || (!apart && passes % 2 == 1));
+                          !apart && (passes == 0 || passes % 2 == 1));
         free(keys);
     }
 }
@@ -133,6 +96,55 @@ START_TEST(bare_keys_are_transposed_until_they_are_in_order) {
 }
 END_TEST
 
+/* Two neighbouring buckets each have a bin of close keys, many of which tie. The sample would not
+ * let longer ones reach the local sort. */
+START_TEST(large_bins_are_ranked_by_the_whole_work_group) {
+    enum { MANY = 40 * TINY_TILE, LARGE_BIN = 70 };
+    uint32_t *keys = masked_keys(DUOSORT_U32, MANY, UINT32_MAX);
+    for (size_t i = 0; i < 2 * (size_t)LARGE_BIN; i++) {
+        keys[i * 100] = (i % 2 ? 0x01345600 : 0x00765400) | (keys[i * 100] & 0x1f);
+    }
+    use_buffers(rows[_i / 2]);
+    const sort_control control =
+        observe((trial){.count = MANY, .keys = keys, .permutation = _i % 2});
+    ck_assert_uint_eq(control.local_bits, 24);
+    ck_assert_uint_eq(control.deferred, 0);
+    free(keys);
+}
+END_TEST
+
+/* Without the sample, a large bin can have any size. The last is too large, and gets merges. */
+START_TEST(large_bins_in_segments) {
+    static const size_t sizes[] = {65, 128, 129, 192, 193};
+    uint32_t *keys = masked_keys(DUOSORT_U32, LENGTH(sizes) * TINY_BATCH, UINT32_MAX);
+    for (size_t i = 0; i < LENGTH(sizes) * TINY_BATCH; i++) {
+        const bool is_in_bin = i * 7 % TINY_BATCH < sizes[i / TINY_BATCH];
+        keys[i] = is_in_bin ? keys[i] % 50 : keys[i] | 1U << 31;
+    }
+    use_buffers(rows[0]);
+    run_trial((trial){.count = LENGTH(sizes) * TINY_BATCH,
+                      .keys = keys,
+                      .permutation = true,
+                      .segments = (const size_t[]){TINY_BATCH},
+                      .segment_lengths = 1});
+    free(keys);
+}
+END_TEST
+
+/* Buckets of 200 keys, and then a mean of 180 from 96 buckets of 200 and 160 of 20. The sample
+ * cannot tell that from a mean which hides many that are too long. */
+START_TEST(only_even_buckets_may_fill_a_batch) {
+    const size_t count = _i == 0 ? 200 * RADIX : 96 * 200 + 160 * 20;
+    uint32_t *keys = masked_keys(DUOSORT_U32, count, UINT32_MAX);
+    for (size_t i = 0; _i == 1 && i < count; i++) {
+        keys[i] = (uint32_t)(i % 7 == 0 ? 96 + i / 7 % 160 : (i - i / 7) % 96) << 24 | keys[i] >> 8;
+    }
+    use_buffers(rows[0]);
+    ck_assert_uint_eq(observe((trial){.count = count, .keys = keys}).local_bits, _i == 0 ? 24 : 16);
+    free(keys);
+}
+END_TEST
+
 /* Twelve values vary in every digit, and differ first in digit 7 or 4. Single keys then add
  * branches at lower digits, or fill the trie. */
 START_TEST(only_digits_at_which_keys_branch_get_a_pass) {
@@ -159,7 +171,7 @@ END_TEST
 
 /* Among enough keys, the sample misses a bucket that is too long for a batch. */
 START_TEST(long_buckets_and_large_bins_are_deferred) {
-    enum { MANY = 1 << 20, LONG_BUCKET = TINY_TILE + 100, LARGE_BIN = 80 };
+    enum { MANY = 1 << 20, LONG_BUCKET = TINY_TILE + 100, LARGE_BIN = 200 };
     use_buffers(rows[_i]);
     uint64_t *keys = masked_keys(DUOSORT_U64, MANY, UINT64_MAX);
     for (size_t i = 0; i < LONG_BUCKET; i++) {
@@ -208,6 +220,29 @@ START_TEST(misordered_tiles_are_repaired_and_late_ones_recounted) {
     ck_assert_uint_gt(rare.waits, 0);
     /* Two of the eleven tiles always seem late, so the next recounts them for each digit value. */
     ck_assert_uint_ge(rare.recounts, 2 * (size_t)RADIX);
+}
+END_TEST
+
+/* Such rows are ranked by matching lanes. */
+START_TEST(keys_in_runs_stay_in_order) {
+    uint32_t *keys = masked_keys(DUOSORT_U32, COUNT, UINT32_MAX);
+    for (size_t i = 1; i < COUNT; i++) {
+        keys[i] = keys[i] % 20 == 0 ? keys[i] : keys[i - 1];
+    }
+    use_buffers(_i == 0 ? "nvidia" TINY ",finish=0" : "nvidia" TINY ",finish=0,stress=1");
+    const sort_control control = observe((trial){.desc.value_size = 4, .keys = keys});
+    ck_assert(_i == 0 ? control.rare.repairs == 0 || !is_required(NULL) : control.rare.repairs > 0);
+    free(keys);
+}
+END_TEST
+
+START_TEST(few_keys_take_short_tiles) {
+    use_buffers("nvidia" TINY ",small=256");
+    const trial which = {.desc.value_size = 4, .count = COUNT, .pattern = PATTERN_AND2};
+    duosort_plan *plan = make_plan(which.desc);
+    run_trial_on(plan, which);
+    ck_assert_uint_eq(shape_of(plan).tile_rows, 3);
+    duosort_plan_destroy(plan);
 }
 END_TEST
 
@@ -411,7 +446,6 @@ static select_control observe_top(trial which) {
     /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it is the scratch's layout */
     static struct {
         sort_control sort;
-        digit_table tables[MAX_DIGITS];
         _Alignas(DUO_ALIGNMENT) select_control select;
     } start;
     which.operation = TOP;
@@ -621,9 +655,16 @@ static void add_tests(void) {
     add_rounds(the_local_sort_skips_constant_bits_between_two_fields, 1, 0);
     add_rounds(the_local_sort_is_stable_when_keys_tie, LENGTH(rows), 0);
     add_rounds(bare_keys_are_transposed_until_they_are_in_order, 6, 0);
+    add_rounds(large_bins_are_ranked_by_the_whole_work_group, 4, 0);
+    add_test(large_bins_in_segments, 1);
+    tcase_set_tags(add_rounds(only_even_buckets_may_fill_a_batch, 2, 0), "large");
     add_rounds(only_digits_at_which_keys_branch_get_a_pass, 4, 0);
     add_rounds(atomic_ranks_pass_their_check, LENGTH(atomic_rankings), 0);
     add_rounds(misordered_tiles_are_repaired_and_late_ones_recounted, LENGTH(atomic_rankings), 3);
+    add_rounds(keys_in_runs_stay_in_order, 2, 0);
+    add_rounds(few_keys_take_short_tiles, 1, 0);
+    add_float_map_tests();
+    add_presorted_tests();
     add_rounds(padding_never_displaces_a_key, 1, 0);
     add_rounds(counts_around_a_tile_and_a_batch, LENGTH(rows), 0);
     add_rounds(payloads_of_several_words, LENGTH(rows), 0);

@@ -9,8 +9,8 @@
 #include <string.h>
 
 static const char *const kind_names[DUO_PROGRAM_KINDS] = {
-    "merge", "radix", "local_sort", "segments", "merge_path",
-    "ops",   "keys",  "unique",     "select",   "numbers"};
+    "merge", "radix", "local_sort", "presorted", "segments", "merge_path",
+    "ops",   "keys",  "unique",     "select",    "numbers"};
 
 enum {
     SORTS = (1 << DUO_PROGRAM_MERGE_PATH) - 1,
@@ -27,7 +27,12 @@ static const struct {
     {"f32", SORTS, {.key = {4, 4, 0, true}, .word_size = 1}},
     {"f16", PASSES, {.key = {2, 2, 0, true}, .word_size = 1}},
     {"u32+u32", SORTS, {.key = {4, 4, 0, false}, .word_size = 4, .words = 1}},
-    {"f32+u64", PASSES, {.key = {4, 4, 0, true}, .word_size = 8, .words = 1}},
+    {"few-f32+u64",
+     PASSES,
+     {.key = {4, 4, 0, true}, .word_size = 8, .words = 1, .short_tiles = true}},
+    {"f32+u64",
+     PASSES | 1 << DUO_PROGRAM_LOCAL_SORT,
+     {.key = {4, 4, 0, true}, .word_size = 8, .words = 1}},
     {"f64+u64", SORTS | MERGE_PATH, {.key = {8, 8, 0, true}, .word_size = 8, .words = 1}},
     {"u16+6", SORTS, {.wide = true, .key = {2, 2, 0, false}, .word_size = 2, .words = 3}},
 };

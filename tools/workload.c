@@ -8,10 +8,11 @@
 enum { BLOCK = 1 << 20 }; /* keys from one stream of random numbers */
 
 const char *const pattern_names[PATTERNS] = {
-    "uniform",       "bits",   "equal",  "16-distinct", "sorted", "reversed", "zipf",
-    "and2",          "and3",   "and4",   "and5",        "20-bit", "morton",   "few-highs",
-    "nearly-sorted", "narrow", "normal", "appended",    "edges",  "amounts",  "activations",
-    "long-tail",     "times",  "cells",  "time-step"};
+    "uniform",     "bits",         "equal",         "16-distinct",  "sorted",   "reversed",
+    "zipf",        "and2",         "and3",          "and4",         "and5",     "20-bit",
+    "morton",      "few-highs",    "nearly-sorted", "narrow",       "normal",   "appended",
+    "clumps",      "long-buckets", "stray-bits",    "broken-order", "edges",    "amounts",
+    "activations", "long-tail",    "times",         "cells",        "time-step"};
 
 typedef struct {
     unsigned vertex_bits;
@@ -121,6 +122,27 @@ static uint64_t particle_cell(const key_recipe *recipe, size_t index, uint64_t *
     return (way < 3 ? cell + steps[way] : cell + cells - steps[way - 3]) % cells;
 }
 
+static uint64_t misleading_key(const key_recipe *recipe, size_t index, uint64_t *state) {
+    enum { CLUMP = 100, LONG_BUCKET = 8000, DISTINCT = 50000, STRAYS = 64, STRETCH = 20000 };
+    const uint64_t key = next_random(state);
+    const uint64_t dice = next_random(state);
+    const size_t count = recipe->count;
+    const uint64_t low_bits = UINT64_MAX >> (64 - recipe->width) >> 16;
+    switch (recipe->pattern) {
+    case PATTERN_CLUMPS:
+        return dice % 100 < 3 ? hashed(key % (count * 3 / 100 / CLUMP + 1)) ^ dice >> 60 : key;
+    case PATTERN_LONG_BUCKETS:
+        return dice % 2 ? (hashed(dice / 2 % (count / 2 / LONG_BUCKET + 1)) & ~low_bits) |
+                              (key & low_bits)
+                        : key;
+    case PATTERN_STRAY_BITS:
+        return hashed(key % DISTINCT) ^ (uint64_t)(dice % count < STRAYS) << (dice >> 58);
+    default:
+        return particle_cell(
+            recipe, index - count / 2 < STRETCH && index % 3 == 0 ? key % count : index, state);
+    }
+}
+
 static double next_real(const key_recipe *recipe, uint64_t *state) {
     const field_parameters *field = recipe->field;
     if (recipe->pattern == PATTERN_UNIFORM) {
@@ -195,6 +217,11 @@ static uint64_t make_key(const key_recipe *recipe, size_t index, uint64_t *state
         return (uint64_t)((8 + fmin(fmax(next_normal(state), -7), 7)) * 0x1p60) >> (64 - width);
     case PATTERN_APPENDED:
         return (count - index <= APPENDED ? key : index * step + key % step) >> (64 - width);
+    case PATTERN_CLUMPS:
+    case PATTERN_LONG_BUCKETS:
+    case PATTERN_STRAY_BITS:
+    case PATTERN_BROKEN_ORDER:
+        return misleading_key(recipe, index, state);
     case PATTERN_EDGES:
         return graph_edge(recipe, state);
     case PATTERN_AMOUNTS:

@@ -30,6 +30,12 @@ typedef enum {
     PATTERN_NORMAL,        /* floats with a deviation of 1, integers of a 16th of their range */
     PATTERN_APPENDED,      /* sorted, but for a few random keys at the end */
 
+    /* Made to mislead the GPU's samples. */
+    PATTERN_CLUMPS,       /* uniform, but 3% are in clumps of 100 neighbouring values */
+    PATTERN_LONG_BUCKETS, /* half are in runs of 8000 that share their top 16 bits */
+    PATTERN_STRAY_BITS, /* 50,000 distinct values, and a few that differ from one in a single bit */
+    PATTERN_BROKEN_ORDER, /* a time step, but for one stretch in which every third key is far off */
+
     /* The field keys, which programs really sort. Their parameters depend on the seed's variant. */
     PATTERN_EDGES,       /* of a power-law graph: the source in the high half, the target below */
     PATTERN_AMOUNTS,     /* log-normal, with two decimals; as integers, in hundredths */

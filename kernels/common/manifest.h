@@ -13,12 +13,21 @@
 #define BATCH (GROUP * BATCH_ROWS)
 #define CLUSTER (GROUP < MAX_CLUSTER ? GROUP : MAX_CLUSTER)
 #define HAS_TRIE (LOOKBACK > 0 && WORD_SIZE == 8) /* see radix/branches.cl */
+/* See radix/float_map.cl. Bare keys of 4 bytes take four passes in less time. */
+#define HAS_MAP (IS_FLOAT && KEY_BYTES >= 4 && KEY_SIZE + VALUE_WORDS > 4 && !SHORT_TILES)
+#define MAX_OUTLIERS (BATCH / 8) /* ordering them takes time in their number squared */
+#define OUTLIER_ENTRIES (MAX_OUTLIERS < 256 ? 256 : 1024) /* a power of two, and no fewer */
 
 /* The bytes of the types that kernels keep in local memory, without their few scalar fields. */
 #define LANES_MEMORY (EMULATED_LANES ? (SUB_GROUPS * RADIX + GROUP) * 4 : 0)
 #define GROUP_MEMORY (LANES_MEMORY + SUB_GROUPS * 4)
 #define TILE_MEMORY (TILE * HELD_SIZE + RADIX * (POSITION_SIZE + SUB_GROUPS * 4) + GROUP_MEMORY)
 #define BATCH_MEMORY (LARGER(BATCH * 8, (BATCH + BATCH_ROWS) * WORD_SIZE) + GROUP_MEMORY)
+#define SCHEDULE_MEMORY ((RADIX + RADIX / SCAN_RUN) * POSITION_SIZE)
+#define SLOT_MEMORY (BATCH * (ATOMIC_RANK ? 6 : 4) + RADIX * SUB_GROUPS * 4 + GROUP_MEMORY)
+#define SPLITTERS_MEMORY ((SPLITTERS_PER_GROUP + 1) * (SPLITTER_KEYS + 1) * WORD_SIZE)
+#define OUTLIERS_MEMORY ((OUTLIER_ENTRIES + MAX_OUTLIERS) * 8)
+#define BLOCKS_MEMORY (SLOT_MEMORY + MAX_OUTLIERS * 4)
 #define BLOCK_MERGE_MEMORY (BATCH * (KEY_SIZE + (VALUE_WORDS > 0 ? 2 : 0)) + GROUP * 4)
 #define SEGMENTS_MEMORY (LARGER(BATCH_MEMORY, BLOCK_MERGE_MEMORY) + BATCH / 8)
 #define SUMS_MEMORY ((GROUP + 2 * GROUP / CLUSTER) * 8)
@@ -51,11 +60,18 @@ enum { SCALAR_FIELDS = 128 }; /* the most bytes by which a kernel may differ fro
 
 #define RADIX_KERNELS(X)                                                                           \
     X(reset,          BUFFERS(6),        sort_args,    0,                             1)           \
+    X(sample_for_map, BUFFERS(6),        sort_args,    INTERVALS * 2,                 HAS_MAP)     \
+    X(fit_map,        BUFFERS(6),        sort_args,    GROUP_MEMORY,                  HAS_MAP)     \
     X(histogram,      BUFFERS(6),        sort_args,    RADIX * (COPIES + 1) * 4,      1)           \
     X(find_branches,  BUFFERS(6),        sort_args,    0,                             HAS_TRIE)    \
-    X(schedule,       BUFFERS(6),        sort_args,    RADIX * POSITION_SIZE,         1)           \
+    X(schedule,       BUFFERS(6),        sort_args,    SCHEDULE_MEMORY,               1)           \
     X(count_spans,    BUFFERS(6),        sort_args,    RADIX * 4,                     !LOOKBACK)   \
     X(scatter,        BUFFERS(6),        sort_args,    TILE_MEMORY,                   1)
+
+#define PRESORTED_KERNELS(X)                                                                       \
+    X(find_splitters, BUFFERS(6),        sort_args,    SPLITTERS_MEMORY,              1)           \
+    X(list_outliers,  BUFFERS(6),        sort_args,    OUTLIERS_MEMORY,               1)           \
+    X(sort_blocks,    BUFFERS(6),        sort_args,    BLOCKS_MEMORY,                 1)
 
 #define LOCAL_SORT_KERNELS(X)                                                                      \
     X(cut_spans,      BUFFERS(6),        sort_args,    GROUP_MEMORY,                  1)           \

@@ -11,8 +11,17 @@ enum {
     DIGIT_BITS = 8,
     RADIX = 1 << DIGIT_BITS,
     MAX_DIGITS = 8,
-    MERGE_WAYS = 16, /* runs that one merge step joins */
-    MERGE_SHARE = 32 /* the most keys that a work-group of the merge route places */
+    MAPPED_SAMPLES = 3, /* see radix/sample.cl */
+    INTERVAL_BITS = 12, /* the sign and exponent of an f64; see radix/float_map.cl */
+    INTERVALS = 1 << INTERVAL_BITS,
+    INTERVAL_SAMPLE_SIZE = 2048, /* for each work-group, in one round of loads on a GPU */
+    /* A splitter is the median of so many keys. If a twentieth of the keys are too high, so is
+     * one splitter in three million. */
+    SPLITTER_KEYS = 16,
+    SPLITTERS_PER_GROUP = 15, /* with the next one, their keys fill the largest work-group */
+    SCAN_RUN = 16,            /* the square root of RADIX, for the schedule's scan in two levels */
+    MERGE_WAYS = 16,          /* runs that one merge step joins */
+    MERGE_SHARE = 32          /* the most keys that a work-group of the merge route places */
 };
 
 /* Keys and their payload start in the input buffer, and then move back and forth between the output
@@ -24,8 +33,8 @@ typedef struct {
     uint64_t count;
     uint64_t keys_at[SORT_BUFFER_COUNT]; /* byte offsets into the kernel's buffers */
     uint64_t payload_at[SORT_BUFFER_COUNT];
-    uint64_t
-        table_at; /* byte offset in the scratch of a table whose layout depends on the kernel */
+    uint64_t table_at; /* byte offset in the scratch; the layout depends on the kernel */
+    uint64_t map_at;   /* the same of the float_map; 0 for none */
     uint64_t offsets_at;
     uint64_t groups_at;
     uint64_t segment_count;
@@ -38,12 +47,15 @@ typedef struct {
     uint32_t min_saved_passes; /* for the local sort to be chosen */
     uint32_t spans;            /* ranges of the array, one for each work-group */
     uint32_t seed;             /* picks the histogram's sample */
-    uint32_t
-        pass; /* the entry of the schedule, the merge of segments, or the launch of find_branches */
-    uint32_t from;       /* merge steps: the buffer to read */
-    uint32_t to;         /* merge steps: the buffer to write */
-    uint32_t run_length; /* merge steps: the length of the runs to make or to join */
-    uint32_t trie_slots; /* on each level of the trie; 0 if find_branches is not enqueued */
+    uint32_t pass;             /* of the schedule, of the merges of segments, or of find_branches */
+    uint32_t from;             /* merge steps: the buffer to read */
+    uint32_t to;               /* merge steps: the buffer to write */
+    uint32_t run_length;       /* merge steps: the length of the runs to make or to join */
+    uint32_t trie_slots;       /* on each level of the trie; 0 if find_branches is not enqueued */
+    uint32_t samplers;         /* the histogram's work-groups that sample */
+    uint32_t blocks;           /* of presorted keys; 0 if find_splitters is not enqueued */
+    uint32_t block_length;
+    uint32_t list_length; /* the most outliers in a block, or for a bucket */
     uint32_t unused;
 } sort_args;
 
@@ -60,11 +72,14 @@ typedef struct {
     uint32_t unused;
 } pass_descriptor;
 
-/* What the histogram gathers with atomics. The schedule reads it and leaves it zero again. */
+/* What the first launches gather with atomics. The schedule reads it and leaves it zero again. It
+ * consists of two halves for cached_load. */
 typedef struct {
     uint32_t varying[2]; /* low and high word: the bits in which radix keys differ */
     uint32_t lossy;      /* some radix key differs from its ordered key */
     uint32_t branching;  /* a bit for each digit at which the trie branches, and TRIE_WAS_BUILT */
+    uint32_t disordered; /* the keys are not presorted */
+    uint32_t unused[3];
 } key_summary;
 
 /* How often the radix keys of a sample tie on one digit and all above it. */
@@ -82,23 +97,32 @@ typedef struct {
     uint32_t unused;
 } rare_paths;
 
-/* The start of the scratch. One digit_table for each byte of a key follows it. */
+/* The start of the scratch. Between sorts, its summary and its counts are zero. */
 typedef struct {
     key_summary summary;
+    union {
+        /* Low and high words, as 64-bit atomics are optional. */
+        uint32_t digits[MAX_DIGITS][2][RADIX];
+        uint32_t intervals[INTERVALS]; /* of the map's sample, before the histogram */
+    } counts;
+    uint64_t starts[MAX_DIGITS][RADIX];
     rare_paths rare;
-    sample_ties ties[MAX_DIGITS];
+    sample_ties ties[MAX_DIGITS + MAPPED_SAMPLES + 1]; /* one more for the alignment */
     pass_descriptor passes[MAX_DIGITS];
     uint64_t varying;
     uint32_t local_bits;         /* low bits of a radix key that are left to the local sort, or 0 */
     uint32_t local_from;         /* the buffer that the local sort reads */
     uint32_t deferred;           /* ranges that the local sort has left to sort_deferred */
     uint32_t ties_are_identical; /* as in a pass */
+    uint32_t is_mapped;          /* the passes are on the digits of the float_map's buckets */
+    uint32_t was_presorted;      /* for tests */
 } sort_control;
 
+/* An entry for each interval, and then one for zero: its first bucket, above 16 bits for the number
+ * of its buckets. */
 typedef struct {
-    uint64_t starts[RADIX];
-    uint32_t counts[RADIX][2]; /* low and high word, as 64-bit atomics are optional */
-} digit_table;
+    uint32_t entries[INTERVALS + 1];
+} float_map;
 
 typedef struct {
     uint64_t begin;

@@ -5,6 +5,7 @@
  *   WORD_TYPE, IS_FLOAT             its radix key, and whether it is a float
  *   VALUE_TYPE, VALUE_WORDS         the payload that moves with each key; 0 words for none
  *   POSITION_TYPE                   an index into the whole array
+ *   SHORT_TILES                     the passes are for few keys
  *   PROGRAM_KERNELS                 its list in the manifest
  *
  * and, from the target row:

@@ -56,8 +56,13 @@ INLINE uint other_buffer(uint which) {
     return which == BUFFER_ALTERNATE ? BUFFER_OUTPUT : BUFFER_ALTERNATE;
 }
 
-INLINE global digit_table *digit_tables(const arrays *all) {
-    return (global digit_table *)(all->control + 1);
+/* Whether sort_blocks sorts the keys, and where it leaves them. */
+INLINE bool is_presorted(global const sort_control *control, sort_args args) {
+    return args.blocks > 0 && !control->summary.disordered;
+}
+
+INLINE uint presorted_buffer(sort_args args) {
+    return args.in_place ? BUFFER_ALTERNATE : BUFFER_OUTPUT;
 }
 
 /* A float of 2 bytes is lifted to fill its word for order.h, and the result is brought down to the
@@ -126,7 +131,26 @@ INLINE void move_element(sort_buffer from, size_t source, sort_buffer to, size_t
 }
 
 INLINE void group_copy(sort_buffer from, sort_buffer to, position begin, position end) {
-    for (position i = begin + item_id(); i < end; i += GROUP) {
-        move_element(from, i, to, i);
+    enum { ROWS = 12 }; /* loads that a work-item issues together, to overlap their latency */
+    ROLLED for (position first = begin; first < end; first += ROWS * GROUP) {
+        const uint filled = rows_within((uint)min(end - first, (position)ROWS * GROUP), ROWS);
+        const size_t own_first = (size_t)first + striped_index(0, ROWS);
+        key_bits keys[ROWS];
+        load_keys_within(keys, ROWS, from.keys + first, filled);
+        prefetch_payload(from, first, (uint)min(end - first, (position)ROWS * GROUP));
+        UNROLLED for (uint row = 0; row < ROWS; row++) {
+            if (row < filled) {
+                to.keys[own_first + row * LANES] = keys[row];
+            }
+        }
+        ROLLED for (uint part = 0; part != VALUE_WORDS; part++) {
+            value_word words[ROWS];
+            load_payload(words, ROWS, from, first, filled, part);
+            UNROLLED for (uint row = 0; row < ROWS; row++) {
+                if (row < filled) {
+                    to.payload[word_index(own_first + row * LANES, part)] = words[row];
+                }
+            }
+        }
     }
 }

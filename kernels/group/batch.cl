@@ -11,10 +11,7 @@
  * holds BATCH_ROWS consecutive keys (the blocked arrangement), which avoids bank conflicts if that
  * number is odd. */
 
-enum {
-    USUAL_BIN_SIZE = 5, /* fewer than one key in 200 is in a larger bin */
-    MAX_BIN_SIZE = 64   /* beyond this, comparing all pairs costs more than the fallback */
-};
+enum { USUAL_BIN_SIZE = 5 }; /* fewer than one key in 200 is in a larger bin */
 
 typedef struct {
     union {
@@ -24,7 +21,7 @@ typedef struct {
         uint ranks[BATCH];
         value_word payload[BATCH];
     } exchange;
-    uint has_large_bin;
+    large_bin_list large;
     uint failed_checks; /* for bare_batch.cl */
     group_memory group;
 } batch_memory;
@@ -37,13 +34,15 @@ typedef struct {
     uint buckets_before;
 } batch_rows;
 
-/* An *extent* packs three numbers, from the high bits down: the start of a key's bin (16 bits), the
- * bin's size (8 bits) and the key's offset in the bin (8 bits). */
-INLINE uint bin_start_of(uint extent) { return extent >> 16; }
+/* An *extent* packs three numbers, from the high bits down: the start of a key's bin, the bin's
+ * size or 0 for a large one, and the key's offset in the bin. */
+enum { START_SHIFT = 18, SIZE_SHIFT = 10 };
 
-INLINE uint bin_size_of(uint extent) { return extent >> 8 & 0xff; }
+INLINE uint bin_start_of(uint extent) { return extent >> START_SHIFT; }
 
-INLINE uint bin_offset_of(uint extent) { return extent & 0xff; }
+INLINE uint bin_size_of(uint extent) { return extent >> SIZE_SHIFT & 0xff; }
+
+INLINE uint bin_offset_of(uint extent) { return extent % (1 << SIZE_SHIFT); }
 
 /* The index of this work-item's first key in the blocked arrangement. */
 INLINE uint blocked_index(void) { return item_id() * BATCH_ROWS; }
@@ -61,11 +60,15 @@ INLINE void store_striped_keys(local batch_memory *memory, const key_bits *keys)
     group_sync();
 }
 
+INLINE local uint *bucket_starts_of(local batch_memory *memory) {
+    return memory->exchange.bins + BATCH;
+}
+
 /* Lists where the buckets start, once `rows` has its heads and fractions. Returns the start of the
  * last one. */
 INLINE uint list_buckets(local batch_memory *memory, batch_rows *rows) {
     const group_sums buckets = group_scan(&memory->group, popcount(rows->heads));
-    local uint *bucket_starts = memory->exchange.bins + BATCH;
+    local uint *bucket_starts = bucket_starts_of(memory);
     rows->buckets_before = buckets.before_item;
     for (uint heads = rows->heads, bucket = buckets.before_item; heads != 0; heads &= heads - 1) {
         bucket_starts[bucket++] = blocked_index() + popcount((heads - 1) & ~heads);
@@ -75,7 +78,7 @@ INLINE uint list_buckets(local batch_memory *memory, batch_rows *rows) {
     }
     if (item_id() == 0) {
         bucket_starts[buckets.total] = BATCH;
-        memory->has_large_bin = memory->failed_checks = 0;
+        memory->large.keys = memory->large.count = memory->failed_checks = 0;
     }
     group_sync();
     return bucket_starts[buckets.total - 1];
@@ -88,8 +91,8 @@ typedef struct {
     uint end;
 } bucket_cursor;
 
-INLINE bucket_cursor first_bucket(local const batch_memory *memory, const batch_rows *rows) {
-    local const uint *next_start = memory->exchange.bins + BATCH + rows->buckets_before;
+INLINE bucket_cursor first_bucket(local batch_memory *memory, const batch_rows *rows) {
+    local const uint *next_start = bucket_starts_of(memory) + rows->buckets_before;
     const bucket_cursor bucket = {next_start, rows->buckets_before > 0 ? next_start[-1] : 0,
                                   *next_start};
     return bucket;
@@ -112,11 +115,11 @@ INLINE void choose_bins(local batch_memory *memory, batch_rows *rows) {
         const uint bin =
             bucket.start + (uint)mul_hi(rows->residuals[row], length) + (residual < product);
         rows->residuals[row] = residual;
-        rows->ranks[row] = bin << 16 | atomic_inc(&memory->exchange.bins[bin]);
+        rows->ranks[row] = bin << START_SHIFT | atomic_inc(&memory->exchange.bins[bin]);
     }
 }
 
-/* Turns the count of each bin into its extent. Returns false if a bin exceeds MAX_BIN_SIZE. */
+/* Turns the count of each bin into its extent. Returns false if large bins have too many keys. */
 INLINE bool scan_bins(local batch_memory *memory) {
     local uint *bins = memory->exchange.bins + blocked_index();
     uint keys = 0;
@@ -125,17 +128,26 @@ INLINE bool scan_bins(local batch_memory *memory) {
         keys += bins[i];
         largest = max(largest, bins[i]);
     }
-    if (largest > MAX_BIN_SIZE) {
-        atomic_or(&memory->has_large_bin, 1);
-    }
     uint start = group_scan(&memory->group, keys).before_item;
-    UNROLLED for (uint i = 0; i < BATCH_ROWS; i++) {
-        const uint bin_size = bins[i];
-        bins[i] = (start << 16) + (bin_size << 8);
-        start += bin_size;
+    if (largest <= MAX_BIN_SIZE) {
+        UNROLLED for (uint i = 0; i < BATCH_ROWS; i++) {
+            const uint bin_size = bins[i];
+            bins[i] = (start << START_SHIFT) + (bin_size << SIZE_SHIFT);
+            start += bin_size;
+        }
+    } else {
+        ROLLED for (uint i = 0; i < BATCH_ROWS; i++) {
+            const uint bin_size = bins[i];
+            if (bin_size > MAX_BIN_SIZE) {
+                list_large_bin(&memory->large, start, bin_size);
+            }
+            bins[i] =
+                (start << START_SHIFT) + (bin_size > MAX_BIN_SIZE ? 0 : bin_size << SIZE_SHIFT);
+            start += bin_size;
+        }
     }
     group_sync();
-    return !memory->has_large_bin;
+    return memory->large.keys <= MAX_LARGE_BIN_KEYS;
 }
 
 /* Stores each residual in its key's bin. */
@@ -155,6 +167,18 @@ INLINE void scatter_residuals(local batch_memory *memory, batch_rows *rows, bool
         }
     }
     group_sync();
+}
+
+/* Makes each key of a large bin an empty bin that starts at its rank. */
+INLINE void take_large_bins_ranks(local const batch_memory *memory, batch_rows *rows) {
+    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
+        const uint extent = rows->ranks[row];
+        if (bin_size_of(extent) == 0) {
+            rows->ranks[row] =
+                (uint)memory->exchange.residuals[bin_start_of(extent) + bin_offset_of(extent)]
+                << START_SHIFT;
+        }
+    }
 }
 
 /* A key's rank is the start of its bin plus the number of smaller residuals in the bin. */
@@ -237,7 +261,7 @@ INLINE void prefetch_batch(sort_buffer from, position first, uint size, position
     group_prefetch(from.keys + next, (uint)min(end - next, (position)BATCH) * sizeof(key_bits));
 }
 
-/* Sorts the first `size` keys. If a bin is too large, it writes nothing and returns false. */
+/* Sorts the first `size` keys. If large bins have too many, it writes nothing and returns false. */
 INLINE bool sort_buckets(local batch_memory *memory, batch_rows *rows, sort_buffer from,
                          sort_buffer to, position first, uint size) {
     /* The last active work-item may also bin some unused indices, which does no harm. */
@@ -247,7 +271,12 @@ INLINE bool sort_buckets(local batch_memory *memory, batch_rows *rows, sort_buff
     group_sync();
     const uint taken = scan_bins(memory) ? size : 0;
     scatter_residuals(memory, rows, blocked_index() < taken);
+    const uint large_bins = taken > 0 ? memory->large.count : 0;
+    rank_large_bins(memory->exchange.residuals, &memory->large, large_bins, false);
     if (blocked_index() < taken) {
+        if (large_bins > 0) {
+            take_large_bins_ranks(memory, rows);
+        }
         rank_residuals(memory, rows);
     }
 

@@ -36,6 +36,10 @@ INLINE uint lanes_rank(local lanes_memory *memory, local uint *counters, uint di
     return rank;
 }
 
+INLINE uint lanes_rank_few(local lanes_memory *memory, local uint *counters, uint digit) {
+    return lanes_rank(memory, counters, digit);
+}
+
 INLINE lane_mask lanes_ballot(local lanes_memory *memory, bool vote) {
     local uint *voters = memory->holders[item_id() / LANES];
     const uint own_bit = (uint)vote << item_id() % LANES;

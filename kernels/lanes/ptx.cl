@@ -23,6 +23,15 @@ INLINE lane_mask lanes_ballot(local lanes_memory *memory, bool vote) {
     return votes;
 }
 
+#define HAS_MATCH_INSTRUCTION
+
+/* The lanes that hold the same value as this one. Its time grows with the number of values. */
+INLINE lane_mask lanes_match_natively(uint value) {
+    lane_mask peers;
+    __asm__ volatile("match.any.sync.b32 %0, %1, -1;" : "=r"(peers) : "r"(value));
+    return peers;
+}
+
 /* The sum of `value` over this lane and those below it. */
 INLINE uint lanes_inclusive_sum(local lanes_memory *memory, uint value) {
     UNROLLED for (uint distance = 1; distance < LANES; distance *= 2) {

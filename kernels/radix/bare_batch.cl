@@ -99,6 +99,8 @@ INLINE bool sort_bare_buckets(local batch_memory *memory, batch_rows *rows, glob
     group_sync_all();
     const uint taken = scan_bins(memory) ? size : 0;
     scatter_bare_keys(memory, rows, taken);
+    rank_large_bins(memory->exchange.residuals, &memory->large, taken > 0 ? memory->large.count : 0,
+                    true);
     transpose_until_sorted(memory, taken);
 
     const uint filled = rows_within(taken, BATCH_ROWS);

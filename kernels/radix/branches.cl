@@ -109,7 +109,8 @@ INLINE uint unknown_rows(const key_trie *trie, global const key_bits *mine, uint
 
 /* Keys have many copies, and the local sort is of no use. */
 INLINE bool seeks_branches(global const sort_control *control, sort_args args) {
-    return args.trie_slots > 0 && tie_length(control, args, 0) >= MIN_COPIES_FOR_TRIE &&
+    return !is_presorted(control, args) &&
+           tie_length(control->ties[0], args) >= MIN_COPIES_FOR_TRIE && !uses_map(control, args) &&
            first_digit(control, args, varying_bits(control)) == 0;
 }
 
@@ -122,7 +123,8 @@ KERNEL void find_branches(SORT_PARAMETERS) {
     const key_trie trie = {(global uint *)all.alternate.keys, args.trie_slots,
                            hash_of(args.seed + 1UL), &all.control->summary.branching,
                            varying_bits(all.control)};
-    if (!seeks_branches(all.control, args)) {
+    const uint known = cached_load(all.control->summary.varying).w;
+    if (!still_pays(&trie, known) || !seeks_branches(all.control, args)) {
         return;
     }
     if (args.pass == 0) {

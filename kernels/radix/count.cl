@@ -15,7 +15,8 @@ INLINE void count_range(local uint *counts, const radix_pass *pass, position beg
         }
         UNROLLED for (uint row = 0; row < COUNT_ROWS; row++) {
             if (row * GROUP < left) {
-                atomic_inc(&counts[digit_of(radix_key_of(keys[row], pass->order), pass->digit)]);
+                atomic_inc(&counts[pass_digit(pass->map, radix_key_of(keys[row], pass->order),
+                                              pass->order, pass->digit)]);
             }
         }
     }

@@ -29,6 +29,7 @@ typedef struct {
     sort_buffer from;
     sort_buffer to;
     key_order order;
+    global const float_map *map; /* NULL unless the digit is one of its buckets' */
     uint digit;
     word sorted_bits;
     bool ties_are_identical;
@@ -56,10 +57,11 @@ INLINE void publish_count(const look_back_state *tile_statuses, uint value, uint
  * next pass would take the old one for new. */
 INLINE bool seems_late(uint tile) { return STRESS && tile % LATE_TILE_PERIOD == FIRST_LATE_TILE; }
 
-INLINE uint recount(global const key_bits *keys, key_order order, uint digit, uint value) {
+INLINE uint recount(global const key_bits *keys, global const float_map *map, key_order order,
+                    uint digit, uint value) {
     uint count = 0;
     ROLLED for (uint i = 0; i < TILE; i++) {
-        count += digit_of(radix_key_of(keys[i], order), digit) == value;
+        count += pass_digit(map, radix_key_of(keys[i], order), order, digit) == value;
     }
     return count;
 }
@@ -69,8 +71,8 @@ INLINE uint recount(global const key_bits *keys, key_order order, uint digit, ui
  * struct. Only the STRESS branches, which are for tests, take it past the complexity limit. */
 /* NOLINTNEXTLINE(readability-function-cognitive-complexity) */
 INLINE_ON_GPU uint look_back(const look_back_state *tile_statuses, global const key_bits *keys,
-                             const key_order *order, uint digit, global rare_paths *rare,
-                             uint value, uint count) {
+                             global const float_map *map, const key_order *order, uint digit,
+                             global rare_paths *rare, uint value, uint count) {
     uint before = 0;
     uint polls = 0;
     uint unread = tile_statuses->tile;
@@ -94,7 +96,7 @@ INLINE_ON_GPU uint look_back(const look_back_state *tile_statuses, global const 
         }
         if ((statuses[0] & STATUS_PARITY) != tile_statuses->parity && ++polls > MAX_POLLS) {
             atomic_inc(&rare->recounts);
-            before += recount(keys + --unread * TILE, *order, digit, value);
+            before += recount(keys + --unread * TILE, map, *order, digit, value);
         }
     }
     if (STRESS && polls > 0) {

@@ -5,6 +5,7 @@ INLINE radix_pass scheduled_pass(const arrays *all, sort_args args) {
     const radix_pass pass = {buffer_of(all, descriptor->from),
                              buffer_of(all, descriptor->to),
                              args.order,
+                             all->control->is_mapped ? map_of(all, args) : 0,
                              descriptor->digit,
                              (word)descriptor->sorted_bits,
                              descriptor->ties_are_identical != 0,
@@ -38,7 +39,7 @@ KERNEL void scatter(SORT_PARAMETERS) {
         return;
     }
     for (uint i = 0; i < OWNED; i++) {
-        tile.starts[i] = (position)digit_tables(&all)[pass.digit].starts[owned_value(i)];
+        tile.starts[i] = (position)all.control->starts[pass.digit][owned_value(i)];
     }
     lanes_init(&memory.group.lanes);
     scatter_tile(&memory, &pass, &tile, &tile_statuses);
@@ -85,7 +86,7 @@ KERNEL void scatter(SORT_PARAMETERS) {
     tile_state tile = {.rows = TILE_ROWS};
     for (uint i = 0; i < OWNED; i++) {
         global const uint *counts = (global const uint *)all.table + owned_value(i);
-        tile.starts[i] = (position)digit_tables(&all)[pass.digit].starts[owned_value(i)];
+        tile.starts[i] = (position)all.control->starts[pass.digit][owned_value(i)];
         UNROLLED_BY_8 for (uint earlier = 0; earlier < span; earlier++) {
             tile.starts[i] += counts[earlier * RADIX];
         }

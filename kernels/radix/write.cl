@@ -18,8 +18,8 @@ INLINE void find_global_offsets(local tile_memory *memory, const radix_pass *pas
     for (uint i = 0; i < OWNED; i++) {
         if (tile_statuses) {
             const key_order order = pass->order;
-            tile->starts[i] += look_back(tile_statuses, pass->from.keys, &order, pass->digit,
-                                         pass->rare, owned_value(i), tile->counts[i]);
+            tile->starts[i] += look_back(tile_statuses, pass->from.keys, pass->map, &order,
+                                         pass->digit, pass->rare, owned_value(i), tile->counts[i]);
         }
         memory->global_offsets[owned_value(i)] = tile->starts[i] - first_ranks[i];
         if (tile_statuses && VALUE_WORDS == 1 && is_full(tile) && tile->counts[i] > 0) {

@@ -115,7 +115,7 @@ INLINE void sort_batch(local segments_memory *memory, sort_buffer from, sort_buf
     read_batch(memory, &rows, size, order);
     list_buckets(&memory->method.bins, &rows);
     local const uint *own_bucket =
-        memory->method.bins.exchange.bins + BATCH + rows.buckets_before + (rows.heads & 1) - 1;
+        bucket_starts_of(&memory->method.bins) + rows.buckets_before + (rows.heads & 1) - 1;
     const uint own_extent = own_bucket[0] << 16 | own_bucket[1];
     clear_facts(&memory->facts);
 

@@ -176,7 +176,7 @@ void use_buffers(const char *target) {
 
 sort_control control_of(const duosort_plan *plan) {
     sort_control control;
-    ck_assert_uint_gt(plan->devices[0]->clean_digits, 0);
+    ck_assert(plan->devices[0]->is_clean);
     read_buffer(plan->devices[0]->scratch.memory, sizeof control, &control);
     return control;
 }

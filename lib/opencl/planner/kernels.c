@@ -17,6 +17,10 @@ const duo_kernel_signature duo_kernels[DUO_KERNELS] = {DUO_FOR_EACH_KERNEL(SIGNA
 #define COPIES ((size_t)program->shape.copies)
 #define LOOKBACK program->shape.lookback
 #define KEY_SIZE program->variant.key.size
+#define KEY_BYTES program->variant.key.key_size
+#define IS_FLOAT program->variant.key.is_float
+#define SHORT_TILES program->variant.short_tiles
+#define ATOMIC_RANK program->shape.atomic_rank
 #define HELD_SIZE duo_max(KEY_SIZE, sizeof(uint32_t))
 #define WORD_SIZE duo_max(program->variant.key.key_size, sizeof(uint32_t))
 #define VALUE_SIZE program->variant.word_size
@@ -29,6 +33,7 @@ static const bool members[DUO_PROGRAM_KINDS][DUO_KERNELS] = {
     [DUO_PROGRAM_MERGE] = {COMMON_KERNELS(MEMBER) MERGE_KERNELS(MEMBER)},
     [DUO_PROGRAM_RADIX] = {COMMON_KERNELS(MEMBER) RADIX_KERNELS(MEMBER)},
     [DUO_PROGRAM_LOCAL_SORT] = {COMMON_KERNELS(MEMBER) LOCAL_SORT_KERNELS(MEMBER)},
+    [DUO_PROGRAM_PRESORTED] = {COMMON_KERNELS(MEMBER) PRESORTED_KERNELS(MEMBER)},
     [DUO_PROGRAM_SEGMENTS] = {COMMON_KERNELS(MEMBER) SEGMENTS_KERNELS(MEMBER)},
     [DUO_PROGRAM_MERGE_PATH] = {COMMON_KERNELS(MEMBER) MERGE_PATH_KERNELS(MEMBER)},
     [DUO_PROGRAM_OPS] = {COMMON_KERNELS(MEMBER) OPS_KERNELS(MEMBER)},
@@ -52,6 +57,8 @@ duo_program_kind duo_kind_with(duo_kernel_id kernel) {
     }
     return kind;
 }
+
+size_t duo_max_outliers(const duo_program *program) { return MAX_OUTLIERS; }
 
 size_t duo_tile_slots(const duo_program *program) { return TILE_SLOTS; }
 

@@ -10,7 +10,7 @@
 
 /* clang-format off */
 #define DUO_FOR_EACH_KERNEL(X)                                                                     \
-    COMMON_KERNELS(X) MERGE_KERNELS(X) RADIX_KERNELS(X) LOCAL_SORT_KERNELS(X) SEGMENTS_KERNELS(X)  \
+    COMMON_KERNELS(X) MERGE_KERNELS(X) RADIX_KERNELS(X) LOCAL_SORT_KERNELS(X) PRESORTED_KERNELS(X) SEGMENTS_KERNELS(X)  \
     MERGE_PATH_KERNELS(X) OPS_KERNELS(X) KEYS_KERNELS(X) UNIQUE_KERNELS(X) SELECT_KERNELS(X)       \
     NUMBERS_KERNELS(X)
 /* clang-format on */
@@ -35,6 +35,9 @@ duo_program_kind duo_kind_with(duo_kernel_id kernel);
 
 /* The slots that a work-group of a reduction takes. */
 size_t duo_tile_slots(const duo_program *program);
+
+/* The most outliers that a block of presorted keys has room for. */
+size_t duo_max_outliers(const duo_program *program);
 
 /* In bytes, without the scalar fields. */
 size_t duo_local_memory(const duo_program *program, duo_kernel_id kernel);

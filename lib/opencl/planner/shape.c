@@ -9,10 +9,11 @@ enum {
     DRIVER_RESERVE = 128,       /* of local memory, which drivers take for a kernel's arguments */
     MAX_EMULATED_LANES = 32,    /* their masks are updated by 32-bit atomics */
     PTX_LANES = 32,
-    MAX_COPIES = 32,       /* one for each bank of local memory */
-    MAX_OPS_ROWS = 11,     /* a scan holds twice as many in registers, as 64-bit sums */
-    MAX_NUMBER_BYTES = 64, /* for each work-item of a reduction; enough to hide the latency */
-    USUAL_BATCH_ROWS = 7   /* for segments, under a row that has the local sort turned off */
+    MAX_COPIES = 32,          /* one for each bank of local memory */
+    SHORT_TILE_LOOKBACKS = 4, /* times the row's; they have the registers for it */
+    MAX_OPS_ROWS = 11,        /* a scan holds twice as many in registers, as 64-bit sums */
+    MAX_NUMBER_BYTES = 64,    /* for each work-item of a reduction; enough to hide the latency */
+    USUAL_BATCH_ROWS = 7      /* for segments, under a row that has the local sort turned off */
 };
 
 const duo_program *duo_find_program(const duo_program *list, const duo_variant *variant) {
@@ -59,25 +60,47 @@ static unsigned number_rows(const duo_target *target, const duo_variant *variant
     return 1U << duo_max(duo_bit_width(most / 2), 1);
 }
 
+static unsigned resident_groups(const duo_target *target, const duo_variant *variant) {
+    const bool has_wide_words = variant->word_size == 8;
+    bool heavy = variant->key.key_size > 4;
+    switch (variant->kind) {
+    case DUO_PROGRAM_RADIX: /* it holds keys and payload in registers at once */
+        heavy |= variant->short_tiles ? has_wide_words : variant->words > 0;
+        break;
+    case DUO_PROGRAM_LOCAL_SORT:
+        heavy |= has_wide_words;
+        break;
+    case DUO_PROGRAM_OPS: /* a chained scan waits for other tiles, and more work-groups hide that */
+        return target->resident * 4 / 3;
+    case DUO_PROGRAM_NUMBERS: /* so they do where few work-items complete a reduction's segments */
+        return variant->key.size == 4 ? target->resident * 5 / 3 : target->resident;
+    default:
+        heavy &= variant->kind < DUO_PROGRAM_OPS;
+    }
+    return heavy ? target->heavy_resident : target->resident;
+}
+
 /* The shape that the row asks for, whatever the local memory. */
 static void apply_row(const duo_target *target, const duo_variant *variant, duo_shape *shape) {
     /* 8-byte keys take twice the local memory, and 8-byte words of a payload a third more
      * registers. */
-    const unsigned quarters = variant->key.size == 8 ? 2 : variant->word_size == 8 ? 3 : 4;
+    const unsigned quarters = variant->key.size == 8 || variant->short_tiles ? 2
+                              : variant->word_size == 8                      ? 3
+                                                                             : 4;
     shape->tile_rows = (unsigned)duo_divide_up((size_t)target->keys * quarters, 4);
     shape->batch_rows = target->finish;
     shape->chunk = target->single;
     shape->copies = MAX_COPIES;
+    shape->atomic_rank = target->rank == DUO_RANK_ATOMIC;
 
     /* A tile's status holds 30 bits of count, and for one-byte keys alone the statuses would be a
      * ninth of the data. */
     const bool may_look_back = variant->kind == DUO_PROGRAM_RADIX && !variant->wide &&
                                variant->key.size + variant->words > 1;
     shape->lookback = may_look_back || variant->kind == DUO_PROGRAM_OPS ? target->lookback : 0;
-    /* A pass holds keys and payload in registers at once. The local sort takes them in turn. */
-    const bool heavy =
-        variant->key.key_size > 4 || (variant->words > 0 && variant->kind == DUO_PROGRAM_RADIX);
-    shape->resident = heavy ? target->heavy_resident : target->resident;
+    /* Short tiles all start at once, so they look far back. */
+    shape->lookback *= variant->short_tiles ? SHORT_TILE_LOOKBACKS : 1;
+    shape->resident = resident_groups(target, variant);
 
     /* In these a work-item reads consecutive rows, and an odd number avoids bank conflicts. */
     if (variant->kind == DUO_PROGRAM_SEGMENTS || variant->kind == DUO_PROGRAM_MERGE_PATH) {
@@ -86,9 +109,6 @@ static void apply_row(const duo_target *target, const duo_variant *variant, duo_
         shape->tile_rows = variant->kind == DUO_PROGRAM_NUMBERS
                                ? number_rows(target, variant)
                                : odd_within(duo_min(target->keys, MAX_OPS_ROWS));
-        /* Few work-items complete the segments of a reduction; more work-groups hide that. */
-        const bool is_light = variant->kind == DUO_PROGRAM_NUMBERS && variant->key.size == 4;
-        shape->resident = is_light ? target->resident * 5 / 3 : target->resident;
         /* They use no lane operations, but PTX also brings prefetches and a register limit. */
         shape->layer = shape->layer == DUO_LAYER_PTX ? DUO_LAYER_PTX : DUO_LAYER_LOCAL;
         shape->lanes = 1;

@@ -9,6 +9,7 @@ typedef enum {
     DUO_PROGRAM_MERGE,
     DUO_PROGRAM_RADIX,
     DUO_PROGRAM_LOCAL_SORT, /* apart from the passes, as it needs another register limit */
+    DUO_PROGRAM_PRESORTED,
     DUO_PROGRAM_SEGMENTS,
     DUO_PROGRAM_MERGE_PATH,
     DUO_PROGRAM_OPS, /* from here on they are *generic*: one build serves all formats */
@@ -34,11 +35,12 @@ typedef struct {
     duo_key_shape key;
     unsigned word_size; /* of the payload, which is `words` of them */
     unsigned words;
+    unsigned short_tiles; /* radix passes over few keys */
 } duo_variant;
 
 /* `size` is that of the kernels' `word`: 8, except for numbers of 4 bytes. */
 static inline duo_variant duo_generic_variant(duo_program_kind kind, unsigned size) {
-    return (duo_variant){kind, true, {size, size, 0, false}, 1, 0};
+    return (duo_variant){kind, true, {size, size, 0, false}, 1, 0, false};
 }
 
 /* kernels/common/types.cl says what these mean. */
@@ -51,6 +53,7 @@ typedef struct {
     unsigned chunk;
     unsigned copies;
     unsigned lookback;
+    unsigned atomic_rank;
     unsigned resident; /* work-groups that a compute unit is meant to hold at once */
 } duo_shape;
 

@@ -16,7 +16,10 @@ static void add_files(duo_source *source, const unsigned char *const *files) {
     }
 }
 
-#define TILE_FILES radix_look_back_cl, radix_rank_cl, radix_write_cl, radix_tile_cl, radix_count_cl
+#define BATCH_FILES group_large_bins_cl, group_batch_cl
+#define TILE_FILES                                                                                 \
+    group_counters_cl, radix_float_map_cl, radix_look_back_cl, radix_rank_cl, radix_write_cl,      \
+        radix_tile_cl, radix_count_cl
 
 /* OpenCL C has no includes without a file system, so each list is in the order of use. */
 static const struct {
@@ -26,15 +29,19 @@ static const struct {
     [DUO_PROGRAM_MERGE] = {"MERGE_KERNELS", {group_group_cl, group_arrays_cl, merge_merge_cl}},
     [DUO_PROGRAM_RADIX] = {"RADIX_KERNELS",
                            {group_group_cl, group_arrays_cl, TILE_FILES, radix_passes_cl,
-                            radix_histogram_cl, radix_schedule_cl, radix_branches_cl}},
+                            radix_sample_cl, radix_fit_map_cl, radix_histogram_cl,
+                            radix_schedule_cl, radix_branches_cl}},
     [DUO_PROGRAM_LOCAL_SORT] = {"LOCAL_SORT_KERNELS",
-                                {group_group_cl, group_arrays_cl, group_batch_cl, TILE_FILES,
-                                 radix_bare_batch_cl, radix_local_sort_cl}},
+                                {group_group_cl, group_arrays_cl, BATCH_FILES, TILE_FILES,
+                                 radix_bare_batch_cl, radix_local_sort_cl, radix_deferred_cl}},
+    [DUO_PROGRAM_PRESORTED] = {"PRESORTED_KERNELS",
+                               {group_group_cl, group_arrays_cl, group_counters_cl,
+                                presorted_outliers_cl, presorted_slots_cl, presorted_blocks_cl}},
     [DUO_PROGRAM_SEGMENTS] = {"SEGMENTS_KERNELS",
-                              {group_group_cl, group_arrays_cl, group_batch_cl,
+                              {group_group_cl, group_arrays_cl, BATCH_FILES,
                                segments_block_merge_cl, segments_offsets_cl, segments_segments_cl}},
     [DUO_PROGRAM_MERGE_PATH] = {"MERGE_PATH_KERNELS",
-                                {group_group_cl, group_arrays_cl, group_batch_cl,
+                                {group_group_cl, group_arrays_cl, BATCH_FILES,
                                  segments_block_merge_cl, segments_offsets_cl,
                                  segments_merge_path_cl}},
     [DUO_PROGRAM_OPS] = {"OPS_KERNELS",
@@ -121,11 +128,12 @@ static void specialise(const duo_device_facts *facts, const duo_target *target,
     }
     add_number(source, "-DTILE_ROWS", shape->tile_rows);
     add_number(source, "-DBATCH_ROWS", shape->batch_rows);
-    if (variant->kind <= DUO_PROGRAM_LOCAL_SORT) {
+    if (variant->kind <= DUO_PROGRAM_PRESORTED) {
         add_number(source, "-DCOPIES", shape->copies);
-        add_number(source, "-DATOMIC_RANK", target->rank == DUO_RANK_ATOMIC);
+        add_number(source, "-DATOMIC_RANK", shape->atomic_rank);
+        add_number(source, "-DSHORT_TILES", variant->short_tiles);
     }
-    if (variant->kind <= DUO_PROGRAM_LOCAL_SORT || variant->kind == DUO_PROGRAM_OPS) {
+    if (variant->kind <= DUO_PROGRAM_PRESORTED || variant->kind == DUO_PROGRAM_OPS) {
         add_number(source, "-DLOOKBACK", shape->lookback);
         add_number(source, "-DSTRESS", target->stress);
     }

@@ -4,7 +4,7 @@
 
 #include "lib/opencl/planner/shape.h"
 
-enum { DUO_MAX_SOURCES = 32, DUO_OPTIONS_SIZE = 1024 };
+enum { DUO_MAX_SOURCES = 40, DUO_OPTIONS_SIZE = 1024 };
 
 typedef struct {
     const char *files[DUO_MAX_SOURCES];

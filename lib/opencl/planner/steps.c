@@ -6,12 +6,12 @@ enum { OPS_GROUPS_PER_UNIT = 32 };
 
 char duo_scratch_placeholder;
 
-void duo_start_sequence(duo_planner *planner, unsigned clean_digits, duo_sequence *sequence) {
+void duo_start_sequence(duo_planner *planner, bool is_clean, duo_sequence *sequence) {
     sequence->length = 0;
     sequence->scratch_size = 0;
-    sequence->clean_digits = clean_digits;
+    sequence->is_clean = is_clean;
     planner->sequence = sequence;
-    planner->taken = sizeof(sort_control) + MAX_DIGITS * sizeof(digit_table);
+    planner->taken = sizeof(sort_control);
     planner->lacks_program = false;
 }
 

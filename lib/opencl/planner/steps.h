@@ -44,9 +44,8 @@ typedef struct {
     size_t length; /* if it exceeds the room, the caller is to make more and plan again */
     size_t scratch_size;
     /* The scratch starts with a control block, which each radix sort leaves ready for the next.
-     * This many of its digit tables are so: before the sequence when planning starts, and then
-     * after. */
-    unsigned clean_digits;
+     * Whether it is so: before the sequence when planning starts, and then after. */
+    bool is_clean;
     duo_key_arguments input_keys;
     duo_key_arguments output_keys;
     duo_step usual_steps[DUO_USUAL_STEPS];
@@ -86,7 +85,7 @@ static inline bool duo_is_large(const duo_planner *planner, size_t count) {
 
 /* ---- steps.c ---- */
 
-void duo_start_sequence(duo_planner *planner, unsigned clean_digits, duo_sequence *sequence);
+void duo_start_sequence(duo_planner *planner, bool is_clean, duo_sequence *sequence);
 
 duo_array duo_take_scratch(duo_planner *planner, size_t size);
 
@@ -138,9 +137,19 @@ typedef struct {
 typedef struct {
     duo_variant variant;
     bool sorts_locally; /* the launches of the local sort follow the passes */
+    /* Which of the other ways to fewer passes the device may choose. The first two need that. */
+    bool seeks_branches;
+    bool maps_floats;
+    bool seeks_order;
+    unsigned min_saved_passes; /* for the local sort to be chosen */
 } duo_route;
 
 duo_key_format duo_key_format_of(const duo_format *format);
+
+/* The last counts before the radix route changes its programs. The local sort has one for three,
+ * four and five digits; for more it is past any memory. */
+enum { DUO_RADIX_LIMITS = 5 };
+void duo_list_radix_limits(const duo_target *target, size_t limits[DUO_RADIX_LIMITS]);
 
 /* The first picks the route. */
 void duo_plan_task(duo_planner *planner, const duo_sort_task *task);

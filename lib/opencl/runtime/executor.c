@@ -242,7 +242,7 @@ duosort_status duo_submit(duo_device_plan *plan, const duo_sequence *sequence,
         duo_abandon_scratch(plan); /* the steps that were enqueued may run, and end with no event */
         return status;
     }
-    plan->clean_digits = sequence->clean_digits;
+    plan->is_clean = sequence->is_clean;
     if (submission->event) {
         duo_cl.RetainEvent(chain.latest);
         *submission->event = chain.latest;

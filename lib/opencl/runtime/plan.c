@@ -81,7 +81,7 @@ duosort_status duo_grow_buffer(const duo_device_plan *plan, const char *name, du
 }
 
 duosort_status duo_grow_device_scratch(duo_device_plan *plan, size_t size) {
-    plan->clean_digits = size > plan->scratch.size ? 0 : plan->clean_digits;
+    plan->is_clean = plan->is_clean && size <= plan->scratch.size;
     return duo_grow_buffer(plan, "the scratch", &plan->scratch, duo_max(size, plan->prepared_size));
 }
 
@@ -90,7 +90,7 @@ void duo_abandon_scratch(duo_device_plan *plan) {
         duo_release_buffer(&plan->piece[i]);
     }
     duo_release_buffer(&plan->scratch);
-    plan->clean_digits = 0;
+    plan->is_clean = false;
     if (plan->last.event) {
         duo_cl.ReleaseEvent(plan->last.event);
         plan->last.event = NULL;

@@ -43,8 +43,8 @@ struct duo_device_plan {
     cl_command_queue queue; /* for allocations, and for host arrays */
     duo_kernel_set *kernel_sets;
     duo_buffer scratch;
-    size_t prepared_size;  /* of the scratch, which it regains if it is replaced */
-    unsigned clean_digits; /* see duo_sequence */
+    size_t prepared_size; /* of the scratch, which it regains if it is replaced */
+    bool is_clean;        /* see duo_sequence */
     uint32_t calls;
     bool is_self_check; /* its little memory does not count against the limit */
     duo_last_command last;
@@ -115,13 +115,13 @@ typedef struct {
 duo_work duo_work_of(const duo_job *job);
 
 /* Plans the work, and builds the programs that it needs. */
-duosort_status duo_make_sequence(duo_device *device, duo_work work, unsigned clean_digits,
-                                 uint32_t seed, duo_sequence *sequence);
+duosort_status duo_make_sequence(duo_device *device, duo_work work, bool is_clean, uint32_t seed,
+                                 duo_sequence *sequence);
 
 /* ---- self_check.c ---- */
 
 /* The same, and it puts each new program through its self-check. */
-duosort_status duo_make_checked_sequence(duo_device *device, duo_work work, unsigned clean_digits,
+duosort_status duo_make_checked_sequence(duo_device *device, duo_work work, bool is_clean,
                                          uint32_t seed, duo_sequence *sequence);
 
 /* The longest array that the device's loops allow, once a program has been checked. */

@@ -21,7 +21,7 @@ duo_work duo_work_of(const duo_job *job) {
     return work;
 }
 
-static duo_planner run_planner(const duo_device *device, duo_work work, unsigned clean_digits,
+static duo_planner run_planner(const duo_device *device, duo_work work, bool is_clean,
                                uint32_t seed, duo_sequence *sequence) {
     const bool has_short_loops = device->loops == DUO_LOOPS_SHORT;
     duo_planner planner = {.target = &device->target,
@@ -31,7 +31,7 @@ static duo_planner run_planner(const duo_device *device, duo_work work, unsigned
                            .seed = seed,
                            .scratch_at_hand = work.scratch_at_hand,
                            .is_prepared = work.is_prepared};
-    duo_start_sequence(&planner, clean_digits, sequence);
+    duo_start_sequence(&planner, is_clean, sequence);
     work.add_steps(&planner, work.context);
     return planner;
 }
@@ -53,10 +53,10 @@ static duosort_status make_room(duo_sequence *sequence) {
     return DUOSORT_OK;
 }
 
-duosort_status duo_make_sequence(duo_device *device, duo_work work, unsigned clean_digits,
-                                 uint32_t seed, duo_sequence *sequence) {
+duosort_status duo_make_sequence(duo_device *device, duo_work work, bool is_clean, uint32_t seed,
+                                 duo_sequence *sequence) {
     for (;;) {
-        const duo_planner planner = run_planner(device, work, clean_digits, seed, sequence);
+        const duo_planner planner = run_planner(device, work, is_clean, seed, sequence);
         if (!planner.lacks_program && sequence->length <= sequence->room) {
             return DUOSORT_OK;
         }
@@ -67,12 +67,12 @@ duosort_status duo_make_sequence(duo_device *device, duo_work work, unsigned cle
 
 bool duo_device_is_ready(duo_device *device, const duo_job *job) {
     DUO_SEQUENCE(sequence);
-    return !run_planner(device, duo_work_of(job), MAX_DIGITS, 0, &sequence).lacks_program;
+    return !run_planner(device, duo_work_of(job), true, 0, &sequence).lacks_program;
 }
 
 duosort_status duo_device_outline(duo_device_plan *plan, const duo_job *job, duo_outline *outline) {
     DUO_SEQUENCE(sequence);
-    DUO_TRY(duo_make_sequence(plan->device, duo_work_of(job), MAX_DIGITS, 0, &sequence));
+    DUO_TRY(duo_make_sequence(plan->device, duo_work_of(job), true, 0, &sequence));
     *outline = (duo_outline){.scratch_size = sequence.scratch_size};
     for (size_t i = 0, used = 0; i < sequence.length && used < sizeof outline->steps; i++) {
         used += (size_t)snprintf(outline->steps + used, sizeof outline->steps - used, "%s%s",

@@ -17,8 +17,8 @@ duosort_status duo_prepare_sequence(duo_device_plan *plan, duo_work work, duo_se
     for (;;) {
         work.scratch_at_hand = plan->scratch.size;
         work.is_prepared = plan->prepared_size > 0;
-        DUO_TRY(duo_make_checked_sequence(plan->device, work, plan->clean_digits, plan->calls++,
-                                          sequence));
+        DUO_TRY(
+            duo_make_checked_sequence(plan->device, work, plan->is_clean, plan->calls++, sequence));
         const size_t limit = duo_longest_array(plan->device, work);
         if (work.longest_array > limit) {
             return DUO_FAIL(
@@ -57,8 +57,8 @@ typedef struct {
 
 static duosort_status cover(coverage *all, const duo_job *job) {
     DUO_SEQUENCE(sequence);
-    DUO_TRY((all->plan ? duo_make_checked_sequence : duo_make_sequence)(
-        all->device, duo_work_of(job), MAX_DIGITS, 0, &sequence));
+    DUO_TRY((all->plan ? duo_make_checked_sequence
+                       : duo_make_sequence)(all->device, duo_work_of(job), true, 0, &sequence));
     all->scratch_size = duo_max(all->scratch_size, sequence.scratch_size);
     return all->plan ? duo_create_plan_kernels(all->plan, &sequence) : DUOSORT_OK;
 }
@@ -154,9 +154,13 @@ static duosort_status cover_all(duo_device *device, duo_device_plan *plan, const
     DUO_TRY(cover_primitives(&all));
     /* The last count before each change of program or of layout. */
     const duo_target *target = &device->target;
-    const size_t counts[] = {target->single, DUO_MIN_SELECTED_COUNT - 1,
-                             target->small,  target->wide - 1,
-                             UINT32_MAX,     most.count};
+    size_t counts[DUO_RADIX_LIMITS + 6] = {[DUO_RADIX_LIMITS] = target->single,
+                                           DUO_MIN_SELECTED_COUNT - 1,
+                                           target->small,
+                                           target->wide - 1,
+                                           UINT32_MAX,
+                                           most.count};
+    duo_list_radix_limits(target, counts);
     for (size_t i = 0; i < DUO_LENGTH(counts); i++) {
         for (unsigned choice = 0; choice < 1U << OPTIONS; choice++) {
             const duo_workload kind = {.count = duo_min(counts[i], most.count),

@@ -1,5 +1,5 @@
-/* OpenCL compilers do miscompile, so a new program first sorts an input whose result is known: a
- * shuffle of some distinct keys, repeated with a different payload each time. The first program on
+/* OpenCL compilers do miscompile, so a new program first sorts inputs whose results are known:
+ * keys with several copies, each with a different payload. The first program on
  * a device also probes whether the driver lets loops run long. */
 #include "lib/opencl/runtime/known_jobs.h"
 #include "lib/opencl/runtime/plan.h"
@@ -10,6 +10,9 @@
 enum {
     SHUFFLE = 65537, /* a prime, and more than there are distinct keys */
     SHORT_SEGMENT = 21,
+    FEW_VALUES = 24,
+    RUN_LENGTH = 12,
+    OUTLIER_PERIOD = 37,
     KNOWN_SEGMENTS = 3,
     UNTILED_COUNT = 100,    /* stands in for the tile of a program that has none */
     PROBE_ROUNDS = 1 << 17, /* twice what Mesa's llvmpipe allows; about 1 ms on a GPU */
@@ -19,9 +22,13 @@ enum {
 
 /* ---- A known sort ---- */
 
+typedef enum { KEYS_SHUFFLED, KEYS_FEW, KEYS_IN_THIRDS, KEYS_NEARLY_SORTED } known_keys;
+
 /* Byte offsets into one image, which has the same layout on the host and on the device. */
 typedef struct {
     duo_route route;
+    known_keys keys;
+    uint32_t *next_ranks; /* room for a count of each value */
     size_t count;
     size_t payload_size;
     size_t payload; /* the keys come first */
@@ -42,18 +49,43 @@ static duo_key_format key_format_for(const duo_variant *variant) {
     return (duo_key_format){order, bits, variant->key};
 }
 
-/* Fills `count` elements from `first` on, which is a multiple of 3 long. Hosts are little-endian
- * here, as their devices are. */
+/* Which of the `distinct` values element i has. */
+static size_t value_at(known_keys keys, size_t i, size_t distinct) {
+    if (keys == KEYS_NEARLY_SORTED && i % OUTLIER_PERIOD != 0) {
+        return i / RUN_LENGTH % distinct;
+    }
+    return (size_t)((uint64_t)i * (keys == KEYS_IN_THIRDS ? 1 : SHUFFLE) % distinct);
+}
+
+static size_t distinct_values(const known_sort *test, size_t count) {
+    if (test->keys != KEYS_IN_THIRDS && test->route.variant.key.key_size == 1) {
+        return 3;
+    }
+    return test->keys == KEYS_FEW             ? FEW_VALUES
+           : test->keys == KEYS_NEARLY_SORTED ? count / RUN_LENGTH + 1
+                                              : count / 3;
+}
+
+/* Fills `count` elements from `first` on, which is a multiple of 3 long, and ranks them by a
+ * counting sort. Nearly sorted keys are dense in their first half, as dense buckets are ranked in
+ * another way. Hosts are little-endian here, as their devices are. */
 static void make_input(const known_sort *test, size_t first, size_t count, char *input,
                        char *expected) {
     const duo_key_shape shape = test->route.variant.key;
-    const bool in_runs = test->route.variant.kind == DUO_PROGRAM_MERGE_PATH;
-    const size_t distinct = shape.key_size == 1 && !in_runs ? 3 : count / 3;
+    const size_t distinct = distinct_values(test, count);
     const uint64_t gap = (UINT64_C(0x7e) << 8 * (shape.key_size - 1)) / distinct;
+    memset(test->next_ranks, 0, (distinct + 1) * sizeof *test->next_ranks);
     for (size_t i = 0; i < count; i++) {
-        const uint64_t value = (uint64_t)i * (in_runs ? 1 : SHUFFLE) % distinct;
-        const uint64_t key = value * gap << 8 * shape.key_offset;
-        const uint32_t rank = (uint32_t)(first + value * (count / distinct) + i / distinct);
+        test->next_ranks[value_at(test->keys, i, distinct) + 1]++;
+    }
+    for (size_t value = 0; value < distinct; value++) {
+        test->next_ranks[value + 1] += test->next_ranks[value];
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t value = value_at(test->keys, i, distinct);
+        const bool is_dense = test->keys == KEYS_NEARLY_SORTED && value < distinct / 2;
+        const uint64_t key = value * (is_dense ? 1 : gap) << 8 * shape.key_offset;
+        const uint32_t rank = (uint32_t)first + test->next_ranks[value]++;
         memcpy(input + (first + i) * shape.size, &key, shape.size);
         memcpy(expected + (size_t)rank * shape.size, &key, shape.size);
         memcpy(input + test->ranks + (first + i) * sizeof rank, &rank, sizeof rank);
@@ -95,7 +127,7 @@ static duosort_status run_work(duo_device_plan *plan,
                                void (*add_steps)(duo_planner *, const void *), const void *context,
                                duo_sequence *sequence) {
     const duo_work work = {.add_steps = add_steps, .context = context};
-    DUO_TRY(duo_make_sequence(plan->device, work, 0, 0, sequence));
+    DUO_TRY(duo_make_sequence(plan->device, work, false, 0, sequence));
     DUO_TRY(duo_grow_device_scratch(plan, sequence->scratch_size));
     DUO_TRY(duo_create_plan_kernels(plan, sequence));
     return duo_submit_and_wait(plan, sequence);
@@ -141,7 +173,8 @@ static duosort_status run_check(duo_device_plan *plan, known_sort *test, char *i
 }
 
 /* For the ops program, the known input is scattered into order instead. */
-static duosort_status check_route(duo_device_plan *plan, duo_route route, const duo_shape *shape) {
+static duosort_status check_route(duo_device_plan *plan, duo_route route, known_keys keys,
+                                  const duo_shape *shape) {
     const duo_variant *variant = &route.variant;
     const bool has_tiles = variant->kind == DUO_PROGRAM_RADIX ||
                            variant->kind == DUO_PROGRAM_SEGMENTS ||
@@ -150,6 +183,7 @@ static duosort_status check_route(duo_device_plan *plan, duo_route route, const 
     const size_t rows = variant->kind == DUO_PROGRAM_RADIX ? shape->tile_rows : shape->batch_rows;
     const size_t tile = has_tiles ? shape->group * rows : UNTILED_COUNT;
     known_sort test = {.route = route,
+                       .keys = keys,
                        .count = (2 * tile / 3 + SHORT_SEGMENT) * 3,
                        .payload_size = (size_t)variant->word_size * variant->words};
     test.size = test.count * variant->key.size;
@@ -159,10 +193,11 @@ static duosort_status check_route(duo_device_plan *plan, duo_route route, const 
     test.scattered = duo_reserve(&test.size, has_tiles ? 0 : test.count * variant->key.size);
     test.offsets = duo_reserve(&test.size, (KNOWN_SEGMENTS + 1) * sizeof(uint32_t));
 
-    char *images = calloc(2, test.size);
+    char *images = calloc(2 * test.size + (test.count + FEW_VALUES) * sizeof(uint32_t), 1);
     if (!images) {
         return DUO_FAIL(DUOSORT_ERROR_NO_MEMORY, "no memory for the self-check");
     }
+    test.next_ranks = (uint32_t *)(void *)(images + 2 * test.size);
     const duosort_status status = run_check(plan, &test, images, images + test.size);
     free(images);
     return status;
@@ -278,11 +313,36 @@ size_t duo_longest_array(const duo_device *device, duo_work work) {
 
 /* ---- Checked programs ---- */
 
-/* A local sort is checked together with the passes that it follows. */
+/* Each input reaches kernels or branches that the others do not. `first` is the route's first
+ * program. */
+static duosort_status check_routes(duo_device_plan *plan, duo_program_kind kind,
+                                   const duo_program *first) {
+    duo_route route = {.variant = first->variant,
+                       .sorts_locally = kind == DUO_PROGRAM_LOCAL_SORT,
+                       .seeks_order = kind == DUO_PROGRAM_PRESORTED,
+                       .min_saved_passes = 1};
+    const duo_shape *shape = &first->shape;
+    if (kind != DUO_PROGRAM_PRESORTED) {
+        DUO_TRY(check_route(
+            plan, route, kind == DUO_PROGRAM_MERGE_PATH ? KEYS_IN_THIRDS : KEYS_SHUFFLED, shape));
+    }
+    if (kind == DUO_PROGRAM_PRESORTED ||
+        (kind == DUO_PROGRAM_RADIX && shape->atomic_rank && route.variant.words > 0)) {
+        DUO_TRY(check_route(plan, route, KEYS_NEARLY_SORTED, shape));
+    }
+    route.maps_floats = route.sorts_locally && duo_has_kernel(first, DUO_KERNEL_fit_map);
+    DUO_TRY(route.maps_floats ? check_route(plan, route, KEYS_SHUFFLED, shape) : DUOSORT_OK);
+    route.seeks_branches = route.sorts_locally && duo_has_kernel(first, DUO_KERNEL_find_branches);
+    return route.seeks_branches ? check_route(plan, route, KEYS_FEW, shape) : DUOSORT_OK;
+}
+
+/* The programs that serve beside radix passes are checked together with those. */
 static duosort_status check_program(duo_device *device, const duo_program *program) {
-    duo_route route = {program->variant, program->variant.kind == DUO_PROGRAM_LOCAL_SORT};
-    route.variant.kind = route.sorts_locally ? DUO_PROGRAM_RADIX : route.variant.kind;
-    const duo_program *first = duo_find_program(device->programs, &route.variant);
+    const duo_program_kind kind = program->variant.kind;
+    duo_variant variant = program->variant;
+    variant.kind =
+        kind == DUO_PROGRAM_LOCAL_SORT || kind == DUO_PROGRAM_PRESORTED ? DUO_PROGRAM_RADIX : kind;
+    const duo_program *first = duo_find_program(device->programs, &variant);
 
     duo_device_plan *plan;
     DUO_TRY(duo_device_plan_create(device, &plan));
@@ -290,22 +350,21 @@ static duosort_status check_program(duo_device *device, const duo_program *progr
     duosort_status status =
         device->loops == DUO_LOOPS_UNKNOWN ? probe_loops(plan, first) : DUOSORT_OK;
     if (status == DUOSORT_OK) {
-        status = route.variant.kind > DUO_PROGRAM_OPS ? check_known_jobs(plan, &route.variant)
-                                                      : check_route(plan, route, &first->shape);
+        status = kind > DUO_PROGRAM_OPS ? check_known_jobs(plan, &variant)
+                                        : check_routes(plan, kind, first);
     }
     duo_device_plan_destroy(plan);
     DUO_TRY(status);
-    duo_built(first)->is_checked = true;
     duo_built(program)->is_checked = true;
     return DUOSORT_OK;
 }
 
 /* A check may change what the planner knows of the device, so each is followed by a new plan. */
-duosort_status duo_make_checked_sequence(duo_device *device, duo_work work, unsigned clean_digits,
+duosort_status duo_make_checked_sequence(duo_device *device, duo_work work, bool is_clean,
                                          uint32_t seed, duo_sequence *sequence) {
     for (;;) {
         const duo_loop_support assumed = device->loops;
-        DUO_TRY(duo_make_sequence(device, work, clean_digits, seed, sequence));
+        DUO_TRY(duo_make_sequence(device, work, is_clean, seed, sequence));
         size_t unchecked = sequence->length;
         while (unchecked > 0 && duo_built(sequence->steps[unchecked - 1].program)->is_checked) {
             unchecked--;

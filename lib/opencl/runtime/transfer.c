@@ -65,8 +65,8 @@ static duosort_status measure(duo_device_plan *plan, const duo_job *job, memory_
      */
     if (duo_has_room(plan->device, needs->total, needs->largest)) {
         DUO_SEQUENCE(sequence);
-        DUO_TRY(duo_make_checked_sequence(plan->device, duo_work_of(&needs->job), MAX_DIGITS, 0,
-                                          &sequence));
+        DUO_TRY(
+            duo_make_checked_sequence(plan->device, duo_work_of(&needs->job), true, 0, &sequence));
         needs->scratch = sequence.scratch_size;
         needs->total += sequence.scratch_size;
         needs->largest = duo_max(needs->largest, sequence.scratch_size);
