@@ -106,7 +106,7 @@ std::vector<std::string> usual_cases() {
             cases.push_back(kind + "/" + pattern_names[pattern] + "/2^24");
         }
     }
-    for (const std::string pattern : {"/clumps", "/long-buckets", "/stray-bits"}) {
+    for (const std::string pattern : {"/clumps", "/copies", "/long-buckets", "/stray-bits"}) {
         for (const std::string &kind : main_kinds) {
             cases.push_back(kind + pattern + "/2^25");
         }

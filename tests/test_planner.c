@@ -86,7 +86,8 @@ static const struct {
     {H100,
      {.key_type = DUOSORT_U64, .end_bit = 32},
      {.count = 1 << 24},
-     "histogram find_branches find_branches schedule scatter scatter scatter scatter cut_spans "
+     "histogram find_branches find_branches find_branches schedule scatter scatter scatter scatter "
+     "cut_spans "
      "local_sort sort_deferred"},
     {H100, /* one pass could not leave buckets that fit a batch */
      {.end_bit = 21},

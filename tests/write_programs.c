@@ -24,6 +24,9 @@ static const struct {
     duo_variant variant;
 } elements[] = {
     {"u64", SORTS, {.key = {8, 8, 0, false}, .word_size = 1}},
+    {"bare-u32",
+     PASSES | 1 << DUO_PROGRAM_LOCAL_SORT,
+     {.key = {4, 4, 0, false}, .word_size = 1, .always_bare = true}},
     {"f32", SORTS, {.key = {4, 4, 0, true}, .word_size = 1}},
     {"f16", PASSES, {.key = {2, 2, 0, true}, .word_size = 1}},
     {"u32+u32", SORTS, {.key = {4, 4, 0, false}, .word_size = 4, .words = 1}},

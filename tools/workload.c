@@ -8,11 +8,11 @@
 enum { BLOCK = 1 << 20 }; /* keys from one stream of random numbers */
 
 const char *const pattern_names[PATTERNS] = {
-    "uniform",     "bits",         "equal",         "16-distinct",  "sorted",   "reversed",
-    "zipf",        "and2",         "and3",          "and4",         "and5",     "20-bit",
-    "morton",      "few-highs",    "nearly-sorted", "narrow",       "normal",   "appended",
-    "clumps",      "long-buckets", "stray-bits",    "broken-order", "edges",    "amounts",
-    "activations", "long-tail",    "times",         "cells",        "time-step"};
+    "uniform", "bits",        "equal",         "16-distinct", "sorted",       "reversed",
+    "zipf",    "and2",        "and3",          "and4",        "and5",         "20-bit",
+    "morton",  "few-highs",   "nearly-sorted", "narrow",      "normal",       "appended",
+    "clumps",  "copies",      "long-buckets",  "stray-bits",  "broken-order", "edges",
+    "amounts", "activations", "long-tail",     "times",       "cells",        "time-step"};
 
 typedef struct {
     unsigned vertex_bits;
@@ -123,7 +123,14 @@ static uint64_t particle_cell(const key_recipe *recipe, size_t index, uint64_t *
 }
 
 static uint64_t misleading_key(const key_recipe *recipe, size_t index, uint64_t *state) {
-    enum { CLUMP = 100, LONG_BUCKET = 8000, DISTINCT = 50000, STRAYS = 64, STRETCH = 20000 };
+    enum {
+        CLUMP = 100,
+        COPIES = 12,
+        LONG_BUCKET = 8000,
+        DISTINCT = 50000,
+        STRAYS = 64,
+        STRETCH = 20000
+    };
     const uint64_t key = next_random(state);
     const uint64_t dice = next_random(state);
     const size_t count = recipe->count;
@@ -131,6 +138,8 @@ static uint64_t misleading_key(const key_recipe *recipe, size_t index, uint64_t 
     switch (recipe->pattern) {
     case PATTERN_CLUMPS:
         return dice % 100 < 3 ? hashed(key % (count * 3 / 100 / CLUMP + 1)) ^ dice >> 60 : key;
+    case PATTERN_COPIES:
+        return hashed(key % (count / COPIES + 1));
     case PATTERN_LONG_BUCKETS:
         return dice % 2 ? (hashed(dice / 2 % (count / 2 / LONG_BUCKET + 1)) & ~low_bits) |
                               (key & low_bits)
@@ -218,6 +227,7 @@ static uint64_t make_key(const key_recipe *recipe, size_t index, uint64_t *state
     case PATTERN_APPENDED:
         return (count - index <= APPENDED ? key : index * step + key % step) >> (64 - width);
     case PATTERN_CLUMPS:
+    case PATTERN_COPIES:
     case PATTERN_LONG_BUCKETS:
     case PATTERN_STRAY_BITS:
     case PATTERN_BROKEN_ORDER:

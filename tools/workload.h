@@ -32,6 +32,7 @@ typedef enum {
 
     /* Made to mislead the GPU's samples. */
     PATTERN_CLUMPS,       /* uniform, but 3% are in clumps of 100 neighbouring values */
+    PATTERN_COPIES,       /* uniform values, with 12 copies of each */
     PATTERN_LONG_BUCKETS, /* half are in runs of 8000 that share their top 16 bits */
     PATTERN_STRAY_BITS, /* 50,000 distinct values, and a few that differ from one in a single bit */
     PATTERN_BROKEN_ORDER, /* a time step, but for one stretch in which every third key is far off */

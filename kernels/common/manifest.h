@@ -18,11 +18,22 @@
 #define MAX_OUTLIERS (BATCH / 8) /* ordering them takes time in their number squared */
 #define OUTLIER_ENTRIES (MAX_OUTLIERS < 256 ? 256 : 1024) /* a power of two, and no fewer */
 
+/* See group/large_bins.cl. */
+enum {
+    MAX_BIN_SIZE = 64, /* of a bin that is not large */
+    /* Of large bins' keys, for each work-item. Beyond this, comparing all pairs could cost more
+     * than the fallback. */
+    LARGE_BIN_ROWS = 3
+};
+#define MAX_LARGE_BIN_KEYS (LARGE_BIN_ROWS * GROUP)
+#define MAX_LARGE_BINS (MAX_LARGE_BIN_KEYS / MAX_BIN_SIZE + 1)
+
 /* The bytes of the types that kernels keep in local memory, without their few scalar fields. */
 #define LANES_MEMORY (EMULATED_LANES ? (SUB_GROUPS * RADIX + GROUP) * 4 : 0)
 #define GROUP_MEMORY (LANES_MEMORY + SUB_GROUPS * 4)
 #define TILE_MEMORY (TILE * HELD_SIZE + RADIX * (POSITION_SIZE + SUB_GROUPS * 4) + GROUP_MEMORY)
-#define BATCH_MEMORY (LARGER(BATCH * 8, (BATCH + BATCH_ROWS) * WORD_SIZE) + GROUP_MEMORY)
+#define BATCH_MEMORY                                                                               \
+    (LARGER(BATCH * 8, (BATCH + BATCH_ROWS) * WORD_SIZE) + MAX_LARGE_BINS * 4 + GROUP_MEMORY)
 #define SCHEDULE_MEMORY ((RADIX + RADIX / SCAN_RUN) * POSITION_SIZE)
 #define SLOT_MEMORY (BATCH * (ATOMIC_RANK ? 6 : 4) + RADIX * SUB_GROUPS * 4 + GROUP_MEMORY)
 #define SPLITTERS_MEMORY ((SPLITTERS_PER_GROUP + 1) * (SPLITTER_KEYS + 1) * WORD_SIZE)

@@ -59,6 +59,8 @@ typedef struct {
     uint32_t unused;
 } sort_args;
 
+enum { TRIE_CLEAR, TRIE_ADD_SAMPLE, TRIE_ADD_ALL }; /* the launches of find_branches */
+
 enum { PASS_IDLE, PASS_SCATTER, PASS_COPY };
 
 /* The host enqueues a launch for every digit; the device decides what each one does. */
@@ -87,6 +89,7 @@ typedef struct {
     uint32_t tied_pairs;
     uint32_t largest_tie;
     uint32_t commonest; /* the largest tie on this digit alone */
+    uint32_t repeats;   /* keys that tie with an earlier one */
 } sample_ties;
 
 /* Running totals of the rare paths, by which tests know that they reached them. */
@@ -107,7 +110,7 @@ typedef struct {
     } counts;
     uint64_t starts[MAX_DIGITS][RADIX];
     rare_paths rare;
-    sample_ties ties[MAX_DIGITS + MAPPED_SAMPLES + 1]; /* one more for the alignment */
+    sample_ties ties[MAX_DIGITS + MAPPED_SAMPLES];
     pass_descriptor passes[MAX_DIGITS];
     uint64_t varying;
     uint32_t local_bits;         /* low bits of a radix key that are left to the local sort, or 0 */

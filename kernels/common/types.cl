@@ -6,6 +6,7 @@
  *   VALUE_TYPE, VALUE_WORDS         the payload that moves with each key; 0 words for none
  *   POSITION_TYPE                   an index into the whole array
  *   SHORT_TILES                     the passes are for few keys
+ *   ALWAYS_BARE                     there is no payload, and keys that tie are identical
  *   PROGRAM_KERNELS                 its list in the manifest
  *
  * and, from the target row:
@@ -55,9 +56,11 @@ INLINE size_t global_size(void) { return ON_GPU ? get_global_size(0) : group_cou
  * choose. */
 #if ON_GPU
 #define UNROLLED _Pragma("unroll")
+#define UNROLLED_BY_4 _Pragma("unroll 4")
 #define UNROLLED_BY_8 _Pragma("unroll 8")
 #else
 #define UNROLLED
+#define UNROLLED_BY_4
 #define UNROLLED_BY_8
 #endif
 #define ROLLED _Pragma("unroll 1")

@@ -2,15 +2,6 @@
  * A key's own work-item would compare it with all the others while the rest of its sub-group waits.
  * So the work-group takes these bins in turn, with neighbouring work-items on neighbouring keys. */
 
-enum {
-    MAX_BIN_SIZE = 64, /* of a bin that is not large */
-    /* Of large bins' keys, for each work-item. Beyond this, comparing all pairs could cost more
-     * than the fallback. */
-    LARGE_BIN_ROWS = 3
-};
-
-#define MAX_LARGE_BIN_KEYS (LARGE_BIN_ROWS * GROUP)
-
 typedef struct {
     ushort start;
     ushort size;
@@ -19,7 +10,7 @@ typedef struct {
 typedef struct {
     uint keys;
     uint count;
-    large_bin bins[MAX_LARGE_BIN_KEYS / MAX_BIN_SIZE + 1];
+    large_bin bins[MAX_LARGE_BINS];
 } large_bin_list;
 
 INLINE void list_large_bin(local large_bin_list *list, uint start, uint size) {
@@ -42,7 +33,7 @@ INLINE void rank_large_bins(local word *residuals, local const large_bin_list *l
             const uint own = row * GROUP + item_id();
             mine[row] = residuals[start + min(own, size - 1)];
             ranks[row] = start;
-            UNROLLED_BY_8 for (uint other = 0; other < (own < size ? size : 0); other++) {
+            UNROLLED_BY_4 for (uint other = 0; other < (own < size ? size : 0); other++) {
                 const word theirs = residuals[start + other];
                 ranks[row] +=
                     (theirs < mine[row]) | (sorts & (theirs == mine[row]) & (other < own));

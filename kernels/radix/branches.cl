@@ -4,7 +4,7 @@
  * reads every key, so the result is exact; it gives up once that would save too little.
  *
  * Level d of the trie is a hash set of the radix keys without their d lowest digits. It lies in the
- * alternate buffer, which the histogram has cleared. */
+ * alternate buffer. */
 
 #if LOOKBACK && KEY_BYTES == 8 /* HAS_TRIE, whose sizeof the preprocessor cannot take */
 
@@ -13,6 +13,7 @@ enum {
     MAX_TRIE_PROBES = 32,     /* enough until a level is about half full */
     TRIE_ROWS = 4,            /* loads that a work-item issues together, to overlap their latency */
     BLOCKS_PER_POLL = 4,      /* all work-items poll one word, which takes one request at a time */
+    SAMPLE_OVER_CHANCE_REPEATS = 256, /* they vary by the keys that the hash table leaves out */
     EVERY_DIGIT = (1 << KEY_BYTES) - 1
 };
 
@@ -107,27 +108,45 @@ INLINE uint unknown_rows(const key_trie *trie, global const key_bits *mine, uint
     return unknown;
 }
 
-/* Keys have many copies, and the local sort is of no use. */
-INLINE bool seeks_branches(global const sort_control *control, sort_args args) {
-    return !is_presorted(control, args) &&
-           tie_length(control->ties[0], args) >= MIN_COPIES_FOR_TRIE && !uses_map(control, args) &&
-           first_digit(control, args, varying_bits(control)) == 0;
+/* The digits without which the sample clearly has more repeats. */
+INLINE uint branching_in_sample(global const sort_control *control, sort_args args) {
+    const uint chance = sample_size(args) / SAMPLE_OVER_CHANCE_REPEATS;
+    uint branching = 0;
+    ROLLED for (uint digit = 0; digit + 1 < args.digits; digit++) {
+        const bool branches =
+            control->ties[digit + 1].repeats > control->ties[digit].repeats + chance;
+        branching |= (uint)branches << digit;
+    }
+    return branching;
 }
 
-/* A first, small launch adds a sample. It shows most inputs that will not pay, and adds the
- * frequent keys, on which all work-items of the second would otherwise contend. The second launch
- * takes the blocks from a random one on, so that no input can keep its few unusual keys for last.
- */
+/* Keys have many copies, which few digits may tell apart, and the local sort is of no use. */
+INLINE bool seeks_branches(global const sort_control *control, const key_trie *trie,
+                           sort_args args) {
+    return tie_length(control->ties[0], args) >= MIN_COPIES_FOR_TRIE &&
+           !is_presorted(control, args) && still_pays(trie, branching_in_sample(control, args)) &&
+           !uses_map(control, args) && first_digit(control, args, varying_bits(control)) == 0;
+}
+
+/* The second launch is small, and adds a sample. It shows most inputs that will not pay, and adds
+ * the frequent keys, on which all work-items of the third would otherwise contend. That takes the
+ * blocks from a random one on, so that no input can keep its few unusual keys for last. */
 KERNEL void find_branches(SORT_PARAMETERS) {
     const arrays all = ARRAYS;
     const key_trie trie = {(global uint *)all.alternate.keys, args.trie_slots,
                            hash_of(args.seed + 1UL), &all.control->summary.branching,
                            varying_bits(all.control)};
-    const uint known = cached_load(all.control->summary.varying).w;
-    if (!still_pays(&trie, known) || !seeks_branches(all.control, args)) {
+    if (!seeks_branches(all.control, &trie, args) ||
+        !still_pays(&trie, cached_load(all.control->summary.varying).w)) {
         return;
     }
-    if (args.pass == 0) {
+    if (args.pass == TRIE_CLEAR) {
+        for (size_t i = global_id(); i < args.trie_slots * KEY_DIGITS; i += global_size()) {
+            ((global ulong *)trie.slots)[i] = 0;
+        }
+        return;
+    }
+    if (args.pass == TRIE_ADD_SAMPLE) {
         add_key(&trie,
                 radix_key_of(all.input.keys[args.count * global_id() / global_size()], args.order));
         return;

@@ -51,11 +51,14 @@ KERNEL void sort_deferred(SORT_PARAMETERS) {
             const uint bit = digit * DIGIT_BITS;
             const bool may_vary = digit_of((word)all.control->varying, digit) != 0 &&
                                   (bit < all.control->local_bits || ends_differ >> bit != 0);
-            const radix_pass pass = {.from = buffer_of(&all, from),
-                                     .to = buffer_of(&all, other_buffer(from)),
-                                     .order = args.order,
-                                     .digit = digit,
-                                     .rare = &all.control->rare};
+            const radix_pass pass = {buffer_of(&all, from),
+                                     buffer_of(&all, other_buffer(from)),
+                                     args.order,
+                                     0,
+                                     digit,
+                                     0,
+                                     false,
+                                     &all.control->rare};
             position starts[OWNED];
             if (find_digit_starts(&memory, &pass, starts, begin, may_vary ? end : begin)) {
                 scatter_matched(&memory, &pass, starts, begin, end, DEFERRED_ROWS);

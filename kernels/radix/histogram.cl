@@ -1,5 +1,5 @@
 /* One read of the keys that counts every digit, or those of the map's buckets, and finds which bits
- * vary. It also clears the tiles' statuses and the trie. */
+ * vary. It also clears the tiles' statuses. */
 
 #define KEY_DIGITS ((uint)KEY_BYTES)
 #define HISTOGRAM_COUNTERS (RADIX * COPIES)
@@ -113,20 +113,15 @@ KERNEL void histogram(SORT_PARAMETERS) {
     }
     const bool is_mapped = !samples && uses_map(all.control, args);
 
-    const bool counts = group_count() > args.samplers;
-    if (LOOKBACK > 0 && counts) {
+    if (LOOKBACK > 0 && group_count() > args.samplers) {
         clear_statuses(all.table, args.count);
-    }
-    const size_t trie_slots = HAS_TRIE && counts ? args.trie_slots * KEY_DIGITS : 0;
-    for (size_t i = global_id(); i < trie_slots; i += global_size()) {
-        ((global ulong *)all.alternate.keys)[i] = 0;
     }
     for (uint counter = item_id(); counter < HISTOGRAM_COUNTERS + RADIX; counter += GROUP) {
         counters[counter] = 0;
     }
     if (item_id() == 0) {
         summary.varying[0] = summary.varying[1] = summary.lossy = 0;
-        ties.tied_pairs = ties.largest_tie = ties.commonest = 0;
+        ties.tied_pairs = ties.largest_tie = ties.commonest = ties.repeats = 0;
     }
     group_sync();
 

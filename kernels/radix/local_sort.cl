@@ -170,7 +170,7 @@ KERNEL void local_sort(SORT_PARAMETERS) {
         return;
     }
     lanes_init(&memory.group.lanes);
-    if (MAY_BE_BARE && all.control->ties_are_identical && !job.map) {
+    if (MAY_BE_BARE && (ALWAYS_BARE || (all.control->ties_are_identical && !job.map))) {
         sort_span(&memory, &all, &job, deferred_ranges(&all, args), true);
     } else {
         sort_span(&memory, &all, &job, deferred_ranges(&all, args), false);

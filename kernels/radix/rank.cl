@@ -51,60 +51,51 @@ typedef struct {
     uint counts[OWNED];
 } tile_state;
 
-/* A work-item's keys. Unless they are ordered keys, it also keeps their digits, four to a word. */
-typedef struct {
-    held_bits keys[TILE_ROWS];
-    uint digits[(TILE_ROWS + 3) / 4];
-} held_rows;
-
 INLINE bool is_full(const tile_state *tile) { return tile->size == GROUP * tile->rows; }
 
-/* Each digit is needed twice, and compilers keep it in a register of its own even if that spills
- * others. `zero` is read from local memory, so the compiler cannot know its value and extracts the
- * digit again. */
-INLINE uint held_digit(const held_rows *held, uint row, const radix_pass *pass, rank_method method,
-                       uint zero) {
+/* Each digit is needed twice. Unless the keys are ordered keys, `digits` keeps four to a word.
+ * Compilers would give each a register of its own, even if that spills others. `zero` is read from
+ * local memory, so the compiler cannot know its value and extracts the digit again. */
+INLINE uint held_digit(const held_bits *held, const uint *digits, uint row, const radix_pass *pass,
+                       rank_method method, uint zero) {
     return method == RANK_ATOMIC_KEYS
-               ? digit_of((word)held->keys[row], pass->digit + zero)
-               : (held->digits[row / 4] ^ zero) >> row % 4 * DIGIT_BITS & (RADIX - 1);
+               ? digit_of((word)held[row], pass->digit + zero)
+               : (digits[row / 4] ^ zero) >> row % 4 * DIGIT_BITS & (RADIX - 1);
 }
 
 /* A partial tile is padded with keys that sort last, and are never written. */
-INLINE void load_keys(held_rows *held, const radix_pass *pass, const tile_state *tile,
+INLINE void load_keys(held_bits *held, const radix_pass *pass, const tile_state *tile,
                       rank_method method) {
     global const key_bits *keys = pass->from.keys + tile->first + striped_index(0, tile->rows);
     if (is_full(tile)) {
-        UNROLLED for (uint row = 0; row < tile->rows; row++) {
-            held->keys[row] = keys[row * LANES];
-        }
+        UNROLLED for (uint row = 0; row < tile->rows; row++) { held[row] = keys[row * LANES]; }
     } else {
         const held_bits padding = method == RANK_ATOMIC_KEYS
                                       ? key_of_ordered(~(word)0, pass->order)
                                       : (held_bits)pass->order.last_key << KEY_SHIFT;
         UNROLLED for (uint row = 0; row < tile->rows; row++) {
-            held->keys[row] =
-                row < rows_within(tile->size, tile->rows) ? keys[row * LANES] : padding;
+            held[row] = row < rows_within(tile->size, tile->rows) ? keys[row * LANES] : padding;
         }
     }
     if (method == RANK_ATOMIC_KEYS) {
         UNROLLED for (uint row = 0; row < tile->rows; row++) {
-            held->keys[row] = ordered_key_of(held->keys[row], pass->order);
+            held[row] = ordered_key_of(held[row], pass->order);
         }
     }
 }
 
 /* Returns how many of the first row's keys were counted with the same digit before this one.
  * `is_mapped` is a constant. */
-INLINE uint count_rows(local uint *counters, held_rows *held, const radix_pass *pass,
-                       const tile_state *tile, rank_method method, bool is_mapped) {
+INLINE uint count_rows(local uint *counters, const held_bits *held, uint *digits,
+                       const radix_pass *pass, const tile_state *tile, rank_method method,
+                       bool is_mapped) {
     uint equals = 0;
     UNROLLED for (uint row = 0; row < tile->rows; row++) {
-        const word key = method == RANK_ATOMIC_KEYS ? (word)held->keys[row]
-                                                    : radix_key_of(held->keys[row], pass->order);
+        const word key =
+            method == RANK_ATOMIC_KEYS ? (word)held[row] : radix_key_of(held[row], pass->order);
         const uint digit =
             digit_of(is_mapped ? map_key(pass->map, key, pass->order).bucket : key, pass->digit);
-        held->digits[row / 4] =
-            (row % 4 == 0 ? 0 : held->digits[row / 4]) | digit << row % 4 * DIGIT_BITS;
+        digits[row / 4] = (row % 4 == 0 ? 0 : digits[row / 4]) | digit << row % 4 * DIGIT_BITS;
         const uint count = atomic_inc(&counters[digit]);
         if (row == 0 && seeks_runs(method)) {
             equals = count;
@@ -114,15 +105,15 @@ INLINE uint count_rows(local uint *counters, held_rows *held, const radix_pass *
     return equals;
 }
 
-INLINE void count_digits(local tile_memory *memory, held_rows *held, const radix_pass *pass,
-                         const tile_state *tile, rank_method method) {
+INLINE void count_digits(local tile_memory *memory, const held_bits *held, uint *digits,
+                         const radix_pass *pass, const tile_state *tile, rank_method method) {
     if (item_id() == 0) {
         memory->frequent = memory->in_runs = memory->zero = 0;
     }
     local uint *counters = clear_counters(&memory->counters);
     const uint equals = HAS_MAP && method != RANK_ATOMIC_KEYS && pass->map
-                            ? count_rows(counters, held, pass, tile, method, true)
-                            : count_rows(counters, held, pass, tile, method, false);
+                            ? count_rows(counters, held, digits, pass, tile, method, true)
+                            : count_rows(counters, held, digits, pass, tile, method, false);
     group_sync();
     if (seeks_runs(method) && equals >= MIN_RUN) {
         atomic_inc(&memory->in_runs);
@@ -159,8 +150,9 @@ INLINE void scan_counters(local tile_memory *memory, tile_state *tile,
 
 /* Ranks the keys into the exchange buffer. Under stress, atomics take the rows in reverse, so that
  * the check fails. */
-INLINE void rank_keys(local tile_memory *memory, const held_rows *held, const radix_pass *pass,
-                      const tile_state *tile, rank_method method, digit_spread spread) {
+INLINE void rank_keys(local tile_memory *memory, const held_bits *held, const uint *digits,
+                      const radix_pass *pass, const tile_state *tile, rank_method method,
+                      digit_spread spread) {
     const bool skewed = spread == DIGITS_SKEWED;
     local uint *counters = memory->counters.of[sub_group_id()];
     const uint frequent = memory->frequent % RADIX;
@@ -169,7 +161,7 @@ INLINE void rank_keys(local tile_memory *memory, const held_rows *held, const ra
 
     UNROLLED for (uint step = 0; step < tile->rows; step++) {
         const uint row = STRESS && method != RANK_MATCHED ? tile->rows - 1 - step : step;
-        const uint digit = held_digit(held, row, pass, method, zero);
+        const uint digit = held_digit(held, digits, row, pass, method, zero);
         uint rank;
         if (method == RANK_MATCHED) {
             rank = lanes_rank(&memory->group.lanes, counters, digit);
@@ -186,7 +178,7 @@ INLINE void rank_keys(local tile_memory *memory, const held_rows *held, const ra
             rank = atomic_inc(&counters[digit]);
         }
         if (method == RANK_ATOMIC_KEYS) {
-            memory->exchange[rank] = held->keys[row];
+            memory->exchange[rank] = held[row];
         } else {
             memory->exchange[rank] =
                 (digit << PACKED_INDEX_BITS) + (striped_index(0, tile->rows) + zero) + row * LANES;

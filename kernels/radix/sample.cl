@@ -31,9 +31,10 @@ enum {
     TIE_MARGIN = 7,
     TIE_FACTOR = 3,
     /* The local sort bins a bucket by about its next dozen bits, and compares all pairs in a bin.
-     * So few keys may still tie after one more digit, and fewer after two. */
+     * So few keys may still tie after one more digit, and fewer after two. Each of those costs an
+     * eighth of a pass, and keys of 4 bytes save only two. */
     MAX_TIE_AFTER_ONE_DIGIT = 96,
-    MAX_TIE_AFTER_TWO_DIGITS = 16
+    MAX_TIE_AFTER_TWO_DIGITS = KEY_BYTES == 8 ? 16 : 8
 };
 
 /* ---- Taking it ---- */
@@ -102,7 +103,8 @@ INLINE void sample_radix_keys(local uint *hash_table, local uint *values,
             counted |= (uint) !(map && is_zero(prefixes[row], args.order)) << row;
             if (map) {
                 const mapped_key mapped = map_key(map, prefixes[row], args.order);
-                prefixes[row] = mapped.bucket << 16 | (uint)(mapped.fraction >> (WORD_BITS - 16));
+                prefixes[row] =
+                    upsample((ushort)mapped.bucket, (ushort)(mapped.fraction >> (WORD_BITS - 16)));
             }
             prefixes[row] >>= digit * DIGIT_BITS;
             atomic_inc(&values[prefixes[row] % RADIX]);
@@ -113,16 +115,18 @@ INLINE void sample_radix_keys(local uint *hash_table, local uint *values,
 
 INLINE void summarise_sample(local const uint *hash_table, local const uint *values,
                              local sample_ties *ties) {
-    sample_ties mine = {0, 0, 0};
+    sample_ties mine = {0, 0, 0, 0};
     UNROLLED_BY_8 for (uint i = item_id(); i < HASH_ENTRIES; i += GROUP) {
         const uint count = hash_table[i] & HASH_COUNT_MASK;
         mine.tied_pairs += count * (count - 1) / 2;
+        mine.repeats += sub_sat(count, 1U);
         mine.largest_tie = max(mine.largest_tie, count);
     }
     for (uint value = item_id(); value < RADIX; value += GROUP) {
         mine.commonest = max(mine.commonest, values[value]);
     }
     atomic_add(&ties->tied_pairs, mine.tied_pairs);
+    atomic_add(&ties->repeats, mine.repeats);
     atomic_max(&ties->largest_tie, mine.largest_tie);
     atomic_max(&ties->commonest, mine.commonest);
 }

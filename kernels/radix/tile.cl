@@ -10,10 +10,11 @@ enum { REPAIR_ROWS = 1 };
  * tile->starts. */
 INLINE bool scatter_by(rank_method method, local tile_memory *memory, const radix_pass *pass,
                        tile_state *tile, const look_back_state *tile_statuses) {
-    held_rows held;
+    held_bits held[TILE_ROWS];
+    uint digits[(TILE_ROWS + 3) / 4];
     uint first_ranks[OWNED];
-    load_keys(&held, pass, tile, method);
-    count_digits(memory, &held, pass, tile, method);
+    load_keys(held, pass, tile, method);
+    count_digits(memory, held, digits, pass, tile, method);
     scan_counters(memory, tile, tile_statuses, first_ranks);
     prefetch_payload(pass->from, tile->first, tile->size);
 
@@ -21,18 +22,18 @@ INLINE bool scatter_by(rank_method method, local tile_memory *memory, const radi
      * as a constant. */
     const bool skewed = method != RANK_MATCHED && memory->frequent != 0;
     if (seeks_runs(method) && memory->in_runs > GROUP / 2) {
-        rank_keys(memory, &held, pass, tile, method, DIGITS_IN_RUNS);
+        rank_keys(memory, held, digits, pass, tile, method, DIGITS_IN_RUNS);
     } else if (ON_GPU && skewed) {
-        rank_keys(memory, &held, pass, tile, method, DIGITS_SKEWED);
+        rank_keys(memory, held, digits, pass, tile, method, DIGITS_SKEWED);
     } else {
-        rank_keys(memory, &held, pass, tile, method, skewed ? DIGITS_SKEWED : DIGITS_EVEN);
+        rank_keys(memory, held, digits, pass, tile, method, skewed ? DIGITS_SKEWED : DIGITS_EVEN);
     }
     find_global_offsets(memory, pass, tile, tile_statuses, first_ranks);
 
-    const bool in_order = ON_GPU && is_full(tile)
-                              ? write_tile(memory, held.keys, pass, tile, method, tile->rows)
-                              : write_tile(memory, held.keys, pass, tile, method,
-                                           rows_within(tile->size, tile->rows));
+    const bool in_order =
+        ON_GPU && is_full(tile)
+            ? write_tile(memory, held, pass, tile, method, tile->rows)
+            : write_tile(memory, held, pass, tile, method, rows_within(tile->size, tile->rows));
     if (method != RANK_MATCHED && !in_order && atomic_or(&memory->misordered, 1) == 0) {
         atomic_inc(&pass->rare->repairs);
     }
@@ -66,7 +67,7 @@ INLINE void scatter_tile(local tile_memory *memory, const radix_pass *pass, tile
         return;
     }
     const bool has_only_keys = KEY_BYTES == sizeof(key_bits) + VALUE_WORDS;
-    const bool stable = has_only_keys && pass->ties_are_identical && !pass->map
+    const bool stable = ALWAYS_BARE || (has_only_keys && pass->ties_are_identical && !pass->map)
                             ? scatter_by(RANK_ATOMIC_KEYS, memory, pass, tile, tile_statuses)
                             : scatter_by(RANK_ATOMIC_INDICES, memory, pass, tile, tile_statuses);
     scatter_matched(memory, pass, tile->starts, tile->first,

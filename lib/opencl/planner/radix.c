@@ -15,9 +15,8 @@ enum {
      * that the local sort defers takes 100. So it must then save more passes than it costs. */
     MIN_SAVED_PASSES = 2,
     MIN_SAVED_CACHED_PASSES = 4,
-    /* Every sort clears the trie, which is to cost under 1% of its time. */
-    KEYS_PER_TRIE_SLOT = 32,
-    MAX_TRIE_SLOTS = 1 << 18,
+    KEYS_PER_TRIE_SLOT = 32,  /* with fewer, adding the nodes costs more than the passes saved */
+    MAX_TRIE_SLOTS = 1 << 20, /* the lowest level, which every key reads, is to stay in the cache */
     TRIE_GROUPS_PER_UNIT = 24, /* several rounds, as those that add many keys take longer */
     TRIE_SAMPLE_GROUPS = 32,   /* their atomics on one word take a few microseconds */
     /* The map and the search for order each add three launches, which are to cost other keys 3% at
@@ -71,6 +70,8 @@ void duo_choose_radix_route(const duo_planner *planner, const duo_sort_task *tas
      * than a tenth of the data. */
     route->variant.short_tiles = target->lookback > 0 && task->key.shape.size == 4 &&
                                  task->count <= most_for_short_tiles(target);
+    route->variant.always_bare = task->payload_size == 0 && !task->key.shape.is_float &&
+                                 task->key.radix_bits == 8 * task->key.shape.size;
     route->sorts_locally = has_batches && digits > (is_large ? FEW_DIGITS_IF_LARGE : FEW_DIGITS) &&
                            task->count <= most_for_local_sort(target, digits);
     route->min_saved_passes = is_large ? MIN_SAVED_PASSES : MIN_SAVED_CACHED_PASSES;
@@ -155,10 +156,13 @@ static void plan_histogram(duo_planner *planner, const duo_sort_task *task, duo_
     launch(planner, step, DUO_KERNEL_histogram,
            samplers + duo_max(counters, task->count / INT32_MAX + 1));
     if (step->args.sort.trie_slots > 0) {
-        launch(planner, step, DUO_KERNEL_find_branches, duo_min(blocks, TRIE_SAMPLE_GROUPS));
-        step->args.sort.pass = 1;
-        launch(planner, step, DUO_KERNEL_find_branches,
-               duo_min(blocks, (size_t)planner->units * TRIE_GROUPS_PER_UNIT));
+        const size_t groups[] = {[TRIE_CLEAR] = places,
+                                 [TRIE_ADD_SAMPLE] = TRIE_SAMPLE_GROUPS,
+                                 [TRIE_ADD_ALL] = (size_t)planner->units * TRIE_GROUPS_PER_UNIT};
+        for (uint32_t i = 0; i < DUO_LENGTH(groups); i++) {
+            step->args.sort.pass = i;
+            launch(planner, step, DUO_KERNEL_find_branches, duo_min(blocks, groups[i]));
+        }
     }
     launch(planner, step, DUO_KERNEL_schedule, task->key.shape.key_size + 1);
 }

@@ -65,6 +65,8 @@ static unsigned resident_groups(const duo_target *target, const duo_variant *var
     bool heavy = variant->key.key_size > 4;
     switch (variant->kind) {
     case DUO_PROGRAM_RADIX: /* it holds keys and payload in registers at once */
+        /* Passes on the map's buckets wait for its entries, which more work-groups hide. */
+        heavy &= !variant->key.is_float;
         heavy |= variant->short_tiles ? has_wide_words : variant->words > 0;
         break;
     case DUO_PROGRAM_LOCAL_SORT:

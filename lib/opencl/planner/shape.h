@@ -28,7 +28,7 @@ typedef struct {
     unsigned is_float;
 } duo_key_shape;
 
-/* What a program is specialised for. The key order is not: it is an argument. */
+/* What a program is specialised for. The key order is an argument instead. */
 typedef struct {
     duo_program_kind kind;
     unsigned wide; /* positions have 64 bits */
@@ -36,11 +36,13 @@ typedef struct {
     unsigned word_size; /* of the payload, which is `words` of them */
     unsigned words;
     unsigned short_tiles; /* radix passes over few keys */
+    unsigned always_bare; /* the same over whole integers alone, which need no code for ties that
+                             differ */
 } duo_variant;
 
 /* `size` is that of the kernels' `word`: 8, except for numbers of 4 bytes. */
 static inline duo_variant duo_generic_variant(duo_program_kind kind, unsigned size) {
-    return (duo_variant){kind, true, {size, size, 0, false}, 1, 0, false};
+    return (duo_variant){kind, true, {size, size, 0, false}, 1, 0, false, false};
 }
 
 /* kernels/common/types.cl says what these mean. */

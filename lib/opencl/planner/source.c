@@ -131,6 +131,7 @@ static void specialise(const duo_device_facts *facts, const duo_target *target,
     if (variant->kind <= DUO_PROGRAM_PRESORTED) {
         add_number(source, "-DCOPIES", shape->copies);
         add_number(source, "-DATOMIC_RANK", shape->atomic_rank);
+        add_number(source, "-DALWAYS_BARE", variant->always_bare);
         add_number(source, "-DSHORT_TILES", variant->short_tiles);
     }
     if (variant->kind <= DUO_PROGRAM_PRESORTED || variant->kind == DUO_PROGRAM_OPS) {
