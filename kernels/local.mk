@@ -15,12 +15,12 @@ kernel_files = \
 	kernels/ops/chained_scan.cl kernels/ops/column.cl kernels/ops/reorder.cl \
 	kernels/ops/scan.cl kernels/ops/search.cl kernels/ops/sums.cl kernels/ops/words.cl \
 	kernels/presorted/blocks.cl kernels/presorted/outliers.cl kernels/presorted/slots.cl \
-	kernels/radix/bare_batch.cl kernels/radix/branches.cl kernels/radix/count.cl \
-	kernels/radix/deferred.cl kernels/radix/fit_map.cl kernels/radix/float_map.cl \
-	kernels/radix/histogram.cl kernels/radix/local_sort.cl kernels/radix/look_back.cl \
-	kernels/radix/passes.cl kernels/radix/rank.cl kernels/radix/sample.cl \
-	kernels/radix/schedule.cl kernels/radix/tile.cl kernels/radix/write.cl \
-	kernels/segments/block_merge.cl kernels/segments/merge_path.cl \
+	kernels/radix/bare_batch.cl kernels/radix/branches.cl kernels/radix/copy.cl \
+	kernels/radix/count.cl kernels/radix/deferred.cl kernels/radix/fit_map.cl \
+	kernels/radix/float_map.cl kernels/radix/histogram.cl kernels/radix/local_sort.cl \
+	kernels/radix/look_back.cl kernels/radix/passes.cl kernels/radix/rank.cl \
+	kernels/radix/sample.cl kernels/radix/schedule.cl kernels/radix/tile.cl \
+	kernels/radix/write.cl kernels/segments/block_merge.cl kernels/segments/merge_path.cl \
 	kernels/segments/offsets.cl kernels/segments/segments.cl
 EXTRA_DIST += $(kernel_files) kernels/common/key_parts.h
 

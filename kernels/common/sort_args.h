@@ -104,9 +104,9 @@ typedef struct {
 typedef struct {
     key_summary summary;
     union {
+        uint32_t intervals[INTERVALS]; /* of the map's sample, before the histogram */
         /* Low and high words, as 64-bit atomics are optional. */
         uint32_t digits[MAX_DIGITS][2][RADIX];
-        uint32_t intervals[INTERVALS]; /* of the map's sample, before the histogram */
     } counts;
     uint64_t starts[MAX_DIGITS][RADIX];
     rare_paths rare;

@@ -129,28 +129,3 @@ INLINE void move_element(sort_buffer from, size_t source, sort_buffer to, size_t
         to.payload[word_index(destination, part)] = payload_of(from, source, part);
     }
 }
-
-INLINE void group_copy(sort_buffer from, sort_buffer to, position begin, position end) {
-    enum { ROWS = 12 }; /* loads that a work-item issues together, to overlap their latency */
-    ROLLED for (position first = begin; first < end; first += ROWS * GROUP) {
-        const uint filled = rows_within((uint)min(end - first, (position)ROWS * GROUP), ROWS);
-        const size_t own_first = (size_t)first + striped_index(0, ROWS);
-        key_bits keys[ROWS];
-        load_keys_within(keys, ROWS, from.keys + first, filled);
-        prefetch_payload(from, first, (uint)min(end - first, (position)ROWS * GROUP));
-        UNROLLED for (uint row = 0; row < ROWS; row++) {
-            if (row < filled) {
-                to.keys[own_first + row * LANES] = keys[row];
-            }
-        }
-        ROLLED for (uint part = 0; part != VALUE_WORDS; part++) {
-            value_word words[ROWS];
-            load_payload(words, ROWS, from, first, filled, part);
-            UNROLLED for (uint row = 0; row < ROWS; row++) {
-                if (row < filled) {
-                    to.payload[word_index(own_first + row * LANES, part)] = words[row];
-                }
-            }
-        }
-    }
-}

@@ -24,8 +24,11 @@ enum { FREQUENT_ONE_IN = 8 };
  * nearly sorted. Such rows have few digit values, and are ranked by matching lanes. */
 enum { MIN_RUN = 4 };
 
-/* Without a payload, the loop for runs does not repay its time to build. */
-INLINE bool seeks_runs(rank_method method) { return VALUE_WORDS > 0 && method != RANK_MATCHED; }
+/* Runs are usual among integers with a payload, such as cells. Elsewhere their loop only makes the
+ * kernel longer, and slower to start. */
+INLINE bool seeks_runs(rank_method method) {
+    return VALUE_WORDS > 0 && !IS_FLOAT && method != RANK_MATCHED;
+}
 
 /* How the ranks by atomics avoid contention. */
 typedef enum { DIGITS_EVEN, DIGITS_SKEWED, DIGITS_IN_RUNS } digit_spread;

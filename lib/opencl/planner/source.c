@@ -18,8 +18,8 @@ static void add_files(duo_source *source, const unsigned char *const *files) {
 
 #define BATCH_FILES group_large_bins_cl, group_batch_cl
 #define TILE_FILES                                                                                 \
-    group_counters_cl, radix_float_map_cl, radix_look_back_cl, radix_rank_cl, radix_write_cl,      \
-        radix_tile_cl, radix_count_cl
+    group_counters_cl, radix_copy_cl, radix_float_map_cl, radix_look_back_cl, radix_rank_cl,       \
+        radix_write_cl, radix_tile_cl, radix_count_cl
 
 /* OpenCL C has no includes without a file system, so each list is in the order of use. */
 static const struct {

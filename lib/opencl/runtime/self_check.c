@@ -326,8 +326,8 @@ static duosort_status check_routes(duo_device_plan *plan, duo_program_kind kind,
         DUO_TRY(check_route(
             plan, route, kind == DUO_PROGRAM_MERGE_PATH ? KEYS_IN_THIRDS : KEYS_SHUFFLED, shape));
     }
-    if (kind == DUO_PROGRAM_PRESORTED ||
-        (kind == DUO_PROGRAM_RADIX && shape->atomic_rank && route.variant.words > 0)) {
+    if (kind == DUO_PROGRAM_PRESORTED || (kind == DUO_PROGRAM_RADIX && shape->atomic_rank &&
+                                          route.variant.words > 0 && !route.variant.key.is_float)) {
         DUO_TRY(check_route(plan, route, KEYS_NEARLY_SORTED, shape));
     }
     route.maps_floats = route.sorts_locally && duo_has_kernel(first, DUO_KERNEL_fit_map);
