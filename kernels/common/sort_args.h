@@ -74,14 +74,13 @@ typedef struct {
     uint32_t unused;
 } pass_descriptor;
 
-/* What the first launches gather with atomics. The schedule reads it and leaves it zero again. It
- * consists of two halves for cached_load. */
+/* What the first launches gather with atomics. The schedule reads it and leaves it zero again. */
 typedef struct {
     uint32_t varying[2]; /* low and high word: the bits in which radix keys differ */
     uint32_t lossy;      /* some radix key differs from its ordered key */
     uint32_t branching;  /* a bit for each digit at which the trie branches, and TRIE_WAS_BUILT */
     uint32_t disordered; /* the keys are not presorted */
-    uint32_t unused[3];
+    uint32_t unused[3];  /* cached_load takes four words */
 } key_summary;
 
 /* How often the radix keys of a sample tie on one digit and all above it. */

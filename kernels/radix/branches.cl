@@ -136,8 +136,7 @@ KERNEL void find_branches(SORT_PARAMETERS) {
     const key_trie trie = {(global uint *)all.alternate.keys, args.trie_slots,
                            hash_of(args.seed + 1UL), &all.control->summary.branching,
                            varying_bits(all.control)};
-    if (!seeks_branches(all.control, &trie, args) ||
-        !still_pays(&trie, cached_load(all.control->summary.varying).w)) {
+    if (!seeks_branches(all.control, &trie, args)) {
         return;
     }
     if (args.pass == TRIE_CLEAR) {
