@@ -13,6 +13,18 @@ INLINE radix_pass scheduled_pass(const arrays *all, sort_args args) {
     return pass;
 }
 
+/* An unstable tile can be done again, because the first attempt wrote only the tile's own output
+ * positions, and a pass never changes its input. It reads the schedule anew, which frees registers
+ * in that attempt. */
+INLINE void repair_tile(local tile_memory *memory, const arrays *all, sort_args args,
+                        const tile_state *tile, bool is_stable) {
+    if (ATOMIC_RANK) {
+        const radix_pass pass = scheduled_pass(all, args);
+        scatter_matched(memory, &pass, tile->starts, tile->first,
+                        tile->first + (is_stable ? 0 : tile->size), REPAIR_ROWS);
+    }
+}
+
 #if LOOKBACK
 
 /* Onesweep: a work-group for each tile, which gets its offsets from the tiles before it. */
@@ -42,7 +54,8 @@ KERNEL void scatter(SORT_PARAMETERS) {
         tile.starts[i] = (position)all.control->starts[pass.digit][owned_value(i)];
     }
     lanes_init(&memory.group.lanes);
-    scatter_tile(&memory, &pass, &tile, &tile_statuses);
+    const bool is_stable = scatter_tile(&memory, &pass, &tile, &tile_statuses);
+    repair_tile(&memory, &all, args, &tile, is_stable);
 }
 
 #else
@@ -94,7 +107,8 @@ KERNEL void scatter(SORT_PARAMETERS) {
     lanes_init(&memory.group.lanes);
     for (tile.first = begin; tile.first < end; tile.first += TILE) {
         tile.size = (uint)min(end - tile.first, (position)TILE);
-        scatter_tile(&memory, &pass, &tile, 0);
+        const bool is_stable = scatter_tile(&memory, &pass, &tile, 0);
+        repair_tile(&memory, &all, args, &tile, is_stable);
         for (uint i = 0; i < OWNED; i++) {
             tile.starts[i] += tile.counts[i];
         }

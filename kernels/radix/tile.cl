@@ -1,5 +1,4 @@
-/* One tile of a radix pass, from loading to writing, with a second attempt if the first was
- * unstable. */
+/* One tile of a radix pass, from loading to writing. */
 
 /* Unrolled rows make a program slow to build. So deferred ranges, which are rare, use short tiles,
  * and repairs, which no known device needs, the shortest. */
@@ -58,18 +57,14 @@ INLINE void scatter_matched(local tile_memory *memory, const radix_pass *pass,
     }
 }
 
-/* A tile can be done again, because the first attempt wrote only the tile's own output positions,
- * and a pass never changes its input. */
-INLINE void scatter_tile(local tile_memory *memory, const radix_pass *pass, tile_state *tile,
+/* Returns whether the result is stable. */
+INLINE bool scatter_tile(local tile_memory *memory, const radix_pass *pass, tile_state *tile,
                          const look_back_state *tile_statuses) {
     if (!ATOMIC_RANK) {
-        scatter_by(RANK_MATCHED, memory, pass, tile, tile_statuses);
-        return;
+        return scatter_by(RANK_MATCHED, memory, pass, tile, tile_statuses);
     }
     const bool has_only_keys = KEY_BYTES == sizeof(key_bits) + VALUE_WORDS;
-    const bool stable = ALWAYS_BARE || (has_only_keys && pass->ties_are_identical && !pass->map)
-                            ? scatter_by(RANK_ATOMIC_KEYS, memory, pass, tile, tile_statuses)
-                            : scatter_by(RANK_ATOMIC_INDICES, memory, pass, tile, tile_statuses);
-    scatter_matched(memory, pass, tile->starts, tile->first,
-                    tile->first + (stable ? 0 : tile->size), REPAIR_ROWS);
+    return ALWAYS_BARE || (has_only_keys && pass->ties_are_identical && !pass->map)
+               ? scatter_by(RANK_ATOMIC_KEYS, memory, pass, tile, tile_statuses)
+               : scatter_by(RANK_ATOMIC_INDICES, memory, pass, tile, tile_statuses);
 }

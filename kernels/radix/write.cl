@@ -73,8 +73,9 @@ INLINE void exchange_words(local tile_memory *memory, const value_word *words, u
     }
     if (IN_HALVES) {
         group_sync();
+        const uint zero = memory->zero;
         UNROLLED for (uint row = 0; row < tile->rows; row++) {
-            lows[row] = (uint)memory->exchange[packed_indices[row] & PACKED_INDEX_MASK];
+            lows[row] = (uint)memory->exchange[(packed_indices[row] ^ zero) & PACKED_INDEX_MASK];
         }
         group_sync();
         UNROLLED for (uint row = 0; row < tile->rows; row++) {
