@@ -214,6 +214,29 @@ START_TEST(only_a_series_of_quick_sorts_goes_undecided) {
 }
 END_TEST
 
+START_TEST(quick_searches_do_not_count_as_quick_sorts) {
+    static const uint32_t keys[1 << 16];
+    const duosort_desc desc = DUOSORT_DESC_INIT;
+    const duosort_config config = {.struct_size = sizeof config, .backend = DUOSORT_BACKEND_CPU};
+    duosort_context *context;
+    duosort_plan *plan;
+    ASSERT_OK(duosort_context_create(&config, &context));
+    ASSERT_OK(duosort_plan_create(context, &desc, &plan));
+    uint32_t lower;
+    duosort_search_arrays arrays = DUOSORT_SEARCH_ARRAYS_INIT;
+    arrays.count = LENGTH(keys);
+    arrays.query_count = 1;
+    arrays.keys = arrays.queries = keys;
+    arrays.lower = &lower;
+    for (unsigned i = 0; i < 20; i++) {
+        ASSERT_OK(duosort_search(plan, &arrays));
+    }
+    ck_assert(!duo_stays_quick(&plan->costs, LENGTH(keys)));
+    duosort_plan_destroy(plan);
+    duosort_context_destroy(context);
+}
+END_TEST
+
 static const struct {
     duosort_key_type type;
     key_pattern pattern;
@@ -246,6 +269,7 @@ static void add_tests(void) {
     add_test(one_plan_alternates_between_classes_of_keys, 1);
     add_test(two_plans_differ_in_ways_that_the_sample_misses, 1);
     add_test(only_a_series_of_quick_sorts_goes_undecided, 1);
+    add_test(quick_searches_do_not_count_as_quick_sorts, 1);
     add_test(a_sample_tells_the_class_of_the_keys, LENGTH(classes));
     add_test(one_sort_never_starts_a_gpu, 24);
     add_test(small_sorts_never_start_a_gpu, 1);

@@ -42,9 +42,8 @@ typedef struct {
     const duo_timings *repeated; /* the context's entry for that sort */
     unsigned repeats;
     duo_timings own;
-    size_t
-        quick_count; /* its latest sorts that were quicker than any trip to a GPU: their count, */
-    unsigned quick_sorts; /* and how many came in a row */
+    unsigned quick_sorts; /* its latest in a row that were quicker than any trip to a GPU */
+    size_t quick_count;   /* the keys of the last one */
 } duo_plan_costs;
 
 typedef struct {

@@ -2,9 +2,12 @@
 #include "lib/dispatch/dispatch.h"
 #include "lib/core/threads.h"
 
+static bool may_prefer_gpu(const duo_job *job) {
+    return duo_operations[job->operation].may_prefer_gpu && job->count >= DUO_MIN_TIMED;
+}
+
 static bool has_costs(const duosort_plan *plan, const duo_job *job) {
-    return plan->context->backend == DUOSORT_BACKEND_AUTO &&
-           duo_operations[job->operation].may_prefer_gpu && job->count >= DUO_MIN_TIMED &&
+    return plan->context->backend == DUOSORT_BACKEND_AUTO && may_prefer_gpu(job) &&
            !duo_stays_quick(&plan->costs, job->count);
 }
 
@@ -63,7 +66,7 @@ static duosort_status run_and_learn(duosort_backend backend, duosort_plan *plan,
     if (has_costs(plan, job)) {
         duo_learn(at, backend, seconds);
     }
-    if (job->count >= DUO_MIN_TIMED) {
+    if (may_prefer_gpu(job)) {
         duo_note_time(&plan->costs, job->count, seconds);
     }
     return DUOSORT_OK;
