@@ -215,6 +215,18 @@ START_TEST(kernels_that_do_nothing_fail_the_self_check) {
 }
 END_TEST
 
+/* The passes would sort the known keys too, so these must be keys that the route takes. */
+START_TEST(the_self_check_takes_the_presorted_route) {
+    static const duosort_key_type types[] = {DUOSORT_U64, DUOSORT_F64, DUOSORT_U32};
+    const trial which = {.desc.key_type = types[_i], .count = 1000};
+    use_buffers("nvidia,small=0");
+    duosort_plan *plan = make_plan(which.desc);
+    spies.dropped_kernel = "sort_blocks";
+    assert_contains(trial_fault(plan, which), "self-check");
+    duosort_plan_destroy(plan);
+}
+END_TEST
+
 START_TEST(each_generic_program_has_a_self_check) {
     const duosort_desc desc = {.key_type = _i == 0 ? DUOSORT_U128 : DUOSORT_U32};
     call what = _i == 1 ? unique_call(&desc, 100, 5, 0, 1)
@@ -333,6 +345,7 @@ static void add_tests(void) {
     add_test(a_hopeless_count_is_refused_before_any_build, 1);
     add_test(a_failed_build_shows_its_log, 1);
     add_test(kernels_that_do_nothing_fail_the_self_check, 1);
+    add_rounds(the_self_check_takes_the_presorted_route, 3, 1);
     add_test(each_generic_program_has_a_self_check, 4);
     add_test(compiled_programs_are_kept_in_a_folder, 1);
     add_test(devices_are_chosen_by_index_or_name, 1);

@@ -146,7 +146,11 @@ static cl_int CL_API_CALL BuildProgram(cl_program a, cl_uint b, const cl_device_
 static cl_int CL_API_CALL EnqueueNDRangeKernel(cl_command_queue a, cl_kernel b, cl_uint c,
                                                const size_t *d, const size_t *e, const size_t *f,
                                                WAITS) {
-    if (spies.drops_launches) {
+    char name[64] = "";
+    if (spies.dropped_kernel) {
+        clGetKernelInfo(b, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+    }
+    if (spies.drops_launches || (spies.dropped_kernel && strcmp(name, spies.dropped_kernel) == 0)) {
         return EnqueueMarkerWithWaitList(a, x, y, z);
     }
     return fails(&spies.launches)

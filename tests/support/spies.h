@@ -22,7 +22,8 @@ typedef struct {
     unsigned failing_allocation;
     bool spoils_builds;
     bool drops_launches;
-    bool watches_allocations; /* set only around calls of the library */
+    const char *dropped_kernel; /* its launches alone are dropped */
+    bool watches_allocations;   /* set only around calls of the library */
 } spy_report;
 
 extern spy_report spies;

@@ -73,7 +73,10 @@ static void make_input(const known_sort *test, size_t first, size_t count, char 
                        char *expected) {
     const duo_key_shape shape = test->route.variant.key;
     const size_t distinct = distinct_values(test, count);
-    const uint64_t gap = (UINT64_C(0x7e) << 8 * (shape.key_size - 1)) / distinct;
+    /* Keys that span 8 bytes would be too far apart for the presorted route. */
+    const unsigned top_byte =
+        (unsigned)duo_min(shape.key_size, test->keys == KEYS_NEARLY_SORTED ? 5 : 8) - 1;
+    const uint64_t gap = (UINT64_C(0x7e) << 8 * top_byte) / distinct;
     memset(test->next_ranks, 0, (distinct + 1) * sizeof *test->next_ranks);
     for (size_t i = 0; i < count; i++) {
         test->next_ranks[value_at(test->keys, i, distinct) + 1]++;
