@@ -125,7 +125,7 @@ INLINE bool seeks_branches(global const sort_control *control, const key_trie *t
                            sort_args args) {
     return tie_length(control->ties[0], args) >= MIN_COPIES_FOR_TRIE &&
            !is_presorted(control, args) && still_pays(trie, branching_in_sample(control, args)) &&
-           !uses_map(control, args) && first_digit(control, args, varying_bits(control)) == 0;
+           !control->is_mapped && first_digit(control, args, varying_bits(control)) == 0;
 }
 
 /* The second launch is small, and adds a sample. It shows most inputs that will not pay, and adds

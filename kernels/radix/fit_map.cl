@@ -50,7 +50,7 @@ KERNEL void fit_map(SORT_PARAMETERS) {
         sampled += counts[interval];
     }
     sampled = group_scan(&memory, sampled).total;
-    group_sync();
+    group_sync_all();
     const uint share = (shared_buckets << 16) / max(sampled, 1U); /* of each key, in 65536ths */
     /* The upper half ends at the last bucket, as the highest key, which pads a tile, must have the
      * highest digits. */

@@ -107,11 +107,15 @@ KERNEL void histogram(SORT_PARAMETERS) {
     ASSERT_LOCAL_MEMORY(histogram, sizeof counters + sizeof summary + sizeof ties);
     const arrays all = ARRAYS;
     const uint group = (uint)group_id();
+    /* Short tiles are for fewer keys than the local sort of 4-byte ones, so they have no sample. */
     const bool samples = !SHORT_TILES && group < args.samplers;
+    const bool is_mapped = !samples && uses_map(all.control, args);
+    if (group == args.samplers && item_id() == 0) {
+        all.control->is_mapped = is_mapped; /* another kernel might round uses_map differently */
+    }
     if (is_presorted(all.control, args)) {
         return;
     }
-    const bool is_mapped = !samples && uses_map(all.control, args);
 
     if (LOOKBACK > 0 && group_count() > args.samplers) {
         clear_statuses(all.table, args.count);

@@ -93,7 +93,7 @@ INLINE uint write_passes(global sort_control *control, sort_args args, word bits
 INLINE void write_schedule(global sort_control *control, sort_args args) {
     const key_summary summary = control->summary;
     const bool was_presorted = is_presorted(control, args);
-    const bool is_mapped = uses_map(control, args);
+    const bool is_mapped = HAS_MAP && control->is_mapped;
     const uint local_bits = is_mapped
                                 ? WORD_BITS - INTERVAL_BITS
                                 : first_digit(control, args, varying_bits(control)) * DIGIT_BITS;
@@ -108,7 +108,6 @@ INLINE void write_schedule(global sort_control *control, sort_args args) {
     control->local_bits = local_bits;
     control->deferred = 0;
     control->ties_are_identical = !summary.lossy;
-    control->is_mapped = is_mapped;
     control->was_presorted = was_presorted;
     const key_summary cleared = {{0}};
     control->summary = cleared;

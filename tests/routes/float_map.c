@@ -73,9 +73,27 @@ START_TEST(floats_that_tie_in_the_map_do_without_it) {
 }
 END_TEST
 
+/* Among enough keys, the sample misses a bucket that is too long for a batch. */
+START_TEST(a_long_bucket_of_the_map_is_deferred) {
+    enum { MANY = 1 << 20, LONG_BUCKET = TINY_BATCH + 100 };
+    float *keys = allocate(MANY * sizeof *keys);
+    make_keys(keys, DUOSORT_F32, MANY, PATTERN_NORMAL, 1);
+    for (size_t i = 0; i < LONG_BUCKET; i++) {
+        keys[i * 1000] = 1 + (float)(i * 37 % 300) * 0x1p-23F;
+    }
+    use_buffers(rows[0]);
+    const sort_control control =
+        observe((trial){.desc = {F32_WITH_VALUES}, .count = MANY, .keys = keys});
+    ck_assert(control.is_mapped);
+    ck_assert_uint_gt(control.deferred, 0);
+    free(keys);
+}
+END_TEST
+
 void add_float_map_tests(void) {
     add_rounds(smooth_floats_get_two_passes_and_the_local_sort, LENGTH(smooth), 1);
     add_rounds(zeros_and_their_neighbours_are_mapped_in_every_order, 12, 1);
     add_rounds(fewer_keys_than_spans_may_differ_from_zero, 1, 0);
     add_rounds(floats_that_tie_in_the_map_do_without_it, 2, 0);
+    tcase_set_tags(add_rounds(a_long_bucket_of_the_map_is_deferred, 1, 0), "large");
 }
