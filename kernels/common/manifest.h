@@ -20,7 +20,8 @@
 
 /* See group/large_bins.cl. */
 enum {
-    MAX_BIN_SIZE = 64, /* of a bin that is not large */
+    /* Of a bin that is not large. A smaller one would leave most of a work-group idle. */
+    MAX_BIN_SIZE = 64,
     /* Of large bins' keys, for each work-item. Beyond this, comparing all pairs could cost more
      * than the fallback. */
     LARGE_BIN_ROWS = 3

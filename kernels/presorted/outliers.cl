@@ -101,6 +101,7 @@ KERNEL void find_splitters(SORT_PARAMETERS) {
         }
     }
     group_sync();
+    /* One wide bucket may be a gap in the keys; if all of these are wide, most probably are. */
     if (item_id() == 0 && (descends || !is_narrow)) {
         give_up(&all.control->summary);
     }

@@ -77,7 +77,7 @@ void duo_choose_radix_route(const duo_planner *planner, const duo_sort_task *tas
     route->min_saved_passes = is_large ? MIN_SAVED_PASSES : MIN_SAVED_CACHED_PASSES;
     route->seeks_branches = route->sorts_locally && is_large;
     route->maps_floats = route->sorts_locally && repays_launches;
-    /* It costs as much as two passes. */
+    /* The route for presorted keys takes as long as two passes. */
     route->seeks_order = has_batches && repays_launches && digits > FEW_DIGITS_IF_LARGE &&
                          task->count >= SPLITTER_KEYS && task->count <= MAX_PRESORTED_COUNT;
 }

@@ -36,8 +36,7 @@ typedef struct {
     unsigned word_size; /* of the payload, which is `words` of them */
     unsigned words;
     unsigned short_tiles; /* radix passes over few keys */
-    unsigned always_bare; /* the same over whole integers alone, which need no code for ties that
-                             differ */
+    unsigned always_bare; /* integers with no payload or bit range: tied keys are identical */
 } duo_variant;
 
 /* `size` is that of the kernels' `word`: 8, except for numbers of 4 bytes. */

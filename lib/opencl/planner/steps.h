@@ -137,9 +137,9 @@ typedef struct {
 typedef struct {
     duo_variant variant;
     bool sorts_locally; /* the launches of the local sort follow the passes */
-    /* Which of the other ways to fewer passes the device may choose. The first two need that. */
-    bool seeks_branches;
-    bool maps_floats;
+    /* Which of the other ways to fewer passes the device may choose. */
+    bool seeks_branches; /* only with sorts_locally */
+    bool maps_floats;    /* the same */
     bool seeks_order;
     unsigned min_saved_passes; /* for the local sort to be chosen */
 } duo_route;
