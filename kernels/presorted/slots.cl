@@ -60,9 +60,8 @@ INLINE void load_digits(slot_rows *rows, const bucket_slots *slots, uint digit) 
             digit == 0 ? striped_index(row, BATCH_ROWS) : rows->entries[row] & SLOT_MASK;
         const held_bits key = slots->from.keys[position_of_slot(slots, min(slot, used - 1))];
         const word offset = radix_key_of(key, slots->order) - slots->block.lowest;
-        const uint digits = (slot < used) & (offset <= slots->block.range)
-                                ? (uint)(offset >> digit * DIGIT_BITS)
-                                : UINT_MAX;
+        const bool belongs = (slot < used) & (offset <= slots->block.range);
+        const uint digits = belongs ? (uint)(offset >> digit * DIGIT_BITS) : UINT_MAX;
         rows->ranks[row] = digits % RADIX;
         rows->entries[row] = digits / RADIX << SLOT_BITS | slot;
     }

@@ -25,8 +25,11 @@ INLINE global key_range *deferred_ranges(const arrays *all, sort_args args) {
 INLINE local_sort_job local_sort_job_of(const arrays *all, sort_args args) {
     const uint low_bits = all->control->local_bits;
     const word varying = (word)all->control->varying & (((word)1 << low_bits) - 1);
-    local_sort_job job = {buffer_of(all, all->control->local_from), all->output, args.order,
-                          low_bits, (uint)clz(varying | 1)};
+    local_sort_job job = {.from = buffer_of(all, all->control->local_from),
+                          .to = all->output,
+                          .order = args.order,
+                          .low_bits = low_bits,
+                          .fraction_shift = (uint)clz(varying | 1)};
     if (HAS_MAP && all->control->is_mapped) {
         job.map = map_of(all, args);
         const uint zero_digit = job.map->entries[INTERVALS] >> (16 + DIGIT_BITS);

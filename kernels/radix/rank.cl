@@ -26,9 +26,9 @@ enum { MIN_RUN = 4 };
 
 /* Runs are usual among integers with a payload, such as cells. Elsewhere their loop only makes the
  * kernel longer, and slower to start. */
-INLINE bool seeks_runs(rank_method method) {
-    return VALUE_WORDS > 0 && !IS_FLOAT && method != RANK_MATCHED;
-}
+#define RUNS_ARE_USUAL (VALUE_WORDS > 0 && !IS_FLOAT)
+
+INLINE bool seeks_runs(rank_method method) { return RUNS_ARE_USUAL && method != RANK_MATCHED; }
 
 /* How the ranks by atomics avoid contention. */
 typedef enum { DIGITS_EVEN, DIGITS_SKEWED, DIGITS_IN_RUNS } digit_spread;

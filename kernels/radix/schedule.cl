@@ -31,7 +31,7 @@ INLINE bool local_sort_can_follow(global const sort_control *control, sort_args 
 INLINE uint first_digit(global const sort_control *control, sort_args args, word varying) {
     uint first = 0;
     uint saved = 0;
-    ROLLED for (uint digit = 1; digit < args.digits && !SHORT_TILES; digit++) {
+    ROLLED for (uint digit = 1; !SHORT_TILES && digit < args.digits; digit++) {
         saved += digit_of(varying, digit - 1) != 0;
         if (args.batch > 0 && saved >= args.min_saved_passes &&
             varying >> digit * DIGIT_BITS != 0 &&
@@ -109,7 +109,7 @@ INLINE void write_schedule(global sort_control *control, sort_args args) {
     control->deferred = 0;
     control->ties_are_identical = !summary.lossy;
     control->was_presorted = was_presorted;
-    const key_summary cleared = {{0}};
+    const key_summary cleared = {0};
     control->summary = cleared;
 }
 

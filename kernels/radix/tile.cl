@@ -64,7 +64,8 @@ INLINE bool scatter_tile(local tile_memory *memory, const radix_pass *pass, tile
         return scatter_by(RANK_MATCHED, memory, pass, tile, tile_statuses);
     }
     const bool has_only_keys = KEY_BYTES == sizeof(key_bits) + VALUE_WORDS;
-    return ALWAYS_BARE || (has_only_keys && pass->ties_are_identical && !pass->map)
+    const bool needs_no_index = ALWAYS_BARE || (pass->ties_are_identical && !pass->map);
+    return has_only_keys && needs_no_index
                ? scatter_by(RANK_ATOMIC_KEYS, memory, pass, tile, tile_statuses)
                : scatter_by(RANK_ATOMIC_INDICES, memory, pass, tile, tile_statuses);
 }
