@@ -1,6 +1,13 @@
 /* Sorts the ranges that the local sort has left: buckets that are too long for a batch, and batches
  * with too many keys in large bins. One work-group gives each of them radix passes of its own. */
 
+/* These ranges are rare, and unrolled rows make a program slow to build. More rows than a batch has
+ * spill registers on Intel's GPUs. */
+enum {
+    MOST_DEFERRED_ROWS = BATCH_ROWS < 8 ? BATCH_ROWS : 8,
+    DEFERRED_ROWS = TILE_ROWS < MOST_DEFERRED_ROWS ? TILE_ROWS : MOST_DEFERRED_ROWS
+};
+
 /* Sets `starts` to where the range's keys with each digit value go. Returns whether the keys differ
  * in this digit. */
 INLINE bool find_digit_starts(local tile_memory *memory, const radix_pass *pass, position *starts,

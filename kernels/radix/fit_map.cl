@@ -5,7 +5,7 @@ KERNEL void sample_for_map(SORT_PARAMETERS) {
     local uint pairs[INTERVALS / 2];
     ASSERT_LOCAL_MEMORY(sample_for_map, sizeof pairs);
     const arrays all = ARRAYS;
-    if (!HAS_MAP || is_presorted(all.control, args)) {
+    if (!may_use_map(all.control, args)) {
         return;
     }
     for (uint i = item_id(); i < INTERVALS / 2; i += GROUP) {
@@ -40,7 +40,7 @@ KERNEL void fit_map(SORT_PARAMETERS) {
     local group_memory memory;
     ASSERT_LOCAL_MEMORY(fit_map, sizeof memory);
     const arrays all = ARRAYS;
-    if (!HAS_MAP || is_presorted(all.control, args)) {
+    if (!may_use_map(all.control, args)) {
         return;
     }
     global uint *entries = map_of(&all, args)->entries;

@@ -13,6 +13,9 @@ INLINE radix_pass scheduled_pass(const arrays *all, sort_args args) {
     return pass;
 }
 
+/* Unrolled rows make a program slow to build, and no known device needs repairs. */
+enum { REPAIR_ROWS = 1 };
+
 /* An unstable tile can be done again, because the first attempt wrote only the tile's own output
  * positions, and a pass never changes its input. It reads the schedule anew, which frees registers
  * in that attempt. */

@@ -165,8 +165,12 @@ INLINE float longest_bucket(global const sort_control *control, sort_args args, 
     return length;
 }
 
+INLINE bool may_use_map(global const sort_control *control, sort_args args) {
+    return HAS_MAP && args.map_at != 0 && !is_presorted(control, args);
+}
+
 INLINE bool uses_map(global const sort_control *control, sort_args args) {
     global const sample_ties *mapped = control->ties + args.digits;
-    return HAS_MAP && args.map_at != 0 && !is_presorted(control, args) &&
+    return may_use_map(control, args) &&
            suits_local_sort(mapped[2], mapped[1], mapped[0], RADIX * RADIX - INTERVALS, args);
 }

@@ -1,10 +1,5 @@
 /* One tile of a radix pass, from loading to writing. */
 
-/* Unrolled rows make a program slow to build. So deferred ranges, which are rare, use short tiles,
- * and repairs, which no known device needs, the shortest. */
-#define DEFERRED_ROWS (TILE_ROWS < 8 ? TILE_ROWS : 8)
-enum { REPAIR_ROWS = 1 };
-
 /* Returns whether the result is stable. With a look-back, it adds the earlier tiles' counts to
  * tile->starts. */
 INLINE bool scatter_by(rank_method method, local tile_memory *memory, const radix_pass *pass,
@@ -64,8 +59,7 @@ INLINE bool scatter_tile(local tile_memory *memory, const radix_pass *pass, tile
         return scatter_by(RANK_MATCHED, memory, pass, tile, tile_statuses);
     }
     const bool has_only_keys = KEY_BYTES == sizeof(key_bits) + VALUE_WORDS;
-    const bool needs_no_index = ALWAYS_BARE || (pass->ties_are_identical && !pass->map);
-    return has_only_keys && needs_no_index
+    return has_only_keys && (ALWAYS_BARE || (pass->ties_are_identical && !pass->map))
                ? scatter_by(RANK_ATOMIC_KEYS, memory, pass, tile, tile_statuses)
                : scatter_by(RANK_ATOMIC_INDICES, memory, pass, tile, tile_statuses);
 }
