@@ -662,7 +662,7 @@ static void add_tests(void) {
     add_rounds(atomic_ranks_pass_their_check, LENGTH(atomic_rankings), 0);
     add_rounds(misordered_tiles_are_repaired_and_late_ones_recounted, LENGTH(atomic_rankings), 3);
     add_rounds(keys_in_runs_stay_in_order, 2, 0);
-    add_rounds(few_keys_take_short_tiles, 1, 0);
+    add_test(few_keys_take_short_tiles, 1);
     add_float_map_tests();
     add_presorted_tests();
     add_rounds(padding_never_displaces_a_key, 1, 0);

@@ -10,9 +10,11 @@ typedef struct {
 
 /* pocl 7 does not keep a value across a barrier if its address is simple to compute. It loads it
  * again, even after a store. The `min` changes nothing, but makes no such address simple. */
-INLINE uint item_id(void) {
-    return ON_GPU ? (uint)get_local_id(0) : min((uint)get_local_id(0), GROUP - 1U);
-}
+#ifdef POCL_DEVICE_ADDRESS_BITS
+INLINE uint item_id(void) { return min((uint)get_local_id(0), GROUP - 1U); }
+#else
+INLINE uint item_id(void) { return (uint)get_local_id(0); }
+#endif
 
 INLINE void lanes_sync(void) { group_sync(); }
 

@@ -98,7 +98,7 @@ INLINE uint count_rows(local uint *counters, const held_bits *held, uint *digits
             method == RANK_ATOMIC_KEYS ? (word)held[row] : radix_key_of(held[row], pass->order);
         const uint digit =
             digit_of(is_mapped ? map_key(pass->map, key, pass->order).bucket : key, pass->digit);
-        digits[row / 4] = (row % 4 == 0 ? 0 : digits[row / 4]) | digit << row % 4 * DIGIT_BITS;
+        digits[row / 4] |= digit << row % 4 * DIGIT_BITS;
         const uint count = atomic_inc(&counters[digit]);
         if (row == 0 && seeks_runs(method)) {
             equals = count;

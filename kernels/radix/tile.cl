@@ -5,7 +5,7 @@
 INLINE bool scatter_by(rank_method method, local tile_memory *memory, const radix_pass *pass,
                        tile_state *tile, const look_back_state *tile_statuses) {
     held_bits held[TILE_ROWS];
-    uint digits[(TILE_ROWS + 3) / 4];
+    uint digits[(TILE_ROWS + 3) / 4] = {0};
     uint first_ranks[OWNED];
     load_keys(held, pass, tile, method);
     count_digits(memory, held, digits, pass, tile, method);
