@@ -42,7 +42,7 @@ class BuildLibrary(build_ext):
         target.parent.mkdir(parents=True, exist_ok=True)
         jobs = f"-j{len(os.sched_getaffinity(0))}"
         with configured() as folder:
-            subprocess.run([*MAKE, jobs, "python-library"], cwd=folder, check=True)
+            subprocess.run([*MAKE, jobs, "libduosort.la"], cwd=folder, check=True)
             shutil.copy(folder / ".libs/libduosort.so", target)
 
 

@@ -54,5 +54,4 @@ peer_programs += $(cuda_programs)
 endif
 
 .PHONY: peers
-peers: $(BUILT_SOURCES)
-	$(MAKE) $(AM_MAKEFLAGS) $(peer_programs)
+peers: $(peer_programs)

@@ -24,9 +24,10 @@ kernel_files = \
 	kernels/segments/offsets.cl kernels/segments/segments.cl
 EXTRA_DIST += $(kernel_files) kernels/common/key_parts.h
 
-if OPENCL
-BUILT_SOURCES = kernels/embedded.h
-endif
+# BUILT_SOURCES would serve only Automake's own targets. The object is named in a variable, as
+# Automake drops its rule for a target that it sees here.
+embedding_object = lib/opencl/planner/libcore_la-source.lo
+$(embedding_object): kernels/embedded.h
 
 CLEANFILES += kernels/embedded.h
 kernels/embedded.h: $(kernel_files) scripts/embed-kernels

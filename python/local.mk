@@ -12,8 +12,3 @@ nobase_dist_doc_DATA += docs/python.md
 TESTS += python/tests/run.sh
 EXTRA_DIST += pyproject.toml setup.py python/bench/beside_numpy.py python/tests/run.sh \
 	$(python_package) $(python_tests)
-
-.PHONY: python-library
-# For setup.py. Automake makes BUILT_SOURCES first only for its own targets.
-python-library: $(BUILT_SOURCES)
-	$(MAKE) $(AM_MAKEFLAGS) libduosort.la

@@ -74,7 +74,7 @@ EXTRA_PROGRAMS += tests/test_long tests/fuzz_calls tests/fuzz_strings
 tests_fuzz_calls_LDFLAGS = -fsanitize=fuzzer
 tests_fuzz_strings_LDFLAGS = -fsanitize=fuzzer
 
-.PHONY: check-full check-long check-portability fuzz fuzzers
+.PHONY: check-full check-long check-portability fuzz
 check-full:
 	DUOSORT_TEST_FULL=1 $(MAKE) $(AM_MAKEFLAGS) check
 check-long: all tests/test_long$(EXEEXT)
@@ -83,8 +83,6 @@ check-portability:
 	$(srcdir)/scripts/check-portability
 fuzz:
 	$(srcdir)/scripts/fuzz
-fuzzers: $(BUILT_SOURCES)
-	$(MAKE) $(AM_MAKEFLAGS) tests/fuzz_calls$(EXEEXT) tests/fuzz_strings$(EXEEXT)
 
 clean-local:
 	rm -rf kernel-cache
