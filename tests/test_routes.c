@@ -653,21 +653,23 @@ static void add_tests(void) {
     add_rounds(constant_digits_get_no_pass, LENGTH(rows), 1);
     add_rounds(the_sample_decides_on_a_local_sort, LENGTH(rows), 1);
     add_rounds(the_local_sort_skips_constant_bits_between_two_fields, 1, 0);
-    add_rounds(the_local_sort_is_stable_when_keys_tie, LENGTH(rows), 0);
-    add_rounds(bare_keys_are_transposed_until_they_are_in_order, 6, 0);
+    tcase_set_tags(add_rounds(the_local_sort_is_stable_when_keys_tie, LENGTH(rows), 0), "builds");
+    tcase_set_tags(add_rounds(bare_keys_are_transposed_until_they_are_in_order, 6, 0), "builds");
     add_rounds(large_bins_are_ranked_by_the_whole_work_group, 4, 0);
     add_test(large_bins_in_segments, 1);
     tcase_set_tags(add_rounds(only_even_buckets_may_fill_a_batch, 2, 0), "large");
     add_rounds(only_digits_at_which_keys_branch_get_a_pass, 4, 0);
-    add_rounds(atomic_ranks_pass_their_check, LENGTH(atomic_rankings), 0);
-    add_rounds(misordered_tiles_are_repaired_and_late_ones_recounted, LENGTH(atomic_rankings), 3);
+    tcase_set_tags(add_rounds(atomic_ranks_pass_their_check, LENGTH(atomic_rankings), 0), "builds");
+    tcase_set_tags(add_rounds(misordered_tiles_are_repaired_and_late_ones_recounted,
+                              LENGTH(atomic_rankings), 3),
+                   "builds");
     add_rounds(keys_in_runs_stay_in_order, 2, 0);
     add_test(few_keys_take_short_tiles, 1);
     add_float_map_tests();
     add_presorted_tests();
     add_rounds(padding_never_displaces_a_key, 1, 0);
     add_rounds(counts_around_a_tile_and_a_batch, LENGTH(rows), 0);
-    add_rounds(payloads_of_several_words, LENGTH(rows), 0);
+    tcase_set_tags(add_rounds(payloads_of_several_words, LENGTH(rows), 0), "builds");
     add_test(one_to_three_merges, 4);
     add_test(segments_of_every_number_of_merges, 4);
     tcase_set_tags(add_test(bad_offsets_cause_no_stray_access, 4), "racy");

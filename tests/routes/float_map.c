@@ -91,7 +91,8 @@ START_TEST(a_long_bucket_of_the_map_is_deferred) {
 END_TEST
 
 void add_float_map_tests(void) {
-    add_rounds(smooth_floats_get_two_passes_and_the_local_sort, LENGTH(smooth), 1);
+    tcase_set_tags(add_rounds(smooth_floats_get_two_passes_and_the_local_sort, LENGTH(smooth), 1),
+                   "builds");
     add_rounds(zeros_and_their_neighbours_are_mapped_in_every_order, 12, 1);
     add_rounds(fewer_keys_than_spans_may_differ_from_zero, 1, 0);
     add_rounds(floats_that_tie_in_the_map_do_without_it, 2, 0);

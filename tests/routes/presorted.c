@@ -125,7 +125,7 @@ START_TEST(counts_around_a_block) {
 END_TEST
 
 void add_presorted_tests(void) {
-    add_rounds(nearly_sorted_keys_get_no_pass, LENGTH(inputs), 2);
+    tcase_set_tags(add_rounds(nearly_sorted_keys_get_no_pass, LENGTH(inputs), 2), "builds");
     add_test(blocks_without_outliers_are_sorted_too, 1);
     add_test(outliers_that_equal_several_splitters_keep_their_order, 1);
     add_test(too_many_outliers_leave_the_keys_to_the_passes, 2);
