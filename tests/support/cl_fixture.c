@@ -44,6 +44,8 @@ cl_mem make_buffer(cl_mem_flags flags, size_t size, const void *contents) {
     if (contents) {
         ASSERT_CL(clEnqueueWriteBuffer(cl_fixture.queue, buffer, CL_TRUE, 0, size, contents, 0,
                                        NULL, NULL));
+        /* A blocking write only frees `contents`. Another queue could still see the old bytes. */
+        ASSERT_CL(clFinish(cl_fixture.queue));
     }
     return buffer;
 }
