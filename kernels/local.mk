@@ -5,8 +5,8 @@ kernel_files = \
 	kernels/common/order.h kernels/common/rules.h kernels/common/sort_args.h \
 	kernels/common/table_args.h kernels/common/types.cl kernels/group/arrays.cl \
 	kernels/group/batch.cl kernels/group/counters.cl kernels/group/group.cl \
-	kernels/group/large_bins.cl kernels/group/prefetch.cl kernels/keys/heads.cl \
-	kernels/keys/prefixes.cl kernels/keys/ranks.cl kernels/keys/search.cl \
+	kernels/group/large_bins.cl kernels/group/prefetch.cl kernels/group/reset.cl \
+	kernels/keys/heads.cl kernels/keys/prefixes.cl kernels/keys/ranks.cl kernels/keys/search.cl \
 	kernels/keys/select.cl kernels/keys/table.cl kernels/keys/ties.cl kernels/keys/unique.cl \
 	kernels/lanes/amdgcn.cl kernels/lanes/local.cl kernels/lanes/match.cl \
 	kernels/lanes/memory.cl kernels/lanes/ptx.cl kernels/lanes/subgroup.cl \
@@ -21,7 +21,7 @@ kernel_files = \
 	kernels/radix/look_back.cl kernels/radix/passes.cl kernels/radix/rank.cl \
 	kernels/radix/sample.cl kernels/radix/schedule.cl kernels/radix/tile.cl \
 	kernels/radix/write.cl kernels/segments/block_merge.cl kernels/segments/merge_path.cl \
-	kernels/segments/offsets.cl kernels/segments/segments.cl
+	kernels/segments/offsets.cl kernels/segments/segments.cl kernels/segments/short.cl
 EXTRA_DIST += $(kernel_files) kernels/common/key_parts.h
 
 # BUILT_SOURCES would serve only Automake's own targets. The object is named in a variable, as

@@ -32,7 +32,7 @@ tests_test_cancel_LDADD = $(cl_libraries)
 tests_test_migration_LDADD = $(cl_libraries)
 tests_test_pieces_LDADD = $(cl_libraries)
 tests_test_routes_SOURCES = tests/test_routes.c tests/routes/float_map.c tests/routes/presorted.c \
-	tests/routes/routes.h
+	tests/routes/routes.h tests/routes/short_segments.c
 tests_test_routes_LDADD = $(cl_libraries)
 tests_test_rows_LDADD = $(cl_libraries)
 tests_test_two_devices_LDADD = $(cl_libraries)

@@ -330,7 +330,7 @@ static void run_within_guards(duosort_desc desc, call *what) {
 }
 
 START_TEST(bad_offsets_cause_no_stray_access) {
-    static const size_t length = 100;
+    const size_t length = _i < 4 ? 100 : 5; /* the second are measured as short segments */
     const trial which = {.count = 3000,
                          .desc = {.value_size = 4},
                          .inverse = true,
@@ -341,10 +341,14 @@ START_TEST(bad_offsets_cause_no_stray_access) {
     use_buffers(rows[0]);
     prepare_trial(which, &what, &wanted);
     uint32_t *offsets = start_of(what.arrays[OFFSETS]);
-    make_keys(offsets, DUOSORT_U32, what.others + 1, _i % 2 ? PATTERN_REVERSED : PATTERN_BITS,
-              test_seed() + (uint64_t)_i);
-    for (size_t i = 0; i <= what.others; i++) {
-        offsets[i] >>= _i < 2 ? 0 : 20;
+    if (_i < 4) {
+        make_keys(offsets, DUOSORT_U32, what.others + 1, _i % 2 ? PATTERN_REVERSED : PATTERN_BITS,
+                  test_seed() + (uint64_t)_i);
+        for (size_t i = 0; i <= what.others; i++) {
+            offsets[i] >>= _i < 2 ? 0 : 20;
+        }
+    } else {
+        offsets[_i == 4 ? what.others : 64] += 9; /* past the keys, or past the next offset */
     }
     run_within_guards(which.desc, &what);
     free_call(&wanted);
@@ -672,7 +676,8 @@ static void add_tests(void) {
     tcase_set_tags(add_rounds(payloads_of_several_words, LENGTH(rows), 0), "builds");
     add_test(one_to_three_merges, 4);
     add_test(segments_of_every_number_of_merges, 4);
-    tcase_set_tags(add_test(bad_offsets_cause_no_stray_access, 4), "racy");
+    add_short_segment_tests();
+    tcase_set_tags(add_test(bad_offsets_cause_no_stray_access, 6), "racy");
     add_rounds(a_scan_looks_back_over_earlier_tiles, 4, 0);
     add_rounds(prefixes_skip_the_bits_that_all_keys_share, 5, 0);
     add_rounds(ties_of_every_number_of_passes, 2, 0);

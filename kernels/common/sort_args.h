@@ -55,8 +55,8 @@ typedef struct {
     uint32_t samplers;         /* the histogram's work-groups that sample */
     uint32_t blocks;           /* of presorted keys; 0 if find_splitters is not enqueued */
     uint32_t block_length;
-    uint32_t list_length; /* the most outliers in a block, or for a bucket */
-    uint32_t unused;
+    uint32_t list_length;          /* the most outliers in a block, or for a bucket */
+    uint32_t seeks_short_segments; /* measure_segments is enqueued */
 } sort_args;
 
 enum { TRIE_CLEAR, TRIE_ADD_SAMPLE, TRIE_ADD_ALL }; /* the launches of find_branches */
@@ -74,13 +74,15 @@ typedef struct {
     uint32_t unused;
 } pass_descriptor;
 
-/* What the first launches gather with atomics. The schedule reads it and leaves it zero again. */
+/* What the first launches gather with atomics. The schedule leaves it zero again, or for segments
+ * the first merge. */
 typedef struct {
     uint32_t varying[2]; /* low and high word: the bits in which radix keys differ */
     uint32_t lossy;      /* some radix key differs from its ordered key */
     uint32_t branching;  /* a bit for each digit at which the trie branches, and TRIE_WAS_BUILT */
     uint32_t disordered; /* the keys are not presorted */
-    uint32_t unused[3];  /* cached_load takes four words */
+    uint32_t long_segments; /* they do not suit sort_short_segments */
+    uint32_t unused[2];     /* cached_load takes four words */
 } key_summary;
 
 /* How often the radix keys of a sample tie on one digit and all above it. */
@@ -118,6 +120,8 @@ typedef struct {
     uint32_t ties_are_identical; /* as in a pass */
     uint32_t is_mapped;          /* the passes are on the digits of the float_map's buckets */
     uint32_t was_presorted;      /* for tests */
+    uint32_t had_short_segments; /* so the merges have nothing to do */
+    uint32_t unused;
 } sort_control;
 
 /* An entry for each interval, and then one for zero: its first bucket, above 16 bits for the number

@@ -150,10 +150,3 @@ KERNEL void histogram(SORT_PARAMETERS) {
         all.control->ties[group] = ties;
     }
 }
-
-/* Zeroes the control block before its first use. */
-KERNEL void reset(SORT_PARAMETERS) {
-    for (uint i = item_id(); i < sizeof(sort_control) / sizeof(uint); i += GROUP) {
-        ((global uint *)scratch)[i] = 0;
-    }
-}

@@ -138,9 +138,14 @@ KERNEL void sort_batches(SEGMENT_PARAMETERS) {
     local segments_memory memory;
     ASSERT_LOCAL_MEMORY(sort_batches, sizeof memory);
     const arrays all = ARRAYS;
-    const segment_list list =
-        with_remainder(list_segments(offsets + args.offsets_at, args.segment_count,
-                                     groups + args.groups_at, args.offset_size, args.count));
+    const bool is_done = has_short_segments(all.control, args);
+    if (global_id() == 0) {
+        all.control->had_short_segments = is_done;
+    }
+    if (is_done) {
+        return;
+    }
+    const segment_list list = SEGMENTS;
     map_segments(memory.span, all.table, &list, args);
     clear_facts(&memory.facts);
     lanes_init(&memory.method.bins.group.lanes);
@@ -210,6 +215,13 @@ KERNEL void merge_batches(SEGMENT_PARAMETERS) {
     const arrays all = ARRAYS;
     const position stride = (position)group_count();
     const position entries = (position)((args.count - 1) / BATCH) + 1;
+
+    if (global_id() == 0) {
+        all.control->summary.long_segments = 0;
+    }
+    if (args.seeks_short_segments && all.control->had_short_segments) {
+        return;
+    }
 
     /* Most launches have nothing to do, and must find that out in one round of loads. */
     if (item_id() == 0) {

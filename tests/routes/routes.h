@@ -45,5 +45,6 @@ static inline void *masked_keys(duosort_key_type type, size_t count, uint64_t ma
 
 void add_float_map_tests(void);
 void add_presorted_tests(void);
+void add_short_segment_tests(void);
 
 #endif

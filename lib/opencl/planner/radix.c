@@ -218,10 +218,7 @@ void duo_plan_radix(duo_planner *planner, const duo_route *route, const duo_sort
     args->table_at = duo_take_scratch(planner, table_size).offset;
     add_alternate_buffers(planner, task, step);
 
-    if (!planner->sequence->is_clean) {
-        launch(planner, step, DUO_KERNEL_reset, 1);
-        planner->sequence->is_clean = true;
-    }
+    need_clean_control(planner, step);
     if (presorter) {
         plan_blocks(planner, presorter, *step);
     }

@@ -18,6 +18,15 @@ static bool takes_merge_path(const duo_planner *planner, const duo_sort_task *ta
            merge_levels(task) <= digits_of(task);
 }
 
+static bool may_have_short_segments(const duo_planner *planner, const duo_sort_task *task) {
+    enum {
+        MAX_MEAN_LENGTH = 16, /* beyond it, comparing all pairs is no faster */
+        LEAST_OVER_SMALL = 32 /* fewer keys do not repay two more launches */
+    };
+    return !planner->has_short_loops && task->count / MAX_MEAN_LENGTH <= task->segments.count &&
+           task->count / LEAST_OVER_SMALL >= planner->target->small;
+}
+
 void duo_plan_task(duo_planner *planner, const duo_sort_task *task) {
     if (task->count == 0) {
         return;
@@ -31,6 +40,7 @@ void duo_plan_task(duo_planner *planner, const duo_sort_task *task) {
     if (task->merges ? takes_merge_path(planner, task) : task->segments.count > 0) {
         route.variant.kind = task->merges ? DUO_PROGRAM_MERGE_PATH : DUO_PROGRAM_SEGMENTS;
         route.variant.wide = task->count >= target->wide;
+        route.seeks_short_segments = may_have_short_segments(planner, task);
     } else if (task->count > target->small) {
         duo_choose_radix_route(planner, task, &route);
     }
@@ -110,8 +120,21 @@ static void add_segments(const duo_segments *segments, duo_step *step) {
     step->args.sort.segment_count = segments->count;
 }
 
+static void plan_short_segments(duo_planner *planner, const duo_sort_task *task, duo_step *step) {
+    /* Several rounds even out their work, and more would be slow to return with none. */
+    enum { GROUPS_PER_UNIT = 24 };
+    /* There may be one after the last offset. */
+    const size_t blocks = task->segments.count / step->program->shape.group + 1;
+    step->args.sort.seeks_short_segments = true;
+    need_clean_control(planner, step);
+    launch(planner, step, DUO_KERNEL_measure_segments, duo_divide_up(blocks, MEASURED_ROWS));
+    launch(planner, step, DUO_KERNEL_sort_short_segments,
+           duo_min(blocks, (size_t)planner->units * GROUPS_PER_UNIT));
+}
+
 /* The host never reads the offsets, so it launches the merges that one huge segment would need. */
-static void plan_segments(duo_planner *planner, const duo_sort_task *task, duo_step *step) {
+static void plan_segments(duo_planner *planner, const duo_route *route, const duo_sort_task *task,
+                          duo_step *step) {
     const duo_shape *shape = &step->program->shape;
     const size_t batches = duo_divide_up(task->count, (size_t)shape->group * shape->batch_rows);
     const size_t groups = duo_min(batches, full_device(planner, shape));
@@ -120,8 +143,13 @@ static void plan_segments(duo_planner *planner, const duo_sort_task *task, duo_s
     add_segments(&task->segments, step);
     add_alternate_buffers(planner, task, step);
 
+    if (route->seeks_short_segments) {
+        plan_short_segments(planner, task, step);
+    }
     launch(planner, step, DUO_KERNEL_sort_batches, groups);
-    for (args->pass = 0; args->pass < duo_bit_width(batches - 1); args->pass++) {
+    /* The first merge also clears the verdict on short segments. */
+    const size_t merges = duo_max(duo_bit_width(batches - 1), route->seeks_short_segments);
+    for (args->pass = 0; args->pass < merges; args->pass++) {
         launch(planner, step, DUO_KERNEL_merge_batches, groups);
     }
 }
@@ -167,7 +195,7 @@ void duo_plan_route(duo_planner *planner, duo_route route, const duo_sort_task *
     } else if (route.variant.kind == DUO_PROGRAM_MERGE_PATH) {
         plan_merge_path(planner, task, &step);
     } else {
-        plan_segments(planner, task, &step);
+        plan_segments(planner, &route, task, &step);
     }
     planner->taken = taken;
 }

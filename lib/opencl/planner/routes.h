@@ -30,6 +30,13 @@ static inline void launch(duo_planner *planner, duo_step *step, duo_kernel_id ke
     duo_add_step(planner, step);
 }
 
+static inline void need_clean_control(duo_planner *planner, duo_step *step) {
+    if (!planner->sequence->is_clean) {
+        launch(planner, step, DUO_KERNEL_reset, 1);
+        planner->sequence->is_clean = true;
+    }
+}
+
 static inline size_t full_device(const duo_planner *planner, const duo_shape *shape) {
     return (size_t)planner->units * shape->resident;
 }

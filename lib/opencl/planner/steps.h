@@ -43,7 +43,7 @@ typedef struct {
     size_t room;
     size_t length; /* if it exceeds the room, the caller is to make more and plan again */
     size_t scratch_size;
-    /* The scratch starts with a control block, which each radix sort leaves ready for the next.
+    /* The scratch starts with a control block, which each sort leaves ready for the next.
      * Whether it is so: before the sequence when planning starts, and then after. */
     bool is_clean;
     duo_key_arguments input_keys;
@@ -142,6 +142,7 @@ typedef struct {
     bool maps_floats;    /* the same */
     bool seeks_order;
     unsigned min_saved_passes; /* for the local sort to be chosen */
+    bool seeks_short_segments;
 } duo_route;
 
 duo_key_format duo_key_format_of(const duo_format *format);

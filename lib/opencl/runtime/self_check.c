@@ -180,7 +180,7 @@ static duosort_status check_route(duo_device_plan *plan, duo_route route, known_
                                   const duo_shape *shape) {
     const duo_variant *variant = &route.variant;
     const bool has_tiles = variant->kind == DUO_PROGRAM_RADIX ||
-                           variant->kind == DUO_PROGRAM_SEGMENTS ||
+                           (variant->kind == DUO_PROGRAM_SEGMENTS && !route.seeks_short_segments) ||
                            (variant->kind == DUO_PROGRAM_MERGE_PATH &&
                             variant->key.key_size > 1); /* its keys differ */
     const size_t rows = variant->kind == DUO_PROGRAM_RADIX ? shape->tile_rows : shape->batch_rows;
@@ -333,6 +333,9 @@ static duosort_status check_routes(duo_device_plan *plan, duo_program_kind kind,
                                           route.variant.words > 0 && !route.variant.key.is_float)) {
         DUO_TRY(check_route(plan, route, KEYS_NEARLY_SORTED, shape));
     }
+    route.seeks_short_segments = kind == DUO_PROGRAM_SEGMENTS;
+    DUO_TRY(route.seeks_short_segments ? check_route(plan, route, KEYS_SHUFFLED, shape)
+                                       : DUOSORT_OK);
     route.maps_floats = route.sorts_locally && duo_has_kernel(first, DUO_KERNEL_fit_map);
     DUO_TRY(route.maps_floats ? check_route(plan, route, KEYS_SHUFFLED, shape) : DUOSORT_OK);
     route.seeks_branches = route.sorts_locally && duo_has_kernel(first, DUO_KERNEL_find_branches);

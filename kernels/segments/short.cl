@@ -1,0 +1,171 @@
+/* Segments that are nearly all short. A work-item ranks one in its registers, by comparing all
+ * pairs of keys, and a sub-group so ranks each of the few longer ones. The first launch reads the
+ * offsets, and decides between this and sort_batches. */
+
+enum {
+    /* With a greater mean over the keys of their segments' lengths, sort_batches is faster. */
+    MAX_MEAN_LENGTH = 48,
+    /* One sub-group ranks a segment of this length in the time that a few batches take. */
+    MAX_LENGTH = 256
+};
+
+/* Those of a kernel's parameters. */
+#define SEGMENTS                                                                                   \
+    with_remainder(list_segments(offsets + args.offsets_at, args.segment_count,                    \
+                                 groups + args.groups_at, args.offset_size, args.count))
+
+typedef struct {
+    union {
+        key_bits keys[SHORT_BATCH];
+        value_word payload[SHORT_BATCH];
+    } exchange;
+    ushort origins[SHORT_BATCH];      /* the index of the key that has each rank */
+    uint longer[MAX_LONGER_SEGMENTS]; /* where each begins, above 16 bits for its end */
+    uint longer_count;
+    uint size; /* of the batch, if it ends before the work-items' segments do */
+} short_memory;
+
+INLINE bool has_short_segments(global const sort_control *control, sort_args args) {
+    return args.seeks_short_segments && !control->summary.long_segments;
+}
+
+/* Offsets that do not ascend from 0 count as long segments, so sort_short_segments can trust them.
+ */
+KERNEL void measure_segments(SEGMENT_PARAMETERS) {
+    local group_memory memory;
+    ASSERT_LOCAL_MEMORY(measure_segments, sizeof memory);
+    const arrays all = ARRAYS;
+    const segment_list list = SEGMENTS;
+    bool too_long = offset_of(&list, 0) != 0;
+    int excess = 0; /* of comparisons, over those that the keys may have */
+    UNROLLED for (uint row = 0; row < MEASURED_ROWS; row++) {
+        const ulong number = (group_id() * MEASURED_ROWS + row) * GROUP + item_id();
+        const ulong length = offset_of(&list, number + 1) - offset_of(&list, number);
+        too_long |= length > min((uint)MAX_LENGTH, (uint)SHORT_BATCH);
+        excess += too_long ? 0 : (int)length * ((int)length - MAX_MEAN_LENGTH);
+    }
+    lanes_init(&memory.lanes);
+    too_long |= (int)group_scan(&memory, (uint)excess).total > MAX_LENGTH * MAX_LENGTH;
+    global uint *verdict = &all.control->summary.long_segments;
+    if (too_long && !relaxed_load(verdict)) {
+        relaxed_store(verdict, 1);
+    }
+}
+
+INLINE void rank_own_segment(local short_memory *memory, uint begin, uint length, key_order order) {
+    word radix_keys[MAX_OWN_LENGTH];
+    uint ranks[MAX_OWN_LENGTH / 4] = {0}; /* four to a word, to leave room for more work-groups */
+    UNROLLED for (uint later = 0; later < MAX_OWN_LENGTH; later++) {
+        if (later >= length) {
+            break;
+        }
+        radix_keys[later] = radix_key_of(memory->exchange.keys[begin + later], order);
+        uint overtaken = 0;
+        UNROLLED for (uint earlier = 0; earlier < MAX_OWN_LENGTH; earlier++) {
+            if (earlier < later && radix_keys[later] < radix_keys[earlier]) {
+                ranks[earlier / 4] += 1U << earlier % 4 * 8;
+                overtaken++;
+            }
+        }
+        ranks[later / 4] += (later - overtaken) << later % 4 * 8;
+    }
+    UNROLLED for (uint i = 0; i < MAX_OWN_LENGTH; i++) {
+        if (i >= length) {
+            break;
+        }
+        memory->origins[begin + (uchar)(ranks[i / 4] >> i % 4 * 8)] = (ushort)(begin + i);
+    }
+}
+
+INLINE void rank_longer_segments(local short_memory *memory, key_order order) {
+    for (uint i = sub_group_id(); i < memory->longer_count; i += SUB_GROUPS) {
+        const uint begin = memory->longer[i] >> 16;
+        const uint end = (ushort)memory->longer[i];
+        for (uint mine = begin + lane_id(); mine < end; mine += LANES) {
+            const word own = radix_key_of(memory->exchange.keys[mine], order);
+            uint rank = begin;
+            UNROLLED_BY_4 for (uint other = begin; other < end; other++) {
+                const word theirs = radix_key_of(memory->exchange.keys[other], order);
+                rank += other < mine ? theirs <= own : theirs < own;
+            }
+            memory->origins[rank] = (ushort)mine;
+        }
+    }
+}
+
+/* Each word of the payload is read in full before it is written, as the sort may be in place. */
+INLINE void write_short_batch(local short_memory *memory, const arrays *all, position first,
+                              uint size) {
+    UNROLLED_BY_4 for (uint i = item_id(); i < size; i += GROUP) {
+        all->output.keys[first + i] = memory->exchange.keys[memory->origins[i]];
+    }
+    group_sync();
+    ROLLED for (uint part = 0; part != VALUE_WORDS; part++) {
+        value_word words[SHORT_ROWS];
+        load_payload(words, SHORT_ROWS, all->input, first, rows_within(size, SHORT_ROWS), part);
+        UNROLLED for (uint row = 0; row < SHORT_ROWS; row++) {
+            memory->exchange.payload[striped_index(row, SHORT_ROWS)] = words[row];
+        }
+        group_sync_all();
+        UNROLLED_BY_4 for (uint i = item_id(); i < size; i += GROUP) {
+            all->output.payload[word_index(first + i, part)] =
+                memory->exchange.payload[memory->origins[i]];
+        }
+        group_sync();
+    }
+}
+
+/* Sorts as many of the work-items' segments from `first` on as fit a batch, and returns their size.
+ * The last of those segments ends at `end`. */
+INLINE uint sort_short_batch(local short_memory *memory, const arrays *all, segment own,
+                             position first, position end, key_order order) {
+    const uint loaded = (uint)min(end - first, (position)SHORT_BATCH);
+    key_bits keys[SHORT_ROWS];
+    load_keys_within(keys, SHORT_ROWS, all->input.keys + first, rows_within(loaded, SHORT_ROWS));
+    prefetch_payload(all->input, first, loaded);
+    const bool begins_within = own.begin >= first && own.begin <= first + loaded;
+    const uint begin = (uint)(own.begin - first);
+    const uint length =
+        begins_within && own.end <= first + loaded ? (uint)(own.end - own.begin) : 0;
+    if (begins_within && own.end > first + loaded) {
+        memory->size = begin;
+    }
+    if (length > MAX_OWN_LENGTH) {
+        memory->longer[atomic_inc(&memory->longer_count)] = begin << 16 | (begin + length);
+    }
+    UNROLLED for (uint row = 0; row < SHORT_ROWS; row++) {
+        memory->exchange.keys[striped_index(row, SHORT_ROWS)] = keys[row];
+    }
+    group_sync_all();
+
+    const uint size = first + loaded < end ? memory->size : loaded;
+    rank_own_segment(memory, begin, length <= MAX_OWN_LENGTH ? length : 0, order);
+    rank_longer_segments(memory, order);
+    group_sync();
+    if (item_id() == 0) {
+        memory->longer_count = 0;
+    }
+    write_short_batch(memory, all, first, size);
+    return size;
+}
+
+KERNEL void sort_short_segments(SEGMENT_PARAMETERS) {
+    local short_memory memory;
+    ASSERT_LOCAL_MEMORY(sort_short_segments, sizeof memory);
+    const arrays all = ARRAYS;
+    const segment_list list = SEGMENTS;
+    const ulong segments = has_short_segments(all.control, args) ? list.length : 0;
+    if (item_id() == 0) {
+        memory.longer_count = 0;
+    }
+    group_sync();
+    for (ulong number = group_id() * GROUP; number < segments; number += global_size()) {
+        const segment own = segment_of(&list, number + item_id());
+        const position end = (position)offset_of(&list, number + GROUP);
+        for (position first = (position)offset_of(&list, number); first < end;) {
+            first += sort_short_batch(&memory, &all, own, first, end, args.order);
+            group_sync();
+        }
+        group_sync();
+    }
+}
