@@ -182,7 +182,7 @@ int main(int argc, char **argv) {
         scan<uint64_t>(device, power);
     }
     if (wanted("segments")) {
-        for (const size_t length : {8, 12, 16, 32, 100, 300, 1000, 10000, 1000000, 0}) {
+        for (const size_t length : {4, 8, 12, 16, 20, 32, 100, 300, 1000, 10000, 1000000, 0}) {
             segments(device, length, false);
             segments(device, length, true);
         }

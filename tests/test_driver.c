@@ -53,6 +53,26 @@ START_TEST(a_prepared_plan_has_the_programs_of_lower_counts) {
 }
 END_TEST
 
+START_TEST(a_plan_that_is_prepared_for_segments_has_the_programs_for_short_ones) {
+    static const size_t five = 5;
+    use_buffers("nvidia,group=64,keys=6,finish=5,small=128");
+    trial which = {
+        .desc = {.max_count = 5000, .flags = DUOSORT_PREPARE_SEGMENTS | DUOSORT_PREPARE_TOP},
+        .count = 5000,
+        .segments = &five,
+        .segment_lengths = 1};
+    duosort_plan *plan = make_plan(which.desc);
+    reset_spies();
+    run_trial_on(plan, which);
+    which.operation = TOP;
+    which.k = 2;
+    run_trial_on(plan, which);
+    ck_assert_uint_eq(spies.builds + spies.buffers + spies.waits, 0);
+    ck_assert(control_of(plan).had_short_segments);
+    duosort_plan_destroy(plan);
+}
+END_TEST
+
 START_TEST(a_plan_that_is_prepared_for_tables_only_launches) {
     static const size_t columns[] = {100, 1, 8};
     static const size_t ranks[] = {0, 5, 5, 100, 299};
@@ -336,6 +356,7 @@ END_TEST
 static void add_tests(void) {
     add_test(a_prepared_plan_only_launches, 1);
     add_rounds(a_prepared_plan_has_the_programs_of_lower_counts, 1, 0);
+    add_rounds(a_plan_that_is_prepared_for_segments_has_the_programs_for_short_ones, 1, 0);
     add_rounds(a_plan_that_is_prepared_for_tables_only_launches, 2, 0);
     add_test(small_sorts_take_one_launch_and_one_program, 1);
     add_rounds(a_pass_holds_as_many_keys_as_its_row_says, 3, 1);

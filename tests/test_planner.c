@@ -120,6 +120,19 @@ START_TEST(each_route_has_its_steps) {
 }
 END_TEST
 
+START_TEST(only_many_short_segments_are_measured) {
+    static const size_t cases[][2] = {{1 << 21, 1 << 17}, {1 << 21, 1 << 16}, {1 << 20, 1 << 17}};
+    static const char first_steps[] = "reset measure_segments sort_short_segments sort_batches";
+    use_device(H100, NULL);
+    duo_job job =
+        model_job((duosort_desc){0}, (duo_workload){.count = cases[_i][0], .segments = true});
+    job.segment_count = cases[_i][1];
+    plan_job(&job, false);
+    const char *wanted = _i == 0 ? first_steps : "sort_batches";
+    ck_assert_mem_eq(step_names(), wanted, strlen(wanted));
+}
+END_TEST
+
 START_TEST(a_new_control_block_is_reset_first) {
     use_device(H100, NULL);
     plan_sort((duosort_desc){.key_type = DUOSORT_U16}, (duo_workload){.count = 1 << 20}, false);
@@ -261,6 +274,7 @@ END_TEST
 
 static void add_tests(void) {
     add_test(each_route_has_its_steps, LENGTH(routes));
+    add_test(only_many_short_segments_are_measured, 3);
     add_test(a_new_control_block_is_reset_first, 1);
     add_test(launches_and_scratch_fit_at_any_count, LENGTH(model_devices));
     add_test(a_longer_string_takes_no_more_launches, 1);

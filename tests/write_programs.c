@@ -9,8 +9,8 @@
 #include <string.h>
 
 static const char *const kind_names[DUO_PROGRAM_KINDS] = {
-    "merge", "radix", "local_sort", "presorted", "segments", "merge_path",
-    "ops",   "keys",  "unique",     "select",    "numbers"};
+    "merge",      "radix", "local_sort", "presorted", "segments", "short_segments",
+    "merge_path", "ops",   "keys",       "unique",    "select",   "numbers"};
 
 enum {
     SORTS = (1 << DUO_PROGRAM_MERGE_PATH) - 1,

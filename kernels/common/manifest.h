@@ -29,14 +29,12 @@ enum {
 #define MAX_LARGE_BIN_KEYS (LARGE_BIN_ROWS * GROUP)
 #define MAX_LARGE_BINS (MAX_LARGE_BIN_KEYS / MAX_BIN_SIZE + 1)
 
-/* See segments/short.cl. Its batches are shorter, as each key has 2 more bytes. */
+/* See segments/short.cl. */
 enum {
     MAX_OWN_LENGTH = 24, /* of a segment that one work-item ranks; more would cost work-groups */
     MEASURED_ROWS = 8    /* loads that a work-item issues together, to overlap their latency */
 };
-#define SHORT_ROWS ((3 * BATCH_ROWS + 3) / 4)
-#define SHORT_BATCH (GROUP * SHORT_ROWS)
-#define MAX_LONGER_SEGMENTS (SHORT_BATCH / MAX_OWN_LENGTH + 1)
+#define MAX_LONGER_SEGMENTS (BATCH / MAX_OWN_LENGTH + 1)
 
 /* The bytes of the types that kernels keep in local memory, without their few scalar fields. */
 #define LANES_MEMORY (EMULATED_LANES ? (SUB_GROUPS * RADIX + GROUP) * 4 : 0)
@@ -51,7 +49,7 @@ enum {
 #define BLOCKS_MEMORY (SLOT_MEMORY + MAX_OUTLIERS * 4)
 #define BLOCK_MERGE_MEMORY (BATCH * (KEY_SIZE + (VALUE_WORDS > 0 ? 2 : 0)) + GROUP * 4)
 #define SEGMENTS_MEMORY (LARGER(BATCH_MEMORY, BLOCK_MERGE_MEMORY) + BATCH / 8)
-#define SHORT_MEMORY (SHORT_BATCH * (LARGER(KEY_SIZE, VALUE_SIZE) + 2) + MAX_LONGER_SEGMENTS * 4)
+#define SHORT_MEMORY (BATCH * (LARGER(KEY_SIZE, VALUE_SIZE) + 2) + MAX_LONGER_SEGMENTS * 4)
 #define SUMS_MEMORY ((GROUP + 2 * GROUP / CLUSTER) * 8)
 #define CHAIN_MEMORY (CHAINED_PARTS * TILE * 8 + SUMS_MEMORY)
 #define BOUNDS_MEMORY ((MAX_BLOCKS + 1) * 8 + TILE * 4 + SUMS_MEMORY)
@@ -80,7 +78,7 @@ enum { SCALAR_FIELDS = 128 }; /* the most bytes by which a kernel may differ fro
     X(sort_chunks,    BUFFERS(6),        sort_args,    CHUNK * WORD_SIZE + GROUP * 4, 1)           \
     X(merge_runs,     BUFFERS(6),        sort_args,    GROUP * 4,                     1)
 
-/* The programs for radix passes and for segments have it too. */
+/* The programs for radix passes and for short segments have it too. */
 #define CONTROL_KERNELS(X)                                                                         \
     X(reset,          BUFFERS(6),        sort_args,    0,                             1)
 
@@ -104,10 +102,12 @@ enum { SCALAR_FIELDS = 128 }; /* the most bytes by which a kernel may differ fro
     X(sort_deferred,  BUFFERS(6),        sort_args,    TILE_MEMORY,                   1)
 
 #define SEGMENTS_KERNELS(X)                                                                        \
+    X(sort_batches,   BUFFERS(8),        sort_args,    SEGMENTS_MEMORY,               1)           \
+    X(merge_batches,  BUFFERS(8),        sort_args,    BLOCK_MERGE_MEMORY,            1)
+
+#define SHORT_SEGMENTS_KERNELS(X)                                                                  \
     X(measure_segments,    BUFFERS(8),   sort_args,    GROUP_MEMORY,                  1)           \
-    X(sort_short_segments, BUFFERS(8),   sort_args,    SHORT_MEMORY,                  1)           \
-    X(sort_batches,        BUFFERS(8),   sort_args,    SEGMENTS_MEMORY,               1)           \
-    X(merge_batches,       BUFFERS(8),   sort_args,    BLOCK_MERGE_MEMORY,            1)
+    X(sort_short_segments, BUFFERS(8),   sort_args,    SHORT_MEMORY,                  1)
 
 #define MERGE_PATH_KERNELS(X)                                                                      \
     X(cut_merges,     BUFFERS(8),        sort_args,    0,                             1)           \

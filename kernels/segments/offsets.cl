@@ -37,6 +37,12 @@ INLINE segment_list with_remainder(segment_list list) {
     return list;
 }
 
+INLINE segment_list segments_to_sort(global const uchar *offsets, global const uchar *groups,
+                                     sort_args args) {
+    return with_remainder(list_segments(offsets + args.offsets_at, args.segment_count,
+                                        groups + args.groups_at, args.offset_size, args.count));
+}
+
 INLINE ulong offset_of(const segment_list *list, ulong i) {
     if (i > list->last_offset) {
         return list->key_count;

@@ -145,7 +145,7 @@ KERNEL void sort_batches(SEGMENT_PARAMETERS) {
     if (is_done) {
         return;
     }
-    const segment_list list = SEGMENTS;
+    const segment_list list = segments_to_sort(offsets, groups, args);
     map_segments(memory.span, all.table, &list, args);
     clear_facts(&memory.facts);
     lanes_init(&memory.method.bins.group.lanes);

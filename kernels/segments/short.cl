@@ -9,25 +9,16 @@ enum {
     MAX_LENGTH = 256
 };
 
-/* Those of a kernel's parameters. */
-#define SEGMENTS                                                                                   \
-    with_remainder(list_segments(offsets + args.offsets_at, args.segment_count,                    \
-                                 groups + args.groups_at, args.offset_size, args.count))
-
 typedef struct {
     union {
-        key_bits keys[SHORT_BATCH];
-        value_word payload[SHORT_BATCH];
+        key_bits keys[BATCH];
+        value_word payload[BATCH];
     } exchange;
-    ushort origins[SHORT_BATCH];      /* the index of the key that has each rank */
+    ushort origins[BATCH];            /* the index of the key that has each rank */
     uint longer[MAX_LONGER_SEGMENTS]; /* where each begins, above 16 bits for its end */
     uint longer_count;
     uint size; /* of the batch, if it ends before the work-items' segments do */
 } short_memory;
-
-INLINE bool has_short_segments(global const sort_control *control, sort_args args) {
-    return args.seeks_short_segments && !control->summary.long_segments;
-}
 
 /* Offsets that do not ascend from 0 count as long segments, so sort_short_segments can trust them.
  */
@@ -35,13 +26,13 @@ KERNEL void measure_segments(SEGMENT_PARAMETERS) {
     local group_memory memory;
     ASSERT_LOCAL_MEMORY(measure_segments, sizeof memory);
     const arrays all = ARRAYS;
-    const segment_list list = SEGMENTS;
+    const segment_list list = segments_to_sort(offsets, groups, args);
     bool too_long = offset_of(&list, 0) != 0;
     int excess = 0; /* of comparisons, over those that the keys may have */
     UNROLLED for (uint row = 0; row < MEASURED_ROWS; row++) {
         const ulong number = (group_id() * MEASURED_ROWS + row) * GROUP + item_id();
         const ulong length = offset_of(&list, number + 1) - offset_of(&list, number);
-        too_long |= length > min((uint)MAX_LENGTH, (uint)SHORT_BATCH);
+        too_long |= length > min((uint)MAX_LENGTH, (uint)BATCH);
         excess += too_long ? 0 : (int)length * ((int)length - MAX_MEAN_LENGTH);
     }
     lanes_init(&memory.lanes);
@@ -52,14 +43,18 @@ KERNEL void measure_segments(SEGMENT_PARAMETERS) {
     }
 }
 
+/* The loops end only after every second key, and every fourth. With an exit after each, NVIDIA's
+ * GPUs take several times as long. An odd length is padded with a key that sorts last. */
 INLINE void rank_own_segment(local short_memory *memory, uint begin, uint length, key_order order) {
     word radix_keys[MAX_OWN_LENGTH];
     uint ranks[MAX_OWN_LENGTH / 4] = {0}; /* four to a word, to leave room for more work-groups */
     UNROLLED for (uint later = 0; later < MAX_OWN_LENGTH; later++) {
-        if (later >= length) {
+        if (later % 2 == 0 && later >= length) {
             break;
         }
-        radix_keys[later] = radix_key_of(memory->exchange.keys[begin + later], order);
+        radix_keys[later] = later % 2 == 0 || later < length
+                                ? radix_key_of(memory->exchange.keys[begin + later], order)
+                                : ~(word)0;
         uint overtaken = 0;
         UNROLLED for (uint earlier = 0; earlier < MAX_OWN_LENGTH; earlier++) {
             if (earlier < later && radix_keys[later] < radix_keys[earlier]) {
@@ -70,10 +65,12 @@ INLINE void rank_own_segment(local short_memory *memory, uint begin, uint length
         ranks[later / 4] += (later - overtaken) << later % 4 * 8;
     }
     UNROLLED for (uint i = 0; i < MAX_OWN_LENGTH; i++) {
-        if (i >= length) {
+        if (i % 4 == 0 && i >= length) {
             break;
         }
-        memory->origins[begin + (uchar)(ranks[i / 4] >> i % 4 * 8)] = (ushort)(begin + i);
+        if (i < length) {
+            memory->origins[begin + (uchar)(ranks[i / 4] >> i % 4 * 8)] = (ushort)(begin + i);
+        }
     }
 }
 
@@ -101,10 +98,10 @@ INLINE void write_short_batch(local short_memory *memory, const arrays *all, pos
     }
     group_sync();
     ROLLED for (uint part = 0; part != VALUE_WORDS; part++) {
-        value_word words[SHORT_ROWS];
-        load_payload(words, SHORT_ROWS, all->input, first, rows_within(size, SHORT_ROWS), part);
-        UNROLLED for (uint row = 0; row < SHORT_ROWS; row++) {
-            memory->exchange.payload[striped_index(row, SHORT_ROWS)] = words[row];
+        value_word words[BATCH_ROWS];
+        load_payload(words, BATCH_ROWS, all->input, first, rows_within(size, BATCH_ROWS), part);
+        UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
+            memory->exchange.payload[striped_index(row, BATCH_ROWS)] = words[row];
         }
         group_sync_all();
         UNROLLED_BY_4 for (uint i = item_id(); i < size; i += GROUP) {
@@ -119,9 +116,9 @@ INLINE void write_short_batch(local short_memory *memory, const arrays *all, pos
  * The last of those segments ends at `end`. */
 INLINE uint sort_short_batch(local short_memory *memory, const arrays *all, segment own,
                              position first, position end, key_order order) {
-    const uint loaded = (uint)min(end - first, (position)SHORT_BATCH);
-    key_bits keys[SHORT_ROWS];
-    load_keys_within(keys, SHORT_ROWS, all->input.keys + first, rows_within(loaded, SHORT_ROWS));
+    const uint loaded = (uint)min(end - first, (position)BATCH);
+    key_bits keys[BATCH_ROWS];
+    load_keys_within(keys, BATCH_ROWS, all->input.keys + first, rows_within(loaded, BATCH_ROWS));
     prefetch_payload(all->input, first, loaded);
     const bool begins_within = own.begin >= first && own.begin <= first + loaded;
     const uint begin = (uint)(own.begin - first);
@@ -133,8 +130,8 @@ INLINE uint sort_short_batch(local short_memory *memory, const arrays *all, segm
     if (length > MAX_OWN_LENGTH) {
         memory->longer[atomic_inc(&memory->longer_count)] = begin << 16 | (begin + length);
     }
-    UNROLLED for (uint row = 0; row < SHORT_ROWS; row++) {
-        memory->exchange.keys[striped_index(row, SHORT_ROWS)] = keys[row];
+    UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
+        memory->exchange.keys[striped_index(row, BATCH_ROWS)] = keys[row];
     }
     group_sync_all();
 
@@ -153,7 +150,7 @@ KERNEL void sort_short_segments(SEGMENT_PARAMETERS) {
     local short_memory memory;
     ASSERT_LOCAL_MEMORY(sort_short_segments, sizeof memory);
     const arrays all = ARRAYS;
-    const segment_list list = SEGMENTS;
+    const segment_list list = segments_to_sort(offsets, groups, args);
     const ulong segments = has_short_segments(all.control, args) ? list.length : 0;
     if (item_id() == 0) {
         memory.longer_count = 0;

@@ -181,13 +181,6 @@ static void plan_passes(duo_planner *planner, size_t spans, duo_step *step) {
     }
 }
 
-/* The program for a route's other launches, if it has those. */
-static const duo_program *need_program_beside(duo_planner *planner, duo_variant variant,
-                                              duo_program_kind kind, bool is_needed) {
-    variant.kind = kind;
-    return is_needed ? duo_need_program(planner, &variant) : NULL;
-}
-
 void duo_plan_radix(duo_planner *planner, const duo_route *route, const duo_sort_task *task,
                     duo_step *step) {
     const duo_program *local_sorter =

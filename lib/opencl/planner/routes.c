@@ -120,15 +120,15 @@ static void add_segments(const duo_segments *segments, duo_step *step) {
     step->args.sort.segment_count = segments->count;
 }
 
-static void plan_short_segments(duo_planner *planner, const duo_sort_task *task, duo_step *step) {
+static void plan_short_segments(duo_planner *planner, const duo_program *program, duo_step step) {
     /* Several rounds even out their work, and more would be slow to return with none. */
     enum { GROUPS_PER_UNIT = 24 };
-    /* There may be one after the last offset. */
-    const size_t blocks = task->segments.count / step->program->shape.group + 1;
-    step->args.sort.seeks_short_segments = true;
-    need_clean_control(planner, step);
-    launch(planner, step, DUO_KERNEL_measure_segments, duo_divide_up(blocks, MEASURED_ROWS));
-    launch(planner, step, DUO_KERNEL_sort_short_segments,
+    /* There may be a segment after the last offset. */
+    const size_t blocks = (size_t)step.args.sort.segment_count / program->shape.group + 1;
+    step.program = program;
+    need_clean_control(planner, &step);
+    launch(planner, &step, DUO_KERNEL_measure_segments, duo_divide_up(blocks, MEASURED_ROWS));
+    launch(planner, &step, DUO_KERNEL_sort_short_segments,
            duo_min(blocks, (size_t)planner->units * GROUPS_PER_UNIT));
 }
 
@@ -143,12 +143,15 @@ static void plan_segments(duo_planner *planner, const duo_route *route, const du
     add_segments(&task->segments, step);
     add_alternate_buffers(planner, task, step);
 
-    if (route->seeks_short_segments) {
-        plan_short_segments(planner, task, step);
+    const duo_program *short_sorter = need_program_beside(
+        planner, route->variant, DUO_PROGRAM_SHORT_SEGMENTS, route->seeks_short_segments);
+    if (short_sorter) {
+        args->seeks_short_segments = true;
+        plan_short_segments(planner, short_sorter, *step);
     }
     launch(planner, step, DUO_KERNEL_sort_batches, groups);
     /* The first merge also clears the verdict on short segments. */
-    const size_t merges = duo_max(duo_bit_width(batches - 1), route->seeks_short_segments);
+    const size_t merges = duo_max(duo_bit_width(batches - 1), args->seeks_short_segments);
     for (args->pass = 0; args->pass < merges; args->pass++) {
         launch(planner, step, DUO_KERNEL_merge_batches, groups);
     }

@@ -30,6 +30,13 @@ static inline void launch(duo_planner *planner, duo_step *step, duo_kernel_id ke
     duo_add_step(planner, step);
 }
 
+/* The program for a route's other launches, if it has those. */
+static inline const duo_program *need_program_beside(duo_planner *planner, duo_variant variant,
+                                                     duo_program_kind kind, bool is_needed) {
+    variant.kind = kind;
+    return is_needed ? duo_need_program(planner, &variant) : NULL;
+}
+
 static inline void need_clean_control(duo_planner *planner, duo_step *step) {
     if (!planner->sequence->is_clean) {
         launch(planner, step, DUO_KERNEL_reset, 1);

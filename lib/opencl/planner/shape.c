@@ -72,6 +72,9 @@ static unsigned resident_groups(const duo_target *target, const duo_variant *var
     case DUO_PROGRAM_LOCAL_SORT:
         heavy |= has_wide_words;
         break;
+    case DUO_PROGRAM_SHORT_SEGMENTS: /* each batch waits for its offsets, and then for its keys */
+        heavy |= has_wide_words || variant->key.size == 8;
+        return 2 * (heavy ? target->heavy_resident : target->resident);
     case DUO_PROGRAM_OPS: /* a chained scan waits for other tiles, and more work-groups hide that */
         return target->resident * 4 / 3;
     case DUO_PROGRAM_NUMBERS: /* so they do where few work-items complete a reduction's segments */
@@ -104,9 +107,14 @@ static void apply_row(const duo_target *target, const duo_variant *variant, duo_
     shape->lookback *= variant->short_tiles ? SHORT_TILE_LOOKBACKS : 1;
     shape->resident = resident_groups(target, variant);
 
-    /* In these a work-item reads consecutive rows, and an odd number avoids bank conflicts. */
-    if (variant->kind == DUO_PROGRAM_SEGMENTS || variant->kind == DUO_PROGRAM_MERGE_PATH) {
-        shape->batch_rows = odd_within(target->finish > 0 ? target->finish : USUAL_BATCH_ROWS);
+    const unsigned segment_rows = target->finish > 0 ? target->finish : USUAL_BATCH_ROWS;
+    if (variant->kind == DUO_PROGRAM_SHORT_SEGMENTS) {
+        /* It has 2 bytes for each key beside the exchange buffer. */
+        shape->batch_rows = (unsigned)duo_divide_up((size_t)segment_rows * 3, 4);
+    } else if (variant->kind == DUO_PROGRAM_SEGMENTS || variant->kind == DUO_PROGRAM_MERGE_PATH) {
+        /* From here on a work-item reads consecutive rows, and an odd number avoids bank conflicts.
+         */
+        shape->batch_rows = odd_within(segment_rows);
     } else if (variant->kind >= DUO_PROGRAM_OPS) {
         shape->tile_rows = variant->kind == DUO_PROGRAM_NUMBERS
                                ? number_rows(target, variant)

@@ -11,6 +11,7 @@ typedef enum {
     DUO_PROGRAM_LOCAL_SORT, /* apart from the passes, as it needs another register limit */
     DUO_PROGRAM_PRESORTED,
     DUO_PROGRAM_SEGMENTS,
+    DUO_PROGRAM_SHORT_SEGMENTS, /* apart for its register limit too */
     DUO_PROGRAM_MERGE_PATH,
     DUO_PROGRAM_OPS, /* from here on they are *generic*: one build serves all formats */
     DUO_PROGRAM_KEYS,

@@ -55,12 +55,22 @@ typedef struct {
     size_t scratch_size;
 } coverage;
 
-static duosort_status cover(coverage *all, const duo_job *job) {
+static duosort_status cover_exactly(coverage *all, const duo_job *job) {
     DUO_SEQUENCE(sequence);
     DUO_TRY((all->plan ? duo_make_checked_sequence
                        : duo_make_sequence)(all->device, duo_work_of(job), true, 0, &sequence));
     all->scratch_size = duo_max(all->scratch_size, sequence.scratch_size);
     return all->plan ? duo_create_plan_kernels(all->plan, &sequence) : DUOSORT_OK;
+}
+
+/* A model job has two segments, and many take another program. */
+static duosort_status cover(coverage *all, const duo_job *job) {
+    if (job->segment_count > 0 && job->operation != DUO_OP_MERGE) {
+        duo_job many = *job;
+        many.segment_count = job->count;
+        DUO_TRY(cover_exactly(all, &many));
+    }
+    return cover_exactly(all, job);
 }
 
 /* The planner looks only at a job's counts, and at which arrays are there or in place. So one model

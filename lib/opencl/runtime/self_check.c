@@ -323,7 +323,8 @@ static duosort_status check_routes(duo_device_plan *plan, duo_program_kind kind,
     duo_route route = {.variant = first->variant,
                        .sorts_locally = kind == DUO_PROGRAM_LOCAL_SORT,
                        .seeks_order = kind == DUO_PROGRAM_PRESORTED,
-                       .min_saved_passes = 1};
+                       .min_saved_passes = 1,
+                       .seeks_short_segments = kind == DUO_PROGRAM_SHORT_SEGMENTS};
     const duo_shape *shape = &first->shape;
     if (kind != DUO_PROGRAM_PRESORTED) {
         DUO_TRY(check_route(
@@ -333,21 +334,20 @@ static duosort_status check_routes(duo_device_plan *plan, duo_program_kind kind,
                                           route.variant.words > 0 && !route.variant.key.is_float)) {
         DUO_TRY(check_route(plan, route, KEYS_NEARLY_SORTED, shape));
     }
-    route.seeks_short_segments = kind == DUO_PROGRAM_SEGMENTS;
-    DUO_TRY(route.seeks_short_segments ? check_route(plan, route, KEYS_SHUFFLED, shape)
-                                       : DUOSORT_OK);
     route.maps_floats = route.sorts_locally && duo_has_kernel(first, DUO_KERNEL_fit_map);
     DUO_TRY(route.maps_floats ? check_route(plan, route, KEYS_SHUFFLED, shape) : DUOSORT_OK);
     route.seeks_branches = route.sorts_locally && duo_has_kernel(first, DUO_KERNEL_find_branches);
     return route.seeks_branches ? check_route(plan, route, KEYS_FEW, shape) : DUOSORT_OK;
 }
 
-/* The programs that serve beside radix passes are checked together with those. */
+/* A program that serves beside a route's first is checked together with that. */
 static duosort_status check_program(duo_device *device, const duo_program *program) {
     const duo_program_kind kind = program->variant.kind;
     duo_variant variant = program->variant;
-    variant.kind =
-        kind == DUO_PROGRAM_LOCAL_SORT || kind == DUO_PROGRAM_PRESORTED ? DUO_PROGRAM_RADIX : kind;
+    variant.kind = kind == DUO_PROGRAM_LOCAL_SORT || kind == DUO_PROGRAM_PRESORTED
+                       ? DUO_PROGRAM_RADIX
+                   : kind == DUO_PROGRAM_SHORT_SEGMENTS ? DUO_PROGRAM_SEGMENTS
+                                                        : kind;
     const duo_program *first = duo_find_program(device->programs, &variant);
 
     duo_device_plan *plan;
