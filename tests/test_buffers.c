@@ -271,7 +271,9 @@ static void leave_last_segment_out(call *what) {
 }
 
 START_TEST(groups_that_had_no_room_are_sorted_as_one_segment) {
-    static const size_t lengths[] = {40, 0, 3, 9000, 700, 20257};
+    static const size_t lengths[] = {40, 0, 3, 9000, 700, 20257, 9743};
+    const size_t first = _i == 3 ? 5 : 0; /* then there is room for one group only */
+    const size_t groups = _i == 3 ? 2 : 6;
     const duosort_desc desc = _i == 2 ? table_format(3) : (duosort_desc){.value_size = 4};
     call what;
     call wanted;
@@ -280,10 +282,10 @@ START_TEST(groups_that_had_no_room_are_sorted_as_one_segment) {
                           .count = 30000,
                           .distinct = 50,
                           .k = 5,
-                          .segments = lengths,
-                          .segment_lengths = LENGTH(lengths)},
+                          .segments = lengths + first,
+                          .segment_lengths = groups},
                   &what, &wanted);
-    ck_assert_uint_eq(what.others, LENGTH(lengths));
+    ck_assert_uint_eq(what.others, groups);
     leave_last_segment_out(&what);
     leave_last_segment_out(&wanted);
     for (size_t role = KEYS_OUT; what.operation == TOP && role <= VALUES_OUT; role += 2) {
@@ -332,7 +334,7 @@ static void add_tests(void) {
     add_test(calls_share_the_scratch_without_waiting, 3);
     add_test(bad_buffers_are_refused, 1);
     add_test(the_count_of_segments_may_be_in_a_buffer, 5);
-    add_rounds(groups_that_had_no_room_are_sorted_as_one_segment, 3, 2);
+    add_rounds(groups_that_had_no_room_are_sorted_as_one_segment, 4, 2);
     add_test(bad_columns_are_refused, 1);
     add_test(halves_of_one_buffer, 1);
 }

@@ -130,6 +130,7 @@ static duosort_status request_order(duosort_plan *plan, duo_operation operation,
            DUO_ROLES * sizeof *offsets);
     DUO_TRY(duo_request_order(plan, operation, &arrays, k, job));
     DUO_TRY(add_group_count(b.group_count, job));
+    duo_drop_sole_segment(job);
     const duo_column_lists lists = {sizeof(duosort_cl_column), b.later_keys, b.more_value_count,
                                     b.more_values};
     return duo_request_columns(plan, lists, job);

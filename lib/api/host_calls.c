@@ -20,6 +20,7 @@ static duosort_status put_in_order(duosort_plan *plan, duo_operation operation,
     duo_job job;
     DUO_TRY(duo_read_struct("arrays", arrays, &asked, sizeof asked));
     DUO_TRY(duo_request_order(plan, operation, &asked, k, &job));
+    duo_drop_sole_segment(&job);
     const duo_column_lists lists = {sizeof(duosort_column), asked.later_keys,
                                     asked.more_value_count, asked.more_values};
     DUO_TRY(duo_request_columns(plan, lists, &job));

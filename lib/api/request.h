@@ -18,6 +18,10 @@ duosort_status duo_check_segments(const duo_job *job, size_t segment_count, cons
 /* A sort, a top-k, a selection, a partition or a merge. Only a top-k reads `k`. */
 duosort_status duo_request_order(const duosort_plan *plan, duo_operation operation,
                                  const duosort_arrays *arrays, size_t k, duo_job *job);
+
+/* A sort of one segment is a plain sort, unless a group count may add another. */
+void duo_drop_sole_segment(duo_job *job);
+
 duosort_status duo_request_unique(const duosort_plan *plan, const duosort_unique_arrays *arrays,
                                   duo_job *job);
 duosort_status duo_request_reduce(const duosort_plan *plan, const duosort_reduce_arrays *arrays,

@@ -113,8 +113,12 @@ duosort_status duo_request_order(const duosort_plan *plan, duo_operation operati
         job, (const void *[DUO_ROLES]){arrays->keys, arrays->keys_out, arrays->values,
                                        arrays->values_out, arrays->permutation, arrays->inverse,
                                        arrays->segment_offsets, [DUO_RANKS] = arrays->ranks});
-    if (operation == DUO_OP_SORT && arrays->segment_count == 1) {
+    return check_required_outputs(job);
+}
+
+void duo_drop_sole_segment(duo_job *job) {
+    if (job->operation == DUO_OP_SORT && job->segment_count == 1 &&
+        !job->arrays[DUO_GROUP_COUNT].memory) {
         job->segment_count = 0;
     }
-    return check_required_outputs(job);
 }
