@@ -31,7 +31,8 @@ enum {
 
 /* See segments/short.cl. */
 enum {
-    MAX_OWN_LENGTH = 24, /* of a segment that one work-item ranks; more would cost work-groups */
+    MAX_SHORT_MEAN = 16, /* with longer segments, comparing all pairs is no faster */
+    MAX_OWN_LENGTH = 24, /* that one work-item ranks; each key takes a register */
     MEASURED_ROWS = 8    /* loads that a work-item issues together, to overlap their latency */
 };
 #define MAX_LONGER_SEGMENTS (BATCH / MAX_OWN_LENGTH + 1)
@@ -78,7 +79,7 @@ enum { SCALAR_FIELDS = 128 }; /* the most bytes by which a kernel may differ fro
     X(sort_chunks,    BUFFERS(6),        sort_args,    CHUNK * WORD_SIZE + GROUP * 4, 1)           \
     X(merge_runs,     BUFFERS(6),        sort_args,    GROUP * 4,                     1)
 
-/* The programs for radix passes and for short segments have it too. */
+/* Both the program for radix passes and that for short segments have this kernel. */
 #define CONTROL_KERNELS(X)                                                                         \
     X(reset,          BUFFERS(6),        sort_args,    0,                             1)
 

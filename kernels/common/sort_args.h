@@ -75,7 +75,7 @@ typedef struct {
 } pass_descriptor;
 
 /* What the first launches gather with atomics. The schedule leaves it zero again, or for segments
- * the first merge. */
+ * the merges do. */
 typedef struct {
     uint32_t varying[2]; /* low and high word: the bits in which radix keys differ */
     uint32_t lossy;      /* some radix key differs from its ordered key */

@@ -217,7 +217,7 @@ KERNEL void merge_batches(SEGMENT_PARAMETERS) {
     const position entries = (position)((args.count - 1) / BATCH) + 1;
 
     if (global_id() == 0) {
-        all.control->summary.long_segments = 0;
+        all.control->summary.long_segments = 0; /* for the next sort */
     }
     if (args.seeks_short_segments && all.control->had_short_segments) {
         return;

@@ -3,8 +3,9 @@
  * offsets, and decides between this and sort_batches. */
 
 enum {
-    /* With a greater mean over the keys of their segments' lengths, sort_batches is faster. */
-    MAX_MEAN_LENGTH = 48,
+    /* A key is compared with its whole segment. With more comparisons for each key on average,
+     * sort_batches is faster. */
+    MAX_COMPARISONS = 48,
     /* One sub-group ranks a segment of this length in the time that a few batches take. */
     MAX_LENGTH = 256
 };
@@ -20,31 +21,33 @@ typedef struct {
     uint size; /* of the batch, if it ends before the work-items' segments do */
 } short_memory;
 
-/* Offsets that do not ascend from 0 count as long segments, so sort_short_segments can trust them.
- */
+/* Offsets that do not ascend from 0 are unsuited too, so sort_short_segments can trust them. The
+ * host has checked the mean length, but without a count of groups that is on the device. */
 KERNEL void measure_segments(SEGMENT_PARAMETERS) {
     local group_memory memory;
     ASSERT_LOCAL_MEMORY(measure_segments, sizeof memory);
     const arrays all = ARRAYS;
     const segment_list list = segments_to_sort(offsets, groups, args);
-    bool too_long = offset_of(&list, 0) != 0;
-    int excess = 0; /* of comparisons, over those that the keys may have */
+    bool unsuited = offset_of(&list, 0) != 0 || args.count / MAX_SHORT_MEAN > list.length;
+    int excess = 0; /* comparisons beyond MAX_COMPARISONS for each key */
     UNROLLED for (uint row = 0; row < MEASURED_ROWS; row++) {
         const ulong number = (group_id() * MEASURED_ROWS + row) * GROUP + item_id();
         const ulong length = offset_of(&list, number + 1) - offset_of(&list, number);
-        too_long |= length > min((uint)MAX_LENGTH, (uint)BATCH);
-        excess += too_long ? 0 : (int)length * ((int)length - MAX_MEAN_LENGTH);
+        unsuited |= length > min((uint)MAX_LENGTH, (uint)BATCH);
+        excess += unsuited ? 0 : (int)length * ((int)length - MAX_COMPARISONS);
     }
     lanes_init(&memory.lanes);
-    too_long |= (int)group_scan(&memory, (uint)excess).total > MAX_LENGTH * MAX_LENGTH;
+    /* The margin allows one segment of any length among empty ones. */
+    unsuited |= (int)group_scan(&memory, (uint)excess).total > MAX_LENGTH * MAX_LENGTH;
     global uint *verdict = &all.control->summary.long_segments;
-    if (too_long && !relaxed_load(verdict)) {
+    if (unsuited && !relaxed_load(verdict)) {
         relaxed_store(verdict, 1);
     }
 }
 
-/* The loops end only after every second key, and every fourth. With an exit after each, NVIDIA's
- * GPUs take several times as long. An odd length is padded with a key that sorts last. */
+/* The first loop ends only after an even number of keys, padded with one that sorts last, and the
+ * second after a multiple of four. With an exit after each key, an H200 takes several times as
+ * long. */
 INLINE void rank_own_segment(local short_memory *memory, uint begin, uint length, key_order order) {
     word radix_keys[MAX_OWN_LENGTH];
     uint ranks[MAX_OWN_LENGTH / 4] = {0}; /* four to a word, to leave room for more work-groups */
@@ -113,7 +116,7 @@ INLINE void write_short_batch(local short_memory *memory, const arrays *all, pos
 }
 
 /* Sorts as many of the work-items' segments from `first` on as fit a batch, and returns their size.
- * The last of those segments ends at `end`. */
+ * `end` is that of the last work-item's. */
 INLINE uint sort_short_batch(local short_memory *memory, const arrays *all, segment own,
                              position first, position end, key_order order) {
     const uint loaded = (uint)min(end - first, (position)BATCH);

@@ -2,6 +2,8 @@
 #include "kernels/common/manifest.h"
 #include "tests/routes/routes.h"
 
+#include <string.h>
+
 /* A batch of them has 64 * 4 keys. */
 enum { TINY_SHORT_BATCH = 256, MOST_LENGTHS = 1024 };
 
@@ -67,7 +69,36 @@ START_TEST(a_segment_too_long_or_many_long_ones_leave_all_to_the_batches) {
 }
 END_TEST
 
+/* The host sees room for a segment for each key. */
+START_TEST(a_count_of_groups_on_the_device_gives_the_mean_length) {
+    enum { FEW = 1200 };
+    const size_t length = _i == 0 ? MAX_SHORT_MEAN : 30;
+    const trial which = {.count = FEW, .segments = &length, .segment_lengths = 1};
+    call calls[2];
+    use_buffers(rows[0]);
+    prepare_trial(which, &calls[0], &calls[1]);
+    for (call *what = calls; what < calls + 2; what++) {
+        guarded_array *arrays = what->arrays;
+        const guarded_array longer = make_array(FEW + 1, sizeof(uint32_t));
+        memcpy(start_of(longer), start_of(arrays[OFFSETS]), (what->others + 1) * sizeof(uint32_t));
+        free(arrays[OFFSETS].bytes);
+        arrays[OFFSETS] = longer;
+        arrays[GROUP_COUNT] = make_array(1, sizeof(uint32_t));
+        store_number(start_of(arrays[GROUP_COUNT]), 0, sizeof(uint32_t), what->others);
+        what->others = FEW;
+    }
+    duosort_plan *plan = make_plan(which.desc);
+    const char *fault = fault_in(plan, &calls[0], &calls[1]);
+    ck_assert_msg(!fault, "%s", fault);
+    ck_assert_uint_eq(control_of(plan).had_short_segments, _i == 0);
+    duosort_plan_destroy(plan);
+    free_call(&calls[0]);
+    free_call(&calls[1]);
+}
+END_TEST
+
 void add_short_segment_tests(void) {
     tcase_set_tags(add_rounds(short_segments_of_every_length, 5, 0), "builds");
     add_rounds(a_segment_too_long_or_many_long_ones_leave_all_to_the_batches, 1, 0);
+    add_rounds(a_count_of_groups_on_the_device_gives_the_mean_length, 2, 0);
 }

@@ -19,11 +19,8 @@ static bool takes_merge_path(const duo_planner *planner, const duo_sort_task *ta
 }
 
 static bool may_have_short_segments(const duo_planner *planner, const duo_sort_task *task) {
-    enum {
-        MAX_MEAN_LENGTH = 16, /* beyond it, comparing all pairs is no faster */
-        LEAST_OVER_SMALL = 32 /* fewer keys do not repay two more launches */
-    };
-    return !planner->has_short_loops && task->count / MAX_MEAN_LENGTH <= task->segments.count &&
+    enum { LEAST_OVER_SMALL = 32 }; /* fewer keys do not repay two more launches */
+    return !planner->has_short_loops && task->count / MAX_SHORT_MEAN <= task->segments.count &&
            task->count / LEAST_OVER_SMALL >= planner->target->small;
 }
 
@@ -40,7 +37,7 @@ void duo_plan_task(duo_planner *planner, const duo_sort_task *task) {
     if (task->merges ? takes_merge_path(planner, task) : task->segments.count > 0) {
         route.variant.kind = task->merges ? DUO_PROGRAM_MERGE_PATH : DUO_PROGRAM_SEGMENTS;
         route.variant.wide = task->count >= target->wide;
-        route.seeks_short_segments = may_have_short_segments(planner, task);
+        route.seeks_short_segments = !task->merges && may_have_short_segments(planner, task);
     } else if (task->count > target->small) {
         duo_choose_radix_route(planner, task, &route);
     }
@@ -121,7 +118,7 @@ static void add_segments(const duo_segments *segments, duo_step *step) {
 }
 
 static void plan_short_segments(duo_planner *planner, const duo_program *program, duo_step step) {
-    /* Several rounds even out their work, and more would be slow to return with none. */
+    /* Several rounds of work-groups even out the work. More would slow a launch that has none. */
     enum { GROUPS_PER_UNIT = 24 };
     /* There may be a segment after the last offset. */
     const size_t blocks = (size_t)step.args.sort.segment_count / program->shape.group + 1;
@@ -150,7 +147,7 @@ static void plan_segments(duo_planner *planner, const duo_route *route, const du
         plan_short_segments(planner, short_sorter, *step);
     }
     launch(planner, step, DUO_KERNEL_sort_batches, groups);
-    /* The first merge also clears the verdict on short segments. */
+    /* A merge also clears the verdict on short segments. */
     const size_t merges = duo_max(duo_bit_width(batches - 1), args->seeks_short_segments);
     for (args->pass = 0; args->pass < merges; args->pass++) {
         launch(planner, step, DUO_KERNEL_merge_batches, groups);

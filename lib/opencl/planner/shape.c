@@ -109,13 +109,12 @@ static void apply_row(const duo_target *target, const duo_variant *variant, duo_
 
     const unsigned segment_rows = target->finish > 0 ? target->finish : USUAL_BATCH_ROWS;
     if (variant->kind == DUO_PROGRAM_SHORT_SEGMENTS) {
-        /* It has 2 bytes for each key beside the exchange buffer. */
+        /* A key takes up to 10 bytes of local memory here, and 8 in other batches. */
         shape->batch_rows = (unsigned)duo_divide_up((size_t)segment_rows * 3, 4);
     } else if (variant->kind == DUO_PROGRAM_SEGMENTS || variant->kind == DUO_PROGRAM_MERGE_PATH) {
-        /* From here on a work-item reads consecutive rows, and an odd number avoids bank conflicts.
-         */
+        /* A work-item reads consecutive rows, and an odd number avoids bank conflicts. */
         shape->batch_rows = odd_within(segment_rows);
-    } else if (variant->kind >= DUO_PROGRAM_OPS) {
+    } else if (variant->kind >= DUO_PROGRAM_OPS) { /* so it does in a scan */
         shape->tile_rows = variant->kind == DUO_PROGRAM_NUMBERS
                                ? number_rows(target, variant)
                                : odd_within(duo_min(target->keys, MAX_OPS_ROWS));

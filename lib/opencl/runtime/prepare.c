@@ -63,7 +63,7 @@ static duosort_status cover_exactly(coverage *all, const duo_job *job) {
     return all->plan ? duo_create_plan_kernels(all->plan, &sequence) : DUOSORT_OK;
 }
 
-/* A model job has two segments, and many take another program. */
+/* A model job has two segments. One with many segments takes a further program. */
 static duosort_status cover(coverage *all, const duo_job *job) {
     if (job->segment_count > 0 && job->operation != DUO_OP_MERGE) {
         duo_job many = *job;

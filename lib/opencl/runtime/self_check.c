@@ -22,6 +22,12 @@ enum {
 
 /* ---- A known sort ---- */
 
+enum { SHORT_SEGMENTS_COUNT = SHORT_SEGMENT + 27 };
+_Static_assert(SHORT_SEGMENTS_COUNT <= KNOWN_SEGMENTS * MAX_SHORT_MEAN &&
+                   SHORT_SEGMENT <= (int)MAX_OWN_LENGTH &&
+                   SHORT_SEGMENTS_COUNT - SHORT_SEGMENT > MAX_OWN_LENGTH,
+               "sort_short_segments must take them, and rank one in each way");
+
 typedef enum { KEYS_SHUFFLED, KEYS_FEW, KEYS_IN_THIRDS, KEYS_NEARLY_SORTED } known_keys;
 
 /* Byte offsets into one image, which has the same layout on the host and on the device. */
@@ -180,14 +186,15 @@ static duosort_status check_route(duo_device_plan *plan, duo_route route, known_
                                   const duo_shape *shape) {
     const duo_variant *variant = &route.variant;
     const bool has_tiles = variant->kind == DUO_PROGRAM_RADIX ||
-                           (variant->kind == DUO_PROGRAM_SEGMENTS && !route.seeks_short_segments) ||
+                           variant->kind == DUO_PROGRAM_SEGMENTS ||
                            (variant->kind == DUO_PROGRAM_MERGE_PATH &&
                             variant->key.key_size > 1); /* its keys differ */
     const size_t rows = variant->kind == DUO_PROGRAM_RADIX ? shape->tile_rows : shape->batch_rows;
     const size_t tile = has_tiles ? shape->group * rows : UNTILED_COUNT;
     known_sort test = {.route = route,
                        .keys = keys,
-                       .count = (2 * tile / 3 + SHORT_SEGMENT) * 3,
+                       .count = route.seeks_short_segments ? SHORT_SEGMENTS_COUNT
+                                                           : (2 * tile / 3 + SHORT_SEGMENT) * 3,
                        .payload_size = (size_t)variant->word_size * variant->words};
     test.size = test.count * variant->key.size;
     test.payload = duo_reserve(&test.size, test.count * test.payload_size);
