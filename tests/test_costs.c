@@ -135,6 +135,24 @@ START_TEST(a_slow_first_sort_of_each_series_does_not_lose_the_gpu) {
 }
 END_TEST
 
+/* This GPU starts late whenever the CPU had the sort before, as in any later trial. */
+START_TEST(a_few_late_starts_do_not_lose_a_close_race) {
+    prepare_gpu();
+    const machine warm = {.cpu = 77e-6, .gpu = 60e-6};
+    const machine idle = {.cpu = warm.cpu, .gpu = 200e-6};
+    run_sorts(warm, 1 << 14, 40, true);
+    size_t before = running.gpu_sorts;
+    run_sorts(idle, 1 << 14, 3, true);
+    double seconds = 0;
+    for (size_t sorts = 0; sorts < 100; sorts++) {
+        const bool is_warm = running.gpu_sorts > before;
+        before = running.gpu_sorts;
+        seconds += run_sorts(is_warm ? warm : idle, 1 << 14, 1, true);
+    }
+    ck_assert_double_le(seconds, 1.1 * 100 * warm.gpu);
+}
+END_TEST
+
 START_TEST(a_backend_that_was_far_behind_can_come_back) {
     prepare_gpu();
     const machine busy = {.cpu = 1e-3, .gpu = 20e-3};
@@ -279,6 +297,7 @@ static void add_tests(void) {
     add_test(one_slow_timing_does_not_bar_a_backend, 2);
     add_test(a_close_race_outlasts_a_slow_start, 1);
     add_test(a_slow_first_sort_of_each_series_does_not_lose_the_gpu, 1);
+    add_test(a_few_late_starts_do_not_lose_a_close_race, 1);
     add_test(a_backend_that_was_far_behind_can_come_back, 1);
     add_test(trials_stay_cheap_when_they_turn_slow, 1);
     add_test(a_second_sort_that_repays_the_start_gets_it, 1);

@@ -158,6 +158,11 @@ static bool is_due(duo_timings *slower, double its_seconds, double best_seconds)
     if (may_win && slower->timings < (too_close_to_call ? CLOSE_TRIALS : FIRST_TRIALS)) {
         return true;
     }
+    /* It may have lost only by starting late, as it would again after any pause. */
+    if (too_close_to_call && slower->sorts_since_timed == 0 &&
+        slower->latest_ratio > close_ratio * slower->correction) {
+        return true;
+    }
     const double trial = slower->timings > 0 ? slower->latest : its_seconds;
     return ++slower->sorts_since_timed * best_seconds >= RETRIAL_SHARE * trial;
 }
