@@ -90,11 +90,23 @@ words varied_offsets(size_t count, size_t mean) {
     return offsets;
 }
 
-void segments(const gpu &device, size_t mean, bool pairs) {
+// Each key ends its segment with the same chance, so a few are many times as long as the mean.
+words geometric_offsets(size_t count, size_t mean) {
+    words dice(count), offsets = {0};
+    make_keys(dice.data(), DUOSORT_U32, count, PATTERN_BITS, 2);
+    for (size_t i = 1; i <= count; i++) {
+        if (i == count || dice[i] % mean == 0) {
+            offsets.push_back(static_cast<uint32_t>(i));
+        }
+    }
+    return offsets;
+}
+
+void segments(const gpu &device, size_t mean, bool geometric, bool pairs) {
     const sort_case which(pairs ? "u32+u32/uniform/2^24" : "u32/uniform/2^24");
     const bytes keys = which.keys();
     const bytes values = numbered(pairs ? which.count : 0, which.count);
-    const words offsets = varied_offsets(which.count, mean);
+    const words offsets = (geometric ? geometric_offsets : varied_offsets)(which.count, mean);
     const device_array our_offsets(device, as_bytes(offsets));
     device_sort ours(device, which, keys, values);
     ours.buffers.segment_count = offsets.size() - 1;
@@ -117,7 +129,8 @@ void segments(const gpu &device, size_t mean, bool pairs) {
     cub_sort(nullptr);
     const cuda_array scratch(scratch_size);
     const std::string name = std::string("segments/") + which.kind.name + "/" +
-                             (mean > 0 ? std::to_string(mean) : "power-law");
+                             (mean > 0 ? std::to_string(mean) : "power-law") +
+                             (geometric ? "-geometric" : "");
     report(name, "DeviceSegmentedSort",
            {warmed([&] { ours.run(); }), warmed([&] { cub_sort(scratch.memory); })});
     require_same(ours.keys_out.download(), output.download(), name);
@@ -183,8 +196,12 @@ int main(int argc, char **argv) {
     }
     if (wanted("segments")) {
         for (const size_t length : {4, 8, 12, 16, 20, 32, 100, 300, 1000, 10000, 1000000, 0}) {
-            segments(device, length, false);
-            segments(device, length, true);
+            segments(device, length, false, false);
+            segments(device, length, false, true);
+        }
+        for (const size_t length : {4, 8, 12}) {
+            segments(device, length, true, false);
+            segments(device, length, true, true);
         }
     }
     if (wanted("top")) {

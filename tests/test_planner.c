@@ -121,7 +121,8 @@ START_TEST(each_route_has_its_steps) {
 END_TEST
 
 START_TEST(only_many_short_segments_are_measured) {
-    static const size_t cases[][2] = {{1 << 21, 1 << 17}, {1 << 21, 1 << 16}, {1 << 20, 1 << 17}};
+    static const size_t cases[][2] = {
+        {1 << 21, 1 << 17}, {1 << 21, 1 << 16}, {1 << 20, 1 << 17}, {1 << 21, 1 << 20}};
     static const char first_steps[] = "reset measure_segments sort_short_segments sort_batches";
     use_device(H100, NULL);
     duo_job job =
@@ -274,7 +275,7 @@ END_TEST
 
 static void add_tests(void) {
     add_test(each_route_has_its_steps, LENGTH(routes));
-    add_test(only_many_short_segments_are_measured, 3);
+    add_test(only_many_short_segments_are_measured, 4);
     add_test(a_new_control_block_is_reset_first, 1);
     add_test(launches_and_scratch_fit_at_any_count, LENGTH(model_devices));
     add_test(a_longer_string_takes_no_more_launches, 1);

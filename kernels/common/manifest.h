@@ -31,11 +31,10 @@ enum {
 
 /* See segments/short.cl. */
 enum {
-    MAX_SHORT_MEAN = 16, /* with longer segments, comparing all pairs is no faster */
     MAX_OWN_LENGTH = 24, /* that one work-item ranks; each key takes a register */
-    MEASURED_ROWS = 8    /* loads that a work-item issues together, to overlap their latency */
+    LENGTH_CLASSES = MAX_OWN_LENGTH / 2 + 2, /* longer, each pair of lengths, and empty */
+    MEASURED_ROWS = 8 /* loads that a work-item issues together, to overlap their latency */
 };
-#define MAX_LONGER_SEGMENTS (BATCH / MAX_OWN_LENGTH + 1)
 
 /* The bytes of the types that kernels keep in local memory, without their few scalar fields. */
 #define LANES_MEMORY (EMULATED_LANES ? (SUB_GROUPS * RADIX + GROUP) * 4 : 0)
@@ -50,7 +49,7 @@ enum {
 #define BLOCKS_MEMORY (SLOT_MEMORY + MAX_OUTLIERS * 4)
 #define BLOCK_MERGE_MEMORY (BATCH * (KEY_SIZE + (VALUE_WORDS > 0 ? 2 : 0)) + GROUP * 4)
 #define SEGMENTS_MEMORY (LARGER(BATCH_MEMORY, BLOCK_MERGE_MEMORY) + BATCH / 8)
-#define SHORT_MEMORY (BATCH * (LARGER(KEY_SIZE, VALUE_SIZE) + 2) + MAX_LONGER_SEGMENTS * 4)
+#define SHORT_MEMORY (BATCH * (LARGER(KEY_SIZE, VALUE_SIZE) + 2) + (GROUP + LENGTH_CLASSES) * 4)
 #define SUMS_MEMORY ((GROUP + 2 * GROUP / CLUSTER) * 8)
 #define CHAIN_MEMORY (CHAINED_PARTS * TILE * 8 + SUMS_MEMORY)
 #define BOUNDS_MEMORY ((MAX_BLOCKS + 1) * 8 + TILE * 4 + SUMS_MEMORY)

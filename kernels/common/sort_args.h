@@ -143,6 +143,13 @@ typedef struct {
     uint64_t end;
 } merge_cut;
 
+/* The mean lengths of segments at which sort_short_segments is the faster on NVIDIA's GPUs. */
+enum { MIN_SHORT_MEAN = 3, MAX_SHORT_MEAN = 16 };
+
+INLINE bool has_short_mean(uint64_t count, uint64_t segments) {
+    return count / MAX_SHORT_MEAN <= segments && segments <= count / MIN_SHORT_MEAN;
+}
+
 /* A congruential generator of full period, so that each number of rounds has its own result. */
 INLINE uint32_t next_probe_state(uint32_t state) { return state * 1664525U + 1013904223U; }
 

@@ -3,11 +3,11 @@
  * offsets, and decides between this and sort_batches. */
 
 enum {
-    /* A key is compared with its whole segment. With more comparisons for each key on average,
-     * sort_batches is faster. */
-    MAX_COMPARISONS = 48,
-    /* One sub-group ranks a segment of this length in the time that a few batches take. */
-    MAX_LENGTH = 256
+    /* The comparisons in longer segments, over the number of all keys, at which sort_batches is as
+     * fast on an H200. */
+    MAX_COMPARISONS = 5,
+    /* One sub-group ranks a segment of this length in about the time of a batch. */
+    MAX_LENGTH = 128
 };
 
 typedef struct {
@@ -15,26 +15,27 @@ typedef struct {
         key_bits keys[BATCH];
         value_word payload[BATCH];
     } exchange;
-    ushort origins[BATCH];            /* the index of the key that has each rank */
-    uint longer[MAX_LONGER_SEGMENTS]; /* where each begins, above 16 bits for its end */
-    uint longer_count;
+    ushort origins[BATCH]; /* the index of the key that has each rank */
+    uint segments[GROUP];  /* from long to short: where each begins, above 16 bits for its length */
+    uint class_sizes[LENGTH_CLASSES];
     uint size; /* of the batch, if it ends before the work-items' segments do */
 } short_memory;
 
 /* Offsets that do not ascend from 0 are unsuited too, so sort_short_segments can trust them. The
- * host has checked the mean length, but without a count of groups that is on the device. */
+ * host cannot check the mean length if the count of groups is on the device. */
 KERNEL void measure_segments(SEGMENT_PARAMETERS) {
     local group_memory memory;
     ASSERT_LOCAL_MEMORY(measure_segments, sizeof memory);
     const arrays all = ARRAYS;
     const segment_list list = segments_to_sort(offsets, groups, args);
-    bool unsuited = offset_of(&list, 0) != 0 || args.count / MAX_SHORT_MEAN > list.length;
+    bool unsuited = offset_of(&list, 0) != 0 || !has_short_mean(args.count, list.last_offset);
     int excess = 0; /* comparisons beyond MAX_COMPARISONS for each key */
     UNROLLED for (uint row = 0; row < MEASURED_ROWS; row++) {
         const ulong number = (group_id() * MEASURED_ROWS + row) * GROUP + item_id();
         const ulong length = offset_of(&list, number + 1) - offset_of(&list, number);
         unsuited |= length > min((uint)MAX_LENGTH, (uint)BATCH);
-        excess += unsuited ? 0 : (int)length * ((int)length - MAX_COMPARISONS);
+        const int keys = unsuited ? 0 : (int)length;
+        excess += keys * ((keys > MAX_OWN_LENGTH ? keys : 0) - MAX_COMPARISONS);
     }
     lanes_init(&memory.lanes);
     /* The margin allows one segment of any length among empty ones. */
@@ -42,6 +43,24 @@ KERNEL void measure_segments(SEGMENT_PARAMETERS) {
     global uint *verdict = &all.control->summary.long_segments;
     if (unsuited && !relaxed_load(verdict)) {
         relaxed_store(verdict, 1);
+    }
+}
+
+/* A sub-group takes as long as its longest segment, so the work-items exchange theirs for ones of
+ * like length. Class 0 is the longer segments. */
+INLINE void list_by_length(local short_memory *memory, uint begin, uint length) {
+    const uint own_class = LENGTH_CLASSES - 1 - min((length + 1) / 2, LENGTH_CLASSES - 1U);
+    uint place = atomic_inc(&memory->class_sizes[own_class]);
+    group_sync();
+    UNROLLED for (uint other = 0; other < LENGTH_CLASSES - 1; other++) {
+        place += other < own_class ? memory->class_sizes[other] : 0;
+    }
+    memory->segments[place] = begin << 16 | length;
+}
+
+INLINE void clear_classes(local short_memory *memory) {
+    for (uint i = item_id(); i < LENGTH_CLASSES; i += GROUP) {
+        memory->class_sizes[i] = 0;
     }
 }
 
@@ -78,9 +97,9 @@ INLINE void rank_own_segment(local short_memory *memory, uint begin, uint length
 }
 
 INLINE void rank_longer_segments(local short_memory *memory, key_order order) {
-    for (uint i = sub_group_id(); i < memory->longer_count; i += SUB_GROUPS) {
-        const uint begin = memory->longer[i] >> 16;
-        const uint end = (ushort)memory->longer[i];
+    for (uint i = sub_group_id(); i < memory->class_sizes[0]; i += SUB_GROUPS) {
+        const uint begin = memory->segments[i] >> 16;
+        const uint end = begin + (ushort)memory->segments[i];
         for (uint mine = begin + lane_id(); mine < end; mine += LANES) {
             const word own = radix_key_of(memory->exchange.keys[mine], order);
             uint rank = begin;
@@ -130,21 +149,20 @@ INLINE uint sort_short_batch(local short_memory *memory, const arrays *all, segm
     if (begins_within && own.end > first + loaded) {
         memory->size = begin;
     }
-    if (length > MAX_OWN_LENGTH) {
-        memory->longer[atomic_inc(&memory->longer_count)] = begin << 16 | (begin + length);
-    }
+    list_by_length(memory, length > 0 ? begin : 0, length);
     UNROLLED for (uint row = 0; row < BATCH_ROWS; row++) {
         memory->exchange.keys[striped_index(row, BATCH_ROWS)] = keys[row];
     }
     group_sync_all();
 
     const uint size = first + loaded < end ? memory->size : loaded;
-    rank_own_segment(memory, begin, length <= MAX_OWN_LENGTH ? length : 0, order);
+    /* The sub-group with the longest changes, lest it always be on one of a unit's schedulers. */
+    const uint taken = memory->segments[(item_id() + size * LANES) % GROUP];
+    rank_own_segment(memory, taken >> 16, (ushort)taken <= MAX_OWN_LENGTH ? (ushort)taken : 0,
+                     order);
     rank_longer_segments(memory, order);
     group_sync();
-    if (item_id() == 0) {
-        memory->longer_count = 0;
-    }
+    clear_classes(memory);
     write_short_batch(memory, all, first, size);
     return size;
 }
@@ -155,9 +173,7 @@ KERNEL void sort_short_segments(SEGMENT_PARAMETERS) {
     const arrays all = ARRAYS;
     const segment_list list = segments_to_sort(offsets, groups, args);
     const ulong segments = has_short_segments(all.control, args) ? list.length : 0;
-    if (item_id() == 0) {
-        memory.longer_count = 0;
-    }
+    clear_classes(&memory);
     group_sync();
     for (ulong number = group_id() * GROUP; number < segments; number += global_size()) {
         const segment own = segment_of(&list, number + item_id());

@@ -4,20 +4,18 @@
 
 #include <string.h>
 
-/* A batch of them has 64 * 4 keys. */
-enum { TINY_SHORT_BATCH = 256, MOST_LENGTHS = 1024 };
+enum { LONGEST = 128, MOST_LENGTHS = 512 };
 
 /* Every length that a work-item ranks, and the first few that a sub-group does. The first 64 take
- * several batches, and the empty ones bring the mean down. */
+ * several batches of 256 keys, and the rest keep the longer ones rare. */
 static size_t list_lengths(size_t lengths[MOST_LENGTHS]) {
     size_t count = 0;
     for (; count < 64; count++) {
         lengths[count] = count * 11 % (MAX_OWN_LENGTH + 8);
     }
-    for (; count < 200; count++) {
-        lengths[count] = count % 7 == 0 ? count % 3 : 0;
+    for (; count < 500; count++) {
+        lengths[count] = count % 7 == 0 ? 0 : count % 6;
     }
-    lengths[count++] = TINY_SHORT_BATCH;
     lengths[count++] = 33;
     return count;
 }
@@ -46,18 +44,18 @@ START_TEST(a_segment_too_long_or_many_long_ones_leave_all_to_the_batches) {
         size_t length;
         size_t repeats;
         bool are_short;
-    } cases[] = {{TINY_SHORT_BATCH + 1, 1, false},
-                 {TINY_SHORT_BATCH, 1, true},
-                 {200, 4, false},
-                 {200, 2, true},
-                 {3 * (size_t)TINY_BATCH, 1, false}};
+    } cases[] = {{LONGEST + 1, 1, false},
+                 {LONGEST, 1, true},
+                 {100, 3, false},
+                 {100, 2, true},
+                 {2 * (size_t)TINY_BATCH, 1, false}};
     use_buffers(rows[0]);
     duosort_plan *plan = make_plan((duosort_desc){0});
     for (size_t i = 0; i < LENGTH(cases); i++) {
         size_t lengths[MOST_LENGTHS];
         for (size_t segment = 0; segment < MOST_LENGTHS; segment++) {
-            const bool is_long = segment >= 600 && segment < 600 + cases[i].repeats;
-            lengths[segment] = is_long ? cases[i].length : segment % 3;
+            const bool is_long = segment >= 300 && segment < 300 + cases[i].repeats;
+            lengths[segment] = is_long ? cases[i].length : segment % 3 * 3 + 1;
         }
         run_trial_on(plan, (trial){.count = 1900,
                                    .permutation = true,

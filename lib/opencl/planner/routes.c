@@ -20,7 +20,11 @@ static bool takes_merge_path(const duo_planner *planner, const duo_sort_task *ta
 
 static bool may_have_short_segments(const duo_planner *planner, const duo_sort_task *task) {
     enum { LEAST_OVER_SMALL = 32 }; /* fewer keys do not repay two more launches */
-    return !planner->has_short_loops && task->count / MAX_SHORT_MEAN <= task->segments.count &&
+    /* With a count of groups on the device, there may be any smaller number of segments. */
+    const size_t segments = task->segments.groups.memory
+                                ? duo_min(task->segments.count, task->count / MIN_SHORT_MEAN)
+                                : task->segments.count;
+    return !planner->has_short_loops && has_short_mean(task->count, segments) &&
            task->count / LEAST_OVER_SMALL >= planner->target->small;
 }
 
@@ -119,7 +123,7 @@ static void add_segments(const duo_segments *segments, duo_step *step) {
 
 static void plan_short_segments(duo_planner *planner, const duo_program *program, duo_step step) {
     /* Several rounds of work-groups even out the work. More would slow a launch that has none. */
-    enum { GROUPS_PER_UNIT = 24 };
+    enum { GROUPS_PER_UNIT = 48 };
     /* There may be a segment after the last offset. */
     const size_t blocks = (size_t)step.args.sort.segment_count / program->shape.group + 1;
     step.program = program;

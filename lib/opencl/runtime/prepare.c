@@ -67,7 +67,7 @@ static duosort_status cover_exactly(coverage *all, const duo_job *job) {
 static duosort_status cover(coverage *all, const duo_job *job) {
     if (job->segment_count > 0 && job->operation != DUO_OP_MERGE) {
         duo_job many = *job;
-        many.segment_count = job->count;
+        many.segment_count = duo_divide_up(job->count, MAX_SHORT_MEAN);
         DUO_TRY(cover_exactly(all, &many));
     }
     return cover_exactly(all, job);
