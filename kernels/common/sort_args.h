@@ -120,7 +120,7 @@ typedef struct {
     uint32_t ties_are_identical; /* as in a pass */
     uint32_t is_mapped;          /* the passes are on the digits of the float_map's buckets */
     uint32_t was_presorted;      /* for tests */
-    uint32_t had_short_segments; /* so the merges have nothing to do */
+    uint32_t had_short_segments; /* so the later launches have nothing to do */
     uint32_t unused;
 } sort_control;
 

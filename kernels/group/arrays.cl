@@ -65,11 +65,6 @@ INLINE uint presorted_buffer(sort_args args) {
     return args.in_place ? BUFFER_ALTERNATE : BUFFER_OUTPUT;
 }
 
-/* Whether sort_short_segments sorts the keys. */
-INLINE bool has_short_segments(global const sort_control *control, sort_args args) {
-    return args.seeks_short_segments && !control->summary.long_segments;
-}
-
 /* A float of 2 bytes is lifted to fill its word for order.h, and the result is brought down to the
  * low digits. Ones come in above it, so that the highest key is still all ones. */
 #define LIFT (IS_FLOAT ? WORD_BITS - 8 * KEY_BYTES : 0)

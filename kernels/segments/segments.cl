@@ -19,6 +19,11 @@ typedef struct {
     segment span[2]; /* at both ends of this work-group's span */
 } segments_memory;
 
+/* Whether sort_short_segments has sorted them all. */
+INLINE bool were_short(global const sort_control *control, sort_args args) {
+    return args.seeks_short_segments && control->had_short_segments;
+}
+
 INLINE position chunk_start(position segment_begin, position at) {
     return at - (at - segment_begin) % BATCH;
 }
@@ -138,20 +143,16 @@ KERNEL void sort_batches(SEGMENT_PARAMETERS) {
     local segments_memory memory;
     ASSERT_LOCAL_MEMORY(sort_batches, sizeof memory);
     const arrays all = ARRAYS;
-    const bool is_done = has_short_segments(all.control, args);
-    if (global_id() == 0) {
-        all.control->had_short_segments = is_done;
-    }
-    if (is_done) {
-        return;
-    }
     const segment_list list = segments_to_sort(offsets, groups, args);
-    map_segments(memory.span, all.table, &list, args);
+    const bool is_done = were_short(all.control, args); /* a return here would spill on Arc */
+    if (!is_done) {
+        map_segments(memory.span, all.table, &list, args);
+    }
     clear_facts(&memory.facts);
     lanes_init(&memory.method.bins.group.lanes);
     group_sync();
 
-    const position end = span_edge(memory.span, 1, args);
+    const position end = is_done ? 0 : span_edge(memory.span, 1, args);
     ulong number = memory.span[0].number;
     for (position first = span_edge(memory.span, 0, args); first < end;) {
         /* A batch is written to one buffer, so a chunk that goes to the alternate buffer is a batch
@@ -219,7 +220,7 @@ KERNEL void merge_batches(SEGMENT_PARAMETERS) {
     if (global_id() == 0) {
         all.control->summary.long_segments = 0; /* for the next sort */
     }
-    if (args.seeks_short_segments && all.control->had_short_segments) {
+    if (were_short(all.control, args)) {
         return;
     }
 

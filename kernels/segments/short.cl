@@ -172,7 +172,11 @@ KERNEL void sort_short_segments(SEGMENT_PARAMETERS) {
     ASSERT_LOCAL_MEMORY(sort_short_segments, sizeof memory);
     const arrays all = ARRAYS;
     const segment_list list = segments_to_sort(offsets, groups, args);
-    const ulong segments = has_short_segments(all.control, args) ? list.length : 0;
+    const bool are_short = !all.control->summary.long_segments;
+    const ulong segments = are_short ? list.length : 0;
+    if (global_id() == 0) {
+        all.control->had_short_segments = are_short;
+    }
     clear_classes(&memory);
     group_sync();
     for (ulong number = group_id() * GROUP; number < segments; number += global_size()) {
