@@ -13,7 +13,7 @@ nobase_dist_doc_DATA = LICENSE README.md $(c_headers) packaging/exports.txt \
 	docs/api.md docs/architecture.md docs/building.md docs/dispatch.md docs/migrating.md \
 	docs/order.md docs/performance.md docs/process.md docs/tables.md \
 	docs/targets.md docs/testing.md \
-	docs/figures/cpu.svg
+	docs/figures/cpu.svg docs/figures/gpu.svg
 EXTRA_DIST = scripts
 CLEANFILES =
 EXTRA_PROGRAMS =
