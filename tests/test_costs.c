@@ -135,21 +135,32 @@ START_TEST(a_slow_first_sort_of_each_series_does_not_lose_the_gpu) {
 }
 END_TEST
 
-/* This GPU starts late whenever the CPU had the sort before, as in any later trial. */
+/* The GPU takes `late_gpu` whenever the CPU had the sort before. It had the last one itself. */
+static double run_with_late_starts(machine warm, double late_gpu, size_t sorts) {
+    double seconds = 0;
+    bool is_warm = true;
+    for (size_t i = 0; i < sorts; i++) {
+        const size_t before = running.gpu_sorts;
+        seconds += run_sorts((machine){.cpu = warm.cpu, .gpu = is_warm ? warm.gpu : late_gpu},
+                             1 << 14, 1, true);
+        is_warm = running.gpu_sorts > before;
+    }
+    return seconds;
+}
+
 START_TEST(a_few_late_starts_do_not_lose_a_close_race) {
     prepare_gpu();
     const machine warm = {.cpu = 77e-6, .gpu = 60e-6};
-    const machine idle = {.cpu = warm.cpu, .gpu = 200e-6};
     run_sorts(warm, 1 << 14, 40, true);
-    size_t before = running.gpu_sorts;
-    run_sorts(idle, 1 << 14, 3, true);
-    double seconds = 0;
-    for (size_t sorts = 0; sorts < 100; sorts++) {
-        const bool is_warm = running.gpu_sorts > before;
-        before = running.gpu_sorts;
-        seconds += run_sorts(is_warm ? warm : idle, 1 << 14, 1, true);
-    }
-    ck_assert_double_le(seconds, 1.1 * 100 * warm.gpu);
+    run_sorts((machine){.cpu = warm.cpu, .gpu = 200e-6}, 1 << 14, 3, true);
+    ck_assert_double_le(run_with_late_starts(warm, 200e-6, 100), 1.1 * 100 * warm.gpu);
+}
+END_TEST
+
+START_TEST(late_starts_count_towards_the_time_for_trials) {
+    prepare_gpu();
+    const machine warm = {.cpu = 100e-6, .gpu = 120e-6};
+    ck_assert_double_le(run_with_late_starts(warm, 5e-3, 200000), 1.03 * 200000 * warm.cpu);
 }
 END_TEST
 
@@ -298,6 +309,7 @@ static void add_tests(void) {
     add_test(a_close_race_outlasts_a_slow_start, 1);
     add_test(a_slow_first_sort_of_each_series_does_not_lose_the_gpu, 1);
     add_test(a_few_late_starts_do_not_lose_a_close_race, 1);
+    add_test(late_starts_count_towards_the_time_for_trials, 1);
     add_test(a_backend_that_was_far_behind_can_come_back, 1);
     add_test(trials_stay_cheap_when_they_turn_slow, 1);
     add_test(a_second_sort_that_repays_the_start_gets_it, 1);

@@ -161,10 +161,15 @@ static bool is_due(duo_timings *slower, double its_seconds, double best_seconds)
     /* It may have lost only by starting late, as it would again after any pause. */
     if (too_close_to_call && slower->sorts_since_timed == 0 &&
         slower->latest_ratio > close_ratio * slower->correction) {
+        slower->late_seconds = slower->late_seconds + slower->latest;
         return true;
     }
-    const double trial = slower->timings > 0 ? slower->latest : its_seconds;
-    return ++slower->sorts_since_timed * best_seconds >= RETRIAL_SHARE * trial;
+    const double trial = slower->timings > 0 ? slower->late_seconds + slower->latest : its_seconds;
+    if (++slower->sorts_since_timed * best_seconds < RETRIAL_SHARE * trial) {
+        return false;
+    }
+    slower->late_seconds = 0;
+    return true;
 }
 
 static duo_choice choose_when_warm(duo_cost_query at, double cpu, double gpu) {

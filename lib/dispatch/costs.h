@@ -22,6 +22,7 @@ typedef struct {
     _Atomic float correction;   /* measured over modelled time; 0 before the first */
     _Atomic float latest;       /* seconds */
     _Atomic float latest_ratio; /* the same over the modelled time */
+    _Atomic float late_seconds; /* of timings that were taken again, since the last trial */
     atomic_uint timings;
     atomic_uint sorts_since_timed; /* sorts since the last timing */
 } duo_timings;
