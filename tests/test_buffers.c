@@ -204,33 +204,8 @@ START_TEST(halves_of_one_buffer) {
 }
 END_TEST
 
-/* Adds segments past a count in a buffer, whose offsets are junk. */
-static void add_unused_segments(call *what) {
-    enum { UNUSED = 700 };
-    guarded_array *arrays = what->arrays;
-    const guarded_array longer = make_array(what->others + 1 + UNUSED, sizeof(uint32_t));
-    make_keys(start_of(longer), DUOSORT_U32, what->others + 1 + UNUSED, PATTERN_BITS, 1);
-    memcpy(start_of(longer), start_of(arrays[OFFSETS]), (what->others + 1) * sizeof(uint32_t));
-    free(arrays[OFFSETS].bytes);
-    arrays[OFFSETS] = longer;
-    arrays[GROUP_COUNT] = make_array(1, sizeof(uint32_t));
-    store_number(start_of(arrays[GROUP_COUNT]), 0, sizeof(uint32_t), what->others);
-
-    const size_t each = what->operation == TOP ? what->k : what->operation == REDUCE;
-    for (size_t role = KEYS_OUT; each > 0 && role <= PERMUTATION;
-         role += role == KEYS_OUT ? 2 : 1) {
-        const guarded_array room =
-            make_array((what->others + UNUSED) * each, arrays[role].element_size);
-        if (room.bytes) {
-            memcpy(room.bytes, arrays[role].bytes, arrays[role].size);
-        }
-        free(arrays[role].bytes);
-        arrays[role] = room;
-    }
-    what->others += UNUSED;
-}
-
 START_TEST(the_count_of_segments_may_be_in_a_buffer) {
+    enum { UNUSED = 700 };
     static const size_t lengths[] = {40, 0, 3, 9000, 700};
     static const operation operations[] = {SORT, REDUCE, TOP, MERGE, SORT};
     const duosort_desc desc = _i == 4 ? table_format(3) : (duosort_desc){.value_size = 4};
@@ -250,8 +225,8 @@ START_TEST(the_count_of_segments_may_be_in_a_buffer) {
                               .segment_lengths = LENGTH(lengths)},
                       &what, &wanted);
     }
-    add_unused_segments(&what);
-    add_unused_segments(&wanted);
+    add_unused_segments(&what, UNUSED);
+    add_unused_segments(&wanted, UNUSED);
     duosort_plan *plan = make_plan(desc);
     const char *fault = fault_in(plan, &what, &wanted);
     ck_assert_msg(!fault, "%s", fault);

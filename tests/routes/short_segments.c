@@ -2,8 +2,6 @@
 #include "kernels/common/manifest.h"
 #include "tests/routes/routes.h"
 
-#include <string.h>
-
 enum { LONGEST = 128, MOST_LENGTHS = 512 };
 
 /* Every length that a work-item ranks, and the first few that a sub-group does. The first 64 take
@@ -72,26 +70,19 @@ START_TEST(a_count_of_groups_on_the_device_gives_the_mean_length) {
     enum { FEW = 1200 };
     const size_t length = _i == 0 ? MAX_SHORT_MEAN : 30;
     const trial which = {.count = FEW, .segments = &length, .segment_lengths = 1};
-    call calls[2];
+    call what;
+    call wanted;
     use_buffers(rows[0]);
-    prepare_trial(which, &calls[0], &calls[1]);
-    for (call *what = calls; what < calls + 2; what++) {
-        guarded_array *arrays = what->arrays;
-        const guarded_array longer = make_array(FEW + 1, sizeof(uint32_t));
-        memcpy(start_of(longer), start_of(arrays[OFFSETS]), (what->others + 1) * sizeof(uint32_t));
-        free(arrays[OFFSETS].bytes);
-        arrays[OFFSETS] = longer;
-        arrays[GROUP_COUNT] = make_array(1, sizeof(uint32_t));
-        store_number(start_of(arrays[GROUP_COUNT]), 0, sizeof(uint32_t), what->others);
-        what->others = FEW;
-    }
+    prepare_trial(which, &what, &wanted);
+    add_unused_segments(&what, FEW - what.others);
+    add_unused_segments(&wanted, FEW - wanted.others);
     duosort_plan *plan = make_plan(which.desc);
-    const char *fault = fault_in(plan, &calls[0], &calls[1]);
+    const char *fault = fault_in(plan, &what, &wanted);
     ck_assert_msg(!fault, "%s", fault);
     ck_assert_uint_eq(control_of(plan).had_short_segments, _i == 0);
     duosort_plan_destroy(plan);
-    free_call(&calls[0]);
-    free_call(&calls[1]);
+    free_call(&what);
+    free_call(&wanted);
 }
 END_TEST
 

@@ -2,6 +2,7 @@
 
 #include "lib/api/api.h"
 #include "lib/opencl/runtime/plan.h"
+#include "tests/support/reference.h"
 
 opencl_fixture cl_fixture;
 
@@ -174,6 +175,30 @@ void use_buffers(const char *target) {
                                         &fixture.context));
     fixture.run = run_on_buffers;
     cl_fixture.split_count = 0;
+}
+
+void add_unused_segments(call *what, size_t unused) {
+    guarded_array *arrays = what->arrays;
+    const guarded_array longer = make_array(what->others + 1 + unused, sizeof(uint32_t));
+    make_keys(start_of(longer), DUOSORT_U32, what->others + 1 + unused, PATTERN_BITS, 1);
+    memcpy(start_of(longer), start_of(arrays[OFFSETS]), (what->others + 1) * sizeof(uint32_t));
+    free(arrays[OFFSETS].bytes);
+    arrays[OFFSETS] = longer;
+    arrays[GROUP_COUNT] = make_array(1, sizeof(uint32_t));
+    store_number(start_of(arrays[GROUP_COUNT]), 0, sizeof(uint32_t), what->others);
+
+    const size_t each = what->operation == TOP ? what->k : what->operation == REDUCE;
+    for (size_t role = KEYS_OUT; each > 0 && role <= PERMUTATION;
+         role += role == KEYS_OUT ? 2 : 1) {
+        const guarded_array room =
+            make_array((what->others + unused) * each, arrays[role].element_size);
+        if (room.bytes) {
+            memcpy(room.bytes, arrays[role].bytes, arrays[role].size);
+        }
+        free(arrays[role].bytes);
+        arrays[role] = room;
+    }
+    what->others += unused;
 }
 
 sort_control control_of(const duosort_plan *plan) {

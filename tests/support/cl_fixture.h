@@ -35,7 +35,11 @@ cl_mem make_buffer(cl_mem_flags flags, size_t size, const void *contents);
 
 void read_buffer(cl_mem buffer, size_t size, void *contents);
 
-/* What the plan's latest radix sort decided, and the rare paths that its sorts have taken. */
+/* Adds segments past a count in a buffer, whose offsets are junk. */
+void add_unused_segments(call *what, size_t unused);
+
+/* What the plan's latest sort decided on the device, and the rare paths that its sorts have taken.
+ */
 sort_control control_of(const duosort_plan *plan);
 
 /* The shape of the program that the plan took up last, of those that sort. */

@@ -347,14 +347,23 @@ static duosort_status check_routes(duo_device_plan *plan, duo_program_kind kind,
     return route.seeks_branches ? check_route(plan, route, KEYS_FEW, shape) : DUOSORT_OK;
 }
 
+static duo_program_kind first_of_route(duo_program_kind kind) {
+    switch (kind) {
+    case DUO_PROGRAM_LOCAL_SORT:
+    case DUO_PROGRAM_PRESORTED:
+        return DUO_PROGRAM_RADIX;
+    case DUO_PROGRAM_SHORT_SEGMENTS:
+        return DUO_PROGRAM_SEGMENTS;
+    default:
+        return kind;
+    }
+}
+
 /* A program that serves beside a route's first is checked together with that. */
 static duosort_status check_program(duo_device *device, const duo_program *program) {
     const duo_program_kind kind = program->variant.kind;
     duo_variant variant = program->variant;
-    variant.kind = kind == DUO_PROGRAM_LOCAL_SORT || kind == DUO_PROGRAM_PRESORTED
-                       ? DUO_PROGRAM_RADIX
-                   : kind == DUO_PROGRAM_SHORT_SEGMENTS ? DUO_PROGRAM_SEGMENTS
-                                                        : kind;
+    variant.kind = first_of_route(kind);
     const duo_program *first = duo_find_program(device->programs, &variant);
 
     duo_device_plan *plan;
